@@ -1,0 +1,1 @@
+"""The smallest kernels that tell the frameworks apart."""

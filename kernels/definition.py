@@ -1,0 +1,74 @@
+"""The @kernel decorator."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+Array: TypeAlias = Any
+"""A NumPy array in a kernel's annotations. Loose on purpose: kernels are plain NumPy, not typed NumPy."""
+
+Param: TypeAlias = bool | int | float | str
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_MARK = "__pybench_kernel__"
+
+
+@dataclass(frozen=True)
+class Kernel:
+    function: Callable[..., Any]
+    inputs: Callable[..., Any]
+    sizes: Mapping[str, Mapping[str, Param]]
+    rtol: float | None = None
+    atol: float | None = None
+
+
+def kernel(
+    *,
+    inputs: Callable[..., Any],
+    sizes: Mapping[str, Mapping[str, Param]] | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+) -> Callable[[Function], Function]:
+    """Mark a plain NumPy function as a kernel. The function itself is returned, unchanged.
+
+    `inputs(rng, **params)` returns the arguments as a tuple. `sizes` maps each preset's name to its
+    params. `rtol` and `atol` replace the tolerances that pybench derives from the outputs.
+    """
+    if not callable(inputs):
+        raise TypeError("@kernel: inputs must be a function that takes rng and returns the arguments")
+    presets = _plain_sizes({} if sizes is None else sizes)
+    for name, tolerance in (("rtol", rtol), ("atol", atol)):
+        if tolerance is not None and not 0 <= tolerance < float("inf"):
+            raise ValueError(f"@kernel: {name} must be a finite number, 0 or more, not {tolerance!r}")
+
+    def mark(function: Function) -> Function:
+        setattr(function, _MARK, Kernel(function, inputs, presets, rtol, atol))
+        return function
+
+    return mark
+
+
+def kernel_of(value: object) -> Kernel | None:
+    """The definition that @kernel attached to `value`, if any."""
+    found = getattr(value, _MARK, None) if callable(value) else None
+    return found if isinstance(found, Kernel) else None
+
+
+def _plain_sizes(sizes: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Param]]:
+    if not isinstance(sizes, Mapping) or not all(isinstance(params, Mapping) for params in sizes.values()):
+        raise TypeError('@kernel: sizes must look like {"S": {"N": 100}, "L": {"N": 10_000}}')
+    return {
+        str(preset): {name: _plain_param(name, value) for name, value in params.items()}
+        for preset, params in sizes.items()
+    }
+
+
+def _plain_param(name: str, value: Any) -> Param:
+    if getattr(value, "shape", None) == ():
+        value = value.item()
+    if not isinstance(value, bool | int | float | str):
+        raise TypeError(
+            f"@kernel: the size parameter {name} is a {type(value).__name__}. "
+            "Use numbers or strings, one for each dimension, and build the rest in inputs()"
+        )
+    return value

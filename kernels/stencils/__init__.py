@@ -1,0 +1,1 @@
+"""Grids updated from their neighbours."""

@@ -1,0 +1,1 @@
+"""Measures one case in one process."""

@@ -1,0 +1,111 @@
+"""What a framework must provide. Adding a framework is adding one `Adapter`.
+
+Building and loading are separate steps because they happen in different processes: one build, made
+beside other builds, serves every process that times it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pybench.runners.arguments import Arguments, type_signature
+from pybench.runners.frontend.closure import collect
+from pybench.runners.frontend.program import Program
+
+
+@dataclass(frozen=True)
+class Request:
+    """One kernel, with example arguments that an adapter must not change."""
+
+    function: Callable[..., Any]
+    args: Arguments
+    toolchain_folder: Path
+    """Kept between builds, and shared by concurrent ones: the place for a precompiled header."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    passes: tuple[Callable[[Any], object], ...] = ()
+    hand_port: bool = False
+    """`function` was written for this framework, so it is compiled without translation."""
+    threads: int = 1
+    platform: str = "cpu"
+    device_index: int = 0
+
+    @cached_property
+    def program(self) -> Program:
+        return collect(self.function)
+
+
+@dataclass(frozen=True)
+class Build:
+    notes: tuple[str, ...] = ()
+    """What a reader of the time must know, such as each rewrite that was applied."""
+    specialised: bool = False
+    """The build holds only for these shapes and scalar values, not for all that share its signature."""
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """A call's results as NumPy values: what it returned, and every argument as it left it."""
+
+    returned: Any
+    arguments: Arguments
+
+
+class Compiled(ABC):
+    """A loaded build. Only `call` is timed."""
+
+    def prepare(self, args: Arguments) -> Any:
+        """Get one call ready. The call may write to `args`.
+
+        Between calls the runner restores the arrays that the kernel changes, in place, and prepares
+        again. Several calls may be prepared before the first is made. A prepared call is made once,
+        unless the kernel changes no argument and `repeatable` is true.
+        """
+        return args
+
+    @abstractmethod
+    def call(self, prepared: Any) -> Any:
+        """Run the kernel, and return only when all of its work is done."""
+
+    def outputs(self, prepared: Any, result: Any) -> Outputs:
+        return Outputs(result, prepared)
+
+    repeatable: bool = True
+    """False where a call uses up what `prepare` made, as a donated buffer is."""
+
+
+class PlainCall(Compiled):
+    """A function that takes and returns NumPy values, and writes to its arguments as NumPy does."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+
+    def call(self, prepared: Any) -> Any:
+        return self.function(*prepared)
+
+
+class Adapter(ABC):
+    """Methods raise `Unsupported`, `Unavailable` or `Failure`; any other exception is an `error` row."""
+
+    packages: ClassVar[tuple[str, ...]] = ()
+    """The distributions whose versions decide a build."""
+
+    def signature(self, request: Request) -> str:
+        """What decides the build besides source, options, passes, threads, device, versions and CPU.
+
+        It is asked for on every cache hit, so it should not import the framework.
+        """
+        return type_signature(request.args)
+
+    def set_up(self, request: Request) -> None:  # noqa: B027 - optional
+        """Import the framework and do its one-off work, which is kept out of the compile time."""
+
+    @abstractmethod
+    def build(self, request: Request, folder: Path) -> Build:
+        """Compile into the empty `folder`. It is renamed afterwards: nothing may depend on its path."""
+
+    @abstractmethod
+    def load(self, request: Request, folder: Path) -> Compiled:
+        """Open a finished build without compiling, usually in a fresh process and without `set_up`."""

@@ -1,0 +1,1 @@
+"""What the compilers share: a kernel collected into one self-contained module."""

@@ -1,0 +1,28 @@
+"""Finds adapters by name without importing them."""
+
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pybench.runners.adapter import Adapter
+
+REFERENCE = "numpy"
+BUILT_IN = {
+    REFERENCE: "pybench.runners.adapters.numpy:NumpyAdapter",
+    "jax": "pybench.runners.adapters.jax.adapter:JaxAdapter",
+    "numba": "pybench.runners.adapters.numba.adapter:NumbaAdapter",
+    "pythran": "pybench.runners.adapters.pythran.adapter:PythranAdapter",
+    "dace": "pybench.runners.adapters.dace.adapter:DaceAdapter",
+}
+
+
+def adapter_addresses() -> dict[str, str]:
+    """Every framework's `module:Class`: the built-in ones, then those that other packages plug in."""
+    plugged_in = {point.name.lower(): point.value for point in entry_points(group="pybench.frameworks")}
+    return BUILT_IN | {name: address for name, address in plugged_in.items() if name not in BUILT_IN}
+
+
+def load_adapter(framework: str) -> "Adapter":
+    adapter: Adapter = resolve_name(BUILT_IN.get(framework) or adapter_addresses()[framework])()
+    return adapter

@@ -1,0 +1,1 @@
+"""Works across many measurements: plan, execute, store, compare, plot."""
