@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from pybench.runners.arguments import Arguments, type_signature
+from pybench.runners.explanation import Inspection, Profile
+from pybench.runners.failures import Unsupported
 from pybench.runners.frontend.closure import collect
 from pybench.runners.frontend.program import Program
 
@@ -56,6 +58,12 @@ class Outputs:
 class Compiled(ABC):
     """A loaded build. Only `call` is timed."""
 
+    repeatable: bool = True
+    """False where a call uses up what `prepare` made, as a donated buffer is."""
+
+    transfer_seconds: float | None = None
+    """How long it took to place one full set of arguments on the device, where they must be placed."""
+
     def prepare(self, args: Arguments) -> Any:
         """Get one call ready. The call may write to `args`.
 
@@ -72,8 +80,9 @@ class Compiled(ABC):
     def outputs(self, prepared: Any, result: Any) -> Outputs:
         return Outputs(result, prepared)
 
-    repeatable: bool = True
-    """False where a call uses up what `prepare` made, as a donated buffer is."""
+    def dispatch_seconds(self, prepared: Any) -> float | None:
+        """For an asynchronous framework: make the call, and say how soon it returned, still unfinished."""
+        return None
 
 
 class PlainCall(Compiled):
@@ -92,6 +101,12 @@ class Adapter(ABC):
     packages: ClassVar[tuple[str, ...]] = ()
     """The distributions whose versions decide a build."""
 
+    platforms: ClassVar[tuple[str, ...] | None] = ("cpu",)
+    """Where it can run; the runner reports any other as unavailable. None: the adapter checks for itself."""
+
+    stages: ClassVar[tuple[str, ...]] = ()
+    """The keys of the `Inspection.stages` that `inspect` gives."""
+
     def signature(self, request: Request) -> str:
         """What decides the build besides source, options, passes, threads, device, versions and CPU.
 
@@ -109,3 +124,15 @@ class Adapter(ABC):
     @abstractmethod
     def load(self, request: Request, folder: Path) -> Compiled:
         """Open a finished build without compiling, usually in a fresh process and without `set_up`."""
+
+    def inspect(self, request: Request, folder: Path) -> Inspection:
+        """Compile afresh in the scratch `folder`, after `set_up`, and keep every stage."""
+        raise Unsupported("this framework has no stages to show")
+
+    def profile(self, request: Request, folder: Path) -> Profile | None:
+        """Time the regions of one warm call, on copies of the arguments, after `set_up`.
+
+        An instrumented build goes in the scratch `folder`, so it never supplies a benchmark's times.
+        With None, or a profile without regions, the user is told that only the whole call can be timed.
+        """
+        return None

@@ -71,6 +71,6 @@ def is_user_code(filename: str) -> bool:
 @cache
 def _library_folders() -> set[Path]:
     folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
-    own = [_PACKAGE / name for name in (".", "cli.py", "kernels", "runners", "suite")]
+    own = [str(_PACKAGE / name) for name in (".", "cli.py", "kernels", "runners", "suite")]
     others = [*site.getsitepackages(), site.getusersitepackages()]
     return {Path(folder).resolve() for folder in (*folders, *others, *own)}

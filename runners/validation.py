@@ -27,6 +27,7 @@ class Reference:
     names: tuple[str, ...]
     returned: Any
     changed: dict[int, Any]
+    returns_something_new: bool
     rtol: float | None = None
     atol: float | None = None
 
@@ -45,19 +46,21 @@ class Reference:
 
     def require_evidence(self) -> None:
         """Raise `Wrong` if doing nothing would pass the check."""
+        changes = (self._difference("", after, self.inputs.original(i)) for i, after in self.changed.items())
+        if not self.returns_something_new and not any(changes):
+            returns = "nothing" if self.returned is None else "nothing new"
+            raise Wrong(
+                f"nothing to check: the kernel returns {returns} and leaves its arguments as they were. "
+                "Return a result, or start from inputs that are not a fixed point"
+            )
+
+    def result_repeats_an_input(self) -> bool:
+        """Right for a copy, but a weak check of anything else."""
         originals = [self.inputs.original(position) for position in range(len(self.names))]
-        if any(self._difference("", after, originals[i]) for i, after in self.changed.items()):
-            return
-        results = [leaf for leaf in _leaves(self.returned) if leaf is not None and np.size(leaf) > 0]
-        arrays = [original for original in originals if isinstance(original, np.ndarray)]
-        for result in results:
-            is_an_input = any(not self._difference("", result, array) for array in arrays)
-            if not is_an_input:
-                return
-        returns = "its own input" if results else "nothing"
-        raise Wrong(
-            f"nothing to check: the kernel returns {returns} and leaves its arguments as they were. "
-            "Return a result, or start from inputs that are not a fixed point"
+        return not self.changed and any(
+            np.size(original) > 1 and not self._difference("", self.returned, original)
+            for original in originals
+            if isinstance(original, np.ndarray)
         )
 
     def _difference(self, name: str, expected: Any, actual: Any) -> str | None:
@@ -126,7 +129,10 @@ def run_reference(
     args = inputs.fresh()
     returned = function(*args)
     changed = {position: args[position] for position in inputs.changed_in(args)}
-    return Reference(inputs, _argument_names(function, len(args)), returned, changed, rtol, atol)
+    arrays = [arg for arg in args if isinstance(arg, np.ndarray)]
+    results = [leaf for leaf in _leaves(returned) if leaf is not None and np.size(leaf) > 0]
+    new = any(all(result is not array for array in arrays) for result in results)
+    return Reference(inputs, _argument_names(function, len(args)), returned, changed, new, rtol, atol)
 
 
 def _argument_names(function: Callable[..., Any], count: int) -> tuple[str, ...]:
