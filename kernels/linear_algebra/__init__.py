@@ -1,0 +1,1 @@
+"""Dense products, factorisations and solvers."""

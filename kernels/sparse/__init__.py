@@ -1,0 +1,1 @@
+"""Products with matrices that store only their nonzero entries."""
