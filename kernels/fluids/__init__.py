@@ -1,0 +1,1 @@
+"""Small flow solvers: several coupled fields, stepped through time."""

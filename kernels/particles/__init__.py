@@ -1,0 +1,1 @@
+"""Forces between every pair of particles."""
