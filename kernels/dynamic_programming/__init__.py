@@ -1,0 +1,1 @@
+"""Tables in which each entry is the best of some earlier ones."""

@@ -1,0 +1,1 @@
+"""Summaries of samples: moments, counts and outliers."""
