@@ -1,0 +1,1 @@
+"""Integer arithmetic on bits and bytes, where only the exact answer counts."""

@@ -1,0 +1,1 @@
+"""Layers of neural networks, in float32."""
