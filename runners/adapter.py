@@ -30,6 +30,8 @@ class Request:
     passes: tuple[Callable[[Any], object], ...] = ()
     hand_port: bool = False
     """`function` was written for this framework, so it is compiled without translation."""
+    kernel: Callable[..., Any] | None = None
+    """For a hand port, the NumPy function that it stands for."""
     threads: int = 1
     platform: str = "cpu"
     device_index: int = 0
@@ -60,6 +62,9 @@ class Compiled(ABC):
 
     repeatable: bool = True
     """False where a call uses up what `prepare` made, as a donated buffer is."""
+
+    empty_call_seconds: float = 1e-6
+    """Roughly what a call that does nothing costs. A time close to it earns a note."""
 
     transfer_seconds: float | None = None
     """How long it took to place one full set of arguments on the device, where they must be placed."""

@@ -2,20 +2,15 @@
 
 import hashlib
 import importlib
-import importlib.machinery
 import importlib.util
 import re
-import site
 import sys
-import sysconfig
-from functools import cache
 from pathlib import Path
 from types import ModuleType
 
 from pybench.kernels.catalog import bundled_files
 from pybench.kernels.definition import Kernel, kernel_of
-
-_PACKAGE = Path(__file__).parent.parent
+from pybench.runners.user_imports import UserLoader
 
 
 def import_file(path: Path) -> ModuleType:
@@ -33,7 +28,7 @@ def import_file(path: Path) -> ModuleType:
     digest = hashlib.sha256(bytes(path)).hexdigest()[:8]
     name = ".".join([*package, re.sub(r"\W", "_", f"user_{path.stem}_{digest}")])
     if name not in sys.modules:
-        loader = importlib.machinery.SourceFileLoader(name, str(path))
+        loader = UserLoader(name, str(path))
         spec = importlib.util.spec_from_file_location(name, path, loader=loader)
         assert spec is not None
         sys.modules[name] = module = importlib.util.module_from_spec(spec)
@@ -56,21 +51,3 @@ def kernels_in(module: ModuleType) -> dict[str, Kernel]:
         if module.__name__ in homes:
             found[name] = definition
     return found
-
-
-def is_user_code(filename: str) -> bool:
-    """Whether a file is a kernel's own code, rather than Python's, a library's or pybench's."""
-    if filename.startswith("<frozen"):
-        return False
-    path = Path(filename).resolve()
-    if path.parent.parent == (_PACKAGE / "kernels").resolve():
-        return True
-    return not any(path.is_relative_to(folder) for folder in _library_folders())
-
-
-@cache
-def _library_folders() -> set[Path]:
-    folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
-    own = [str(_PACKAGE / name) for name in (".", "cli.py", "kernels", "runners", "suite")]
-    others = [*site.getsitepackages(), site.getusersitepackages()]
-    return {Path(folder).resolve() for folder in (*folders, *others, *own)}

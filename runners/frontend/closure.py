@@ -14,7 +14,7 @@ import numpy as np
 from pybench.runners.failures import Unsupported
 from pybench.runners.frontend.program import LINES_PER_FILE, Program, unsupported
 from pybench.runners.frontend.source import definition_of, drop_needless_passes
-from pybench.runners.user_files import is_user_code
+from pybench.runners.user_imports import is_user_code
 
 _MODULES: dict[str, ModuleType] = {"np": np, "math": math, "cmath": cmath}
 _MISSING = object()

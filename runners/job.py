@@ -1,0 +1,68 @@
+"""What the parent asks of a worker. Plain data, sent as JSON; the parent imports this and no framework."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from pybench.kernels.definition import Param
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A framework with a set of adapter options. A bare framework is the variant without any."""
+
+    name: str
+    options: dict[str, Any] = field(default_factory=dict)
+    passes: list[str] = field(default_factory=list)
+    """Each is `FILE.py:FUNCTION`."""
+    source: str | None = None
+    """A file of hand ports."""
+
+    @property
+    def framework(self) -> str:
+        return self.name.partition(":")[0]
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How long one process samples: until the estimate is tight, within these bounds."""
+
+    min_samples: int = 4
+    max_samples: int = 30
+    min_seconds: float = 0.05
+    max_seconds: float = 1.0
+
+
+@dataclass(frozen=True)
+class Job:
+    task: str
+    """The function to run, as `module:name`. It takes this job and a `report_phase` callback."""
+    file: str = ""
+    function: str = ""
+    params: dict[str, Param] = field(default_factory=dict)
+    dtype: str | None = None
+    seed: int = 0
+    variant: Variant = field(default_factory=lambda: Variant("numpy"))
+    device: str = "cpu"
+    threads: int = 1
+    cores: list[int] = field(default_factory=list)
+    sampling: Sampling = field(default_factory=Sampling)
+    cache: str = ""
+    cache_salt: str = ""
+    """Part of every cache key. A run that must not reuse earlier builds brings its own."""
+    scratch: str = ""
+    reference_file: str = ""
+    memory_limit: int = 0
+    redirect: dict[str, str] = field(default_factory=dict)
+    """User's code under a folder named here is imported from the other folder instead."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """What only this task needs."""
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Job":
+        fields = json.loads(text)
+        nested = {"variant": Variant(**fields["variant"]), "sampling": Sampling(**fields["sampling"])}
+        return cls(**fields | nested)

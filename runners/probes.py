@@ -1,0 +1,55 @@
+"""Fixed pieces of work that measure the machine, not a kernel."""
+
+import mmap
+import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from pybench.runners.job import Job
+
+
+def probe_seconds() -> float:
+    """The time of a fixed mix of interpreted and vector work. It rises when the machine is busy.
+
+    Stored runs are compared by it, so changing the work needs a new column in samples.csv.
+    """
+    values = np.linspace(0.0, 1.0, 16_384)
+    out = np.empty_like(values)
+
+    def work() -> None:
+        total = 0
+        for number in range(2_000):
+            total += number
+        for _ in range(10):
+            np.multiply(values, values, out=out)
+
+    return statistics.median(_seconds(work) for _ in range(25))
+
+
+def memory_speed(job: Job, report_phase: Callable[[str], None]) -> dict[str, float]:
+    """Copy bandwidth (bytes read plus written, a second) over `extra["bytes"]`, and a page fault's cost."""
+    report_phase("measuring the memory")
+    count = min(job.extra["bytes"], 512 << 20) // 16 // job.threads
+    sources = [np.ones(count) for _ in range(job.threads)]
+    targets = [source.copy() for source in sources]
+    with ThreadPoolExecutor(job.threads) as pool:
+        copy = min(_seconds(lambda: list(pool.map(np.copyto, targets, sources))) for _ in range(7))
+    pages = 2_048
+
+    def touch_new_pages() -> None:
+        with mmap.mmap(-1, pages * mmap.PAGESIZE, flags=mmap.MAP_PRIVATE) as memory:
+            memory[:: mmap.PAGESIZE] = bytes(pages)
+
+    return {
+        "bytes_per_second": 16 * count * job.threads / copy,
+        "page_fault_s": min(_seconds(touch_new_pages) for _ in range(3)) / pages,
+    }
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start

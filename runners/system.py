@@ -1,0 +1,116 @@
+"""All that is Linux's alone. Elsewhere these do nothing, and cases run unpinned."""
+
+import contextlib
+import ctypes
+import math
+import os
+import platform
+import signal
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+IS_LINUX = sys.platform == "linux"
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+
+
+def allowed_cores() -> list[int]:
+    """The cores that this process may use: one of each physical core first, then their siblings."""
+    if not IS_LINUX:
+        return list(range(os.cpu_count() or 1))
+
+    def is_sibling(core: int) -> bool:
+        siblings = _read(f"/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list")
+        return siblings.replace("-", ",").split(",")[0] not in ("", str(core))
+
+    return sorted(os.sched_getaffinity(0), key=lambda core: (is_sibling(core), core))
+
+
+def usable_cores() -> int:
+    """How many cores can be busy at once, given the affinity and any container's quota."""
+    quotas = [text.split() for text in _cgroup_values("cpu.max")]
+    quotas.append([_read(f"/sys/fs/cgroup/cpu/cpu.cfs_{name}_us") for name in ("quota", "period")])
+    limits = [math.ceil(int(quota) / int(period)) for quota, period in quotas if quota.isdigit()]
+    return min([len(allowed_cores()), *limits])
+
+
+def usable_memory() -> int:
+    limits = [*_cgroup_values("memory.max"), _read("/sys/fs/cgroup/memory/memory.limit_in_bytes")]
+    return min([physical_memory(), *(int(limit) for limit in limits if limit.isdigit())])
+
+
+def physical_memory() -> int:
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+
+
+def cpu_facts() -> dict[str, str]:
+    """The first processor's lines in /proc/cpuinfo."""
+    lines = _read("/proc/cpuinfo").partition("\n\n")[0].splitlines()
+    facts = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    return {"model name": platform.machine()} | facts
+
+
+def pin(cores: list[int]) -> None:
+    if IS_LINUX and cores:
+        os.sched_setaffinity(0, cores)
+
+
+def adopt_orphans() -> None:
+    """Stay the ancestor of every descendant, even of one that detaches itself."""
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def die_with_parent() -> None:
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def volunteer_for_oom_killer() -> None:
+    """Where memory runs out, the worker should go, and not the run or the user's other programs."""
+    _write("/proc/self/oom_score_adj", "1000")
+
+
+def reset_peak_memory() -> int | None:
+    """Start a new peak, and return the resident bytes now."""
+    return _memory_status("VmRSS") if _write("/proc/self/clear_refs", "5") else None
+
+
+def peak_memory() -> int | None:
+    return _memory_status("VmHWM")
+
+
+def machine_wide_lock_files() -> tuple[Path, Path]:
+    """Two files that every user and every cache folder on this machine can lock without writing."""
+    if IS_LINUX:
+        return Path("/proc/cpuinfo"), Path("/proc/version")
+    return Path("/etc/hosts"), Path("/etc/passwd")
+
+
+def _prctl(option: int, value: int) -> None:
+    if IS_LINUX:
+        ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value), 0, 0, 0)
+
+
+def _memory_status(name: str) -> int | None:
+    lines = _read("/proc/self/status").splitlines()
+    return next((int(line.split()[1]) * 1024 for line in lines if line.startswith(f"{name}:")), None)
+
+
+def _cgroup_values(name: str) -> Iterator[str]:
+    own = [line[3:] for line in _read("/proc/self/cgroup").splitlines() if line.startswith("0::")]
+    group = Path(own[0] if own else "/")
+    for folder in (group, *group.parents):
+        if text := _read(f"/sys/fs/cgroup{folder}/{name}"):
+            yield text
+
+
+def _read(path: str) -> str:
+    try:
+        return Path(path).read_text(errors="replace").strip()
+    except OSError:
+        return ""
+
+
+def _write(path: str, text: str) -> bool:
+    with contextlib.suppress(OSError):
+        return bool(Path(path).write_text(text))
+    return False

@@ -1,0 +1,118 @@
+"""The three steps of measuring a case. Each runs in a fresh worker, and answers with plain data."""
+
+import hashlib
+import pickle
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pybench.kernels.definition import Kernel
+from pybench.runners.adapter import Outputs
+from pybench.runners.arguments import Arguments, Snapshot, byte_size, exact_signature
+from pybench.runners.build_cache import BuildCache
+from pybench.runners.failures import Failure, Wrong
+from pybench.runners.job import Job
+from pybench.runners.loading import ReportPhase, load_kernel, load_request, make_inputs
+from pybench.runners.probes import probe_seconds
+from pybench.runners.timing import Timer
+from pybench.runners.validation import Reference, run_reference
+
+_UNSTEADY = (
+    "the kernel's answer differs from call to call, so it cannot be checked. "
+    "Draw random numbers in inputs(), fill all of np.empty, and keep no state between calls"
+)
+
+
+def make_reference(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
+    """Store the inputs and NumPy's answer, for every process that times this kernel at this size."""
+    kernel = load_kernel(job, report_phase)
+    args = make_inputs(kernel, job, report_phase)
+    report_phase("a NumPy call")
+    reference = run_reference(kernel.function, Snapshot(args), kernel.rtol, kernel.atol)
+    report_phase("storing NumPy's answer")
+    reference.require_evidence()
+    with Path(job.reference_file).open("wb") as file:
+        try:
+            pickle.dump(reference, file, protocol=5)
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            raise Failure(
+                f"the arguments or the result cannot be stored ({error}). Use arrays, numbers and tuples"
+            ) from error
+    weak = "the result equals an input, which is a weak check unless this is a copy"
+    return {
+        "dtype": _main_dtype(args),
+        "inputs": _outline(args),
+        "data_bytes": byte_size([args, reference.returned, reference.changed]),
+        "notes": [weak] if reference.result_repeats_an_input() else [],
+    }
+
+
+def build(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
+    """Makes its own inputs, so that it can run before the reference, or beside it."""
+    kernel = load_kernel(job, report_phase)
+    args = Snapshot(make_inputs(kernel, job, report_phase)).fresh()
+    report_phase("reading the kernel")
+    adapter, request = load_request(kernel, args, job)
+    cache = BuildCache(Path(job.cache), Path(job.scratch), job.cache_salt)
+    return asdict(cache.get_or_build(adapter, request, report_phase)) | {"built_for": _identity(args)}
+
+
+def time_calls(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
+    """`job.extra` is what `build` answered, or empty for NumPy."""
+    kernel = load_kernel(job, report_phase)
+    report_phase("loading")
+    with Path(job.reference_file).open("rb") as file:
+        reference: Reference = pickle.load(file)  # written by this run, in its private scratch folder
+    args = tuple(map(reference.inputs.original, range(len(reference.names))))
+    if job.extra and job.extra["built_for"] != _identity(reference.inputs.fresh()):
+        raise Failure("inputs() gives other shapes or scalars each time. Draw random numbers from its rng")
+    adapter, request = load_request(kernel, args, job)
+    compiled = adapter.load(request, Path(job.extra.get("folder", job.scratch)))
+
+    def check(outputs: Outputs, is_first_call: bool) -> None:
+        report_phase("checking")
+        try:
+            reference.check(outputs)
+        except Wrong as wrong:
+            report_phase("a NumPy call")
+            if (request.function is kernel.function and not job.extra) or _is_unsteady(kernel, reference):
+                raise Wrong(f"{_UNSTEADY} ({wrong})") from wrong
+            if not is_first_call:
+                raise Wrong(f"the answer differs from call to call: right at first, then {wrong}") from wrong
+            raise
+        report_phase("a call")
+
+    timer = Timer(compiled, reference.inputs, list(reference.changed), lambda: report_phase("a call"))
+    before = probe_seconds()
+    report_phase("a call")
+    timing = timer.measure(job.sampling, check)
+    return asdict(timing) | {"probe_s": (before + probe_seconds()) / 2}
+
+
+def _is_unsteady(kernel: Kernel, reference: Reference) -> bool:
+    args = reference.inputs.fresh()
+    try:
+        reference.check(Outputs(kernel.function(*args), args))
+    except Wrong:
+        return True
+    return False
+
+
+def _identity(args: Arguments) -> str:
+    return hashlib.sha256(exact_signature(args).encode()).hexdigest()
+
+
+def _main_dtype(args: Arguments) -> str:
+    """The dtype of the largest floating-point array, or failing that of the largest value of any kind."""
+    values = [np.asarray(arg) for arg in args if isinstance(arg, np.ndarray | np.generic | int | float)]
+    main = max(values, key=lambda v: (v.ndim > 0, v.dtype.kind in "fc", v.nbytes), default=None)
+    return "none" if main is None else main.dtype.name
+
+
+def _outline(args: Arguments) -> str:
+    """The arrays' dtypes and shapes. Two times for different ones are not comparable."""
+    return " ".join(
+        f"{a.dtype.name}[{'x'.join(map(str, a.shape))}]" for a in args if isinstance(a, np.ndarray)
+    )
