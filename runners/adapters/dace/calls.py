@@ -1,0 +1,136 @@
+"""Calls a finished build through ctypes, without importing DaCe."""
+
+import ctypes
+import importlib
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pybench.runners.adapter import Compiled, Outputs
+from pybench.runners.adapters.dace.interface import SDFG_NAME, Interface, Manifest
+from pybench.runners.adapters.dace.workspace import reserve
+from pybench.runners.arguments import Arguments
+from pybench.runners.failures import Unavailable, Unsupported
+
+InterfaceFor = Callable[[Arguments], Interface]
+"""Raises where the build does not hold for the arguments. Gives the same object for the same shapes."""
+
+
+class _ComplexFloat(ctypes.Structure):
+    _fields_ = (("real", ctypes.c_float), ("imag", ctypes.c_float))
+
+
+class _ComplexDouble(ctypes.Structure):
+    _fields_ = (("real", ctypes.c_double), ("imag", ctypes.c_double))
+
+
+def library_path(folder: Path) -> Path:
+    """Where DaCe's own loader looks too."""
+    return folder.absolute() / "build" / f"lib{SDFG_NAME}.so"
+
+
+def open_library(folder: Path, manifest: Manifest) -> ctypes.CDLL:
+    if manifest.uses_blas:
+        try:
+            importlib.import_module("scipy_openblas64")  # which loads its symbols for all libraries
+        except (ImportError, OSError) as error:
+            raise Unavailable("dace: BLAS does not load. Run: pip install scipy-openblas64") from error
+    return ctypes.CDLL(str(library_path(folder)))
+
+
+def raise_any_fault(library: ctypes.CDLL, interface: Interface) -> None:
+    if interface.faults and (number := library.np_take_fault()):
+        raise Unsupported(interface.faults[number - 1])
+
+
+def copy_out(interface: Interface, workspaces: dict[str, Any], results: dict[str, np.ndarray]) -> None:
+    for name, shape_name in interface.copied_out.items():
+        shape = results[shape_name]
+        results[name] = workspaces[name][: shape.prod()].reshape(shape).copy()
+
+
+@dataclass(frozen=True)
+class Prepared:
+    args: Arguments
+    interface: Interface
+    workspaces: dict[str, Any]
+    c_arguments: list[Any]
+    results: list[tuple[str, tuple[int, ...], np.dtype[Any], ctypes.c_void_p]]
+    """Each with its place among `c_arguments`, which the call points at a new array."""
+
+
+class LibraryCall(Compiled):
+    def __init__(self, folder: Path, manifest: Manifest, interface_for: InterfaceFor) -> None:
+        self._manifest = manifest
+        self._interface_for = interface_for
+        self._library = open_library(folder, manifest)
+        self._program = self._library[f"__program_{SDFG_NAME}"]
+        self._program.restype = None
+        self._states: dict[bytes, ctypes.c_void_p] = {}
+        self._workspaces: dict[str, Any] = {}
+        self._finalizers: list[Callable[[], object]] = []
+
+    def prepare(self, args: Arguments) -> Prepared:
+        interface = self._interface_for(args)
+        if interface.workspaces and not self._workspaces:
+            self._workspaces = reserve(interface.workspaces)
+        slots = {name: ctypes.c_void_p() for name in interface.results}
+        inputs = self.place(interface.inputs(args)) | self._workspaces
+        values = {
+            name: slots[name] if name in slots else self._to_c(inputs[name], dtype)
+            for name, dtype in self._manifest.parameters
+        }
+        results = [(name, shape, dtype, slots[name]) for name, (shape, dtype) in interface.results.items()]
+        return Prepared(args, interface, self._workspaces, [self._state(values), *values.values()], results)
+
+    def call(self, prepared: Prepared) -> Any:
+        results = {}
+        for name, shape, dtype, slot in prepared.results:
+            results[name] = array = np.empty(shape, dtype)
+            slot.value = array.ctypes.data
+        self._program(*prepared.c_arguments)
+        if prepared.workspaces:
+            copy_out(prepared.interface, prepared.workspaces, results)
+        return results
+
+    def outputs(self, prepared: Prepared, result: Any) -> Outputs:
+        raise_any_fault(self._library, prepared.interface)
+        return Outputs(prepared.interface.assemble(prepared.args, result), prepared.args)
+
+    def finish(self) -> None:
+        """Free the SDFG's persistent arrays. An instrumented one writes its report now."""
+        for finalizer in self._finalizers:
+            finalizer()
+        self._states.clear()
+
+    def place(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        return inputs
+
+    def address(self, array: Any) -> int:
+        return int(array.ctypes.data)
+
+    def _to_c(self, value: Any, dtype: str | None) -> Any:
+        if dtype is None:
+            return ctypes.c_void_p(self.address(value))
+        if dtype.startswith("complex"):
+            return (_ComplexFloat if dtype == "complex64" else _ComplexDouble)(value.real, value.imag)
+        return np.ctypeslib.as_ctypes_type(dtype)(np.array(value, dtype).item())
+
+    def _state(self, values: dict[str, Any]) -> ctypes.c_void_p:
+        """DaCe sizes its persistent arrays when it makes a state, so each set of sizes needs its own."""
+        sizes = [values[name] for name in self._manifest.init_parameters]
+        key = b"".join(map(bytes, sizes))
+        if key not in self._states:
+            initialise = self._library[f"__dace_init_{SDFG_NAME}"]
+            initialise.restype = ctypes.c_void_p
+            state = ctypes.c_void_p(initialise(*sizes))
+            if not state:
+                raise Unavailable("dace: the program could not initialise its device. Run: pybench doctor")
+            finalizer = weakref.finalize(self, self._library[f"__dace_exit_{SDFG_NAME}"], state)
+            self._finalizers.append(finalizer)
+            self._states[key] = state
+        return self._states[key]

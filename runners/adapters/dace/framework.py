@@ -1,0 +1,44 @@
+"""Imports DaCe, with settings that depend on nothing in the user's home or working folder."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from pybench.runners.failures import Unavailable
+
+_SETTINGS = {
+    "progress": False,
+    "store_history": False,
+    "compiler.lineinfo": "none",  # the default walks the Python stack for every node
+    "compiler.allow_view_arguments": True,  # layouts are checked when a call is prepared
+    "instrumentation.report_each_invocation": False,
+}
+
+
+def import_dace(toolchain_folder: Path) -> Any:
+    os.environ["DACE_BUILD_CACHE_DIR"] = str(toolchain_folder.absolute() / "dace")
+    try:
+        import dace
+    except Exception as error:
+        raise Unavailable(
+            f"dace: it cannot be imported ({type(error).__name__}: {first_line(error)}). "
+            "Run: pip install 'dace>=2.0.0b2'",
+            log=repr(error),
+        ) from error
+    _restore_defaults(dace.Config, dace.Config.get_metadata()["required"], ())
+    for key, value in _SETTINGS.items():
+        dace.Config.set(*key.split("."), value=value)
+    return dace
+
+
+def first_line(error: BaseException) -> str:
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)[:200]
+
+
+def _restore_defaults(config: Any, schema: dict[str, Any], path: tuple[str, ...]) -> None:
+    """Undo .dace.conf and DACE_* variables, which the build cache knows nothing of."""
+    for key, entry in schema.items():
+        if entry["type"] == "dict":
+            _restore_defaults(config, entry.get("required", {}), (*path, key))
+        elif "default" in entry:
+            config.set(*path, key, value=entry.get(f"default_{os.uname().sysname}", entry["default"]))

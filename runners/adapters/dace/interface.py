@@ -1,0 +1,91 @@
+"""How a kernel's arguments and results correspond to the parameters of its SDFG."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pybench.runners.arguments import Arguments
+
+SDFG_NAME = "kernel"
+"""Not the user's name for it, which need not be one that C++ accepts."""
+
+Path: TypeAlias = tuple[Any, ...]
+"""An argument's position, then the keys that lead into it if it is a tuple, list or dict."""
+
+
+@dataclass(frozen=True)
+class ReturnedArgument:
+    path: Path
+
+
+@dataclass(frozen=True)
+class ReturnedArray:
+    name: str
+
+
+@dataclass(frozen=True)
+class ReturnedNumber:
+    name: str
+    is_python: bool = False
+
+
+@dataclass(frozen=True)
+class Interface:
+    """It holds for one set of shapes and scalar values. The SDFG itself usually holds for many."""
+
+    arguments: dict[str, Path] = field(default_factory=dict)
+    fixed: dict[str, Any] = field(default_factory=dict)
+    """The values of the symbols, and the kernel's constant arrays."""
+    results: dict[str, tuple[tuple[int, ...], np.dtype[Any]]] = field(default_factory=dict)
+    """Shape and dtype of what each call allocates."""
+    workspaces: dict[str, np.dtype[Any]] = field(default_factory=dict)
+    """Arrays whose size only the running kernel knows."""
+    copied_out: dict[str, str] = field(default_factory=dict)
+    """The workspaces that are returned, each with the result that receives its shape."""
+    returned: Any = None
+    """The kernel's return value, with a `Returned...` in the place of all that the call computes."""
+    faults: tuple[str, ...] = ()
+    """The messages that a call can leave, numbered from 1."""
+
+    def inputs(self, args: Arguments) -> dict[str, Any]:
+        return {name: follow(args, path) for name, path in self.arguments.items()} | self.fixed
+
+    def assemble(self, args: Arguments, results: Mapping[str, np.ndarray]) -> Any:
+        def fill(part: Any) -> Any:
+            match part:
+                case ReturnedArgument(path):
+                    return follow(args, path)
+                case ReturnedArray(name):
+                    return results[name]
+                case ReturnedNumber(name, is_python):
+                    return results[name].item() if is_python else results[name].flat[0]
+                case dict():
+                    return {key: fill(item) for key, item in part.items()}
+                case tuple() | list():
+                    return type(part)(map(fill, part))
+            return part
+
+        return fill(self.returned)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a finished build says of itself, so that it can be called without importing DaCe."""
+
+    parameters: tuple[tuple[str, str | None], ...]
+    """In the order of the C function, each with its dtype, or None for a pointer."""
+    init_parameters: tuple[str, ...]
+    uses_blas: bool
+    digest: str
+    """Of the lowered kernel, or of the exact arguments where DaCe's front end fixed the shapes."""
+    interface: Interface | None
+    """None for a lowered kernel, whose interface follows from the arguments of each call."""
+
+
+def follow(args: Arguments, path: Path) -> Any:
+    value: Any = args
+    for key in path:
+        value = value[key]
+    return value
