@@ -12,6 +12,6 @@ def inputs(rng: np.random.Generator, N: int) -> tuple[Array, Array, Array]:
     return rng.random(N * N), rng.random((N, 100, 100)), np.tile(np.arange(N), N)
 
 
-@kernel(inputs=inputs, sizes={"S": {"N": 10}, "M": {"N": 30}, "L": {"N": 70}})
+@kernel(inputs=inputs, sizes={"S": {"N": 10}, "M": {"N": 25}, "L": {"N": 50}})
 def gather(weights: Array, table: Array, index: Array) -> Array:
     return np.sum(weights[:, None, None] * table[index], axis=0)

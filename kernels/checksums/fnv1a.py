@@ -16,8 +16,8 @@ def inputs(rng: np.random.Generator, N: int, LENGTH: int) -> tuple[Array]:
     inputs=inputs,
     sizes={
         "S": {"N": 80_000, "LENGTH": 16},
-        "M": {"N": 600_000, "LENGTH": 32},
-        "L": {"N": 3_000_000, "LENGTH": 32},
+        "M": {"N": 1_000_000, "LENGTH": 32},
+        "L": {"N": 5_000_000, "LENGTH": 32},
     },
 )
 def fnv1a(keys: Array) -> Array:

@@ -15,7 +15,7 @@ def inputs(rng: np.random.Generator, TSTEPS: int, N: int) -> tuple[int, Array, f
 
 @kernel(
     inputs=inputs,
-    sizes={"S": {"TSTEPS": 10, "N": 40}, "M": {"TSTEPS": 40, "N": 100}, "L": {"TSTEPS": 100, "N": 220}},
+    sizes={"S": {"TSTEPS": 10, "N": 40}, "M": {"TSTEPS": 60, "N": 100}, "L": {"TSTEPS": 100, "N": 260}},
 )
 def lattice_boltzmann(TSTEPS: int, f: Array, tau: float) -> None:
     for _ in range(TSTEPS):

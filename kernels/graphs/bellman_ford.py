@@ -14,7 +14,7 @@ def inputs(rng: np.random.Generator, N: int, EDGES: int) -> tuple[Array, Array, 
     sizes={
         "S": {"N": 200, "EDGES": 1600},
         "M": {"N": 1800, "EDGES": 14_000},
-        "L": {"N": 12_000, "EDGES": 100_000},
+        "L": {"N": 16_000, "EDGES": 130_000},
     },
 )
 def bellman_ford(tail: Array, head: Array, length: Array, nodes: int) -> Array:

@@ -11,7 +11,7 @@ def inputs(rng: np.random.Generator, N: int) -> tuple[Array, int]:
     return length, 0
 
 
-@kernel(inputs=inputs, sizes={"S": {"N": 400}, "M": {"N": 2500}, "L": {"N": 7000}})
+@kernel(inputs=inputs, sizes={"S": {"N": 400}, "M": {"N": 2500}, "L": {"N": 5000}})
 def dijkstra(length: Array, source: int) -> tuple[Array, Array]:
     n = length.shape[0]
     distance = np.full(n, np.inf)

@@ -11,7 +11,7 @@ def inputs(rng: np.random.Generator, N: int) -> tuple[Array]:
     return (distance,)
 
 
-@kernel(inputs=inputs, sizes={"S": {"N": 110}, "M": {"N": 320}, "L": {"N": 650}})
+@kernel(inputs=inputs, sizes={"S": {"N": 110}, "M": {"N": 370}, "L": {"N": 800}})
 def floyd_warshall(distance: Array) -> None:
     for k in range(distance.shape[0]):
         np.minimum(distance, distance[:, k, None] + distance[None, k, :], out=distance)

@@ -10,7 +10,7 @@ def inputs(rng: np.random.Generator, N: int) -> tuple[Array]:
     return (noise + noise.T + 2 * N * np.eye(N),)
 
 
-@kernel(inputs=inputs, sizes={"S": {"N": 200}, "M": {"N": 900}, "L": {"N": 2200}})
+@kernel(inputs=inputs, sizes={"S": {"N": 200}, "M": {"N": 1000}, "L": {"N": 2500}})
 def cholesky(A: Array) -> Array:
     L = np.zeros_like(A)
     for j in range(A.shape[0]):

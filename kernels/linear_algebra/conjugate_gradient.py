@@ -11,7 +11,7 @@ def inputs(rng: np.random.Generator, N: int) -> tuple[Array, Array, float]:
     return noise + noise.T + 2 * np.eye(N), rng.random(N), 1e-12
 
 
-@kernel(inputs=inputs, sizes={"S": {"N": 400}, "M": {"N": 2000}, "L": {"N": 5000}})
+@kernel(inputs=inputs, sizes={"S": {"N": 400}, "M": {"N": 2000}, "L": {"N": 4500}})
 def conjugate_gradient(A: Array, b: Array, tolerance: float) -> Array:
     x = np.zeros_like(b)
     residual = b.copy()

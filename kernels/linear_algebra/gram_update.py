@@ -10,7 +10,7 @@ def inputs(rng: np.random.Generator, N: int, K: int) -> tuple[float, Array, Arra
 
 
 @kernel(
-    inputs=inputs, sizes={"S": {"N": 250, "K": 100}, "M": {"N": 1000, "K": 400}, "L": {"N": 2000, "K": 800}}
+    inputs=inputs, sizes={"S": {"N": 250, "K": 100}, "M": {"N": 1000, "K": 400}, "L": {"N": 2400, "K": 1000}}
 )
 def gram_update(alpha: float, A: Array, C: Array) -> None:
     for i in range(C.shape[0]):

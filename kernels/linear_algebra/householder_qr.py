@@ -18,7 +18,7 @@ def reflector(x: Array) -> Array:
 
 
 @kernel(
-    inputs=inputs, sizes={"S": {"M": 150, "N": 80}, "M": {"M": 450, "N": 250}, "L": {"M": 1000, "N": 550}}
+    inputs=inputs, sizes={"S": {"M": 150, "N": 80}, "M": {"M": 500, "N": 280}, "L": {"M": 1200, "N": 650}}
 )
 def householder_qr(A: Array) -> Array:
     R = A.copy()

@@ -10,7 +10,7 @@ def inputs(rng: np.random.Generator, N: int) -> tuple[Array]:
     return (rng.permutation(rng.random((N, N)) + N * np.eye(N)),)
 
 
-@kernel(inputs=inputs, sizes={"S": {"N": 120}, "M": {"N": 400}, "L": {"N": 850}})
+@kernel(inputs=inputs, sizes={"S": {"N": 120}, "M": {"N": 450}, "L": {"N": 1000}})
 def lu(A: Array) -> Array:
     n = A.shape[0]
     order = np.arange(n)

@@ -9,7 +9,7 @@ def inputs(rng: np.random.Generator, N: int) -> tuple[Array, Array]:
     return rng.random((N, N)) / N + np.eye(N), rng.random(N)
 
 
-@kernel(inputs=inputs, sizes={"S": {"N": 600}, "M": {"N": 3000}, "L": {"N": 6000}})
+@kernel(inputs=inputs, sizes={"S": {"N": 600}, "M": {"N": 3000}, "L": {"N": 5000}})
 def triangular_solve(LU: Array, b: Array) -> Array:
     n = len(b)
     x = np.empty_like(b)

@@ -17,7 +17,7 @@ def inputs(rng: np.random.Generator, ROWS: int, WIDTH: int) -> tuple[Array, Arra
     sizes={
         "S": {"ROWS": 2000, "WIDTH": 256},
         "M": {"ROWS": 16_000, "WIDTH": 768},
-        "L": {"ROWS": 56_000, "WIDTH": 1024},
+        "L": {"ROWS": 40_000, "WIDTH": 1024},
     },
 )
 def layer_norm(x: Array, gamma: Array, beta: Array) -> Array:

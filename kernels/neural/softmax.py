@@ -14,7 +14,7 @@ def inputs(rng: np.random.Generator, BATCH: int, LENGTH: int, CLASSES: int) -> t
     sizes={
         "S": {"BATCH": 16, "LENGTH": 128, "CLASSES": 256},
         "M": {"BATCH": 64, "LENGTH": 256, "CLASSES": 750},
-        "L": {"BATCH": 112, "LENGTH": 512, "CLASSES": 1000},
+        "L": {"BATCH": 80, "LENGTH": 512, "CLASSES": 1000},
     },
 )
 def softmax(logits: Array) -> Array:

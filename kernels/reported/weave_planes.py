@@ -13,7 +13,7 @@ def inputs(rng: np.random.Generator, N: int) -> tuple[Array, Array]:
     return rng.integers(0, 256, N, dtype=np.uint8), np.zeros(N, dtype=np.uint8)
 
 
-@kernel(inputs=inputs, sizes={"S": {"N": 4096}, "M": {"N": 50_000_000}, "L": {"N": 200_000_000}})
+@kernel(inputs=inputs, sizes={"S": {"N": 4096}, "M": {"N": 50_000_000}, "L": {"N": 150_000_000}})
 def weave_planes(planar: Array, woven: Array) -> None:
     half = planar.shape[0] // 2
     woven[0::2] = planar[:half]

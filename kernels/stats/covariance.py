@@ -12,7 +12,7 @@ def inputs(rng: np.random.Generator, N: int, M: int) -> tuple[Array]:
 
 @kernel(
     inputs=inputs,
-    sizes={"S": {"N": 2000, "M": 150}, "M": {"N": 8000, "M": 500}, "L": {"N": 16_000, "M": 1400}},
+    sizes={"S": {"N": 2000, "M": 150}, "M": {"N": 8000, "M": 500}, "L": {"N": 14_000, "M": 1300}},
 )
 def covariance(samples: Array) -> tuple[Array, Array]:
     centred = samples - samples.mean(axis=0)

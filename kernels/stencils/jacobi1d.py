@@ -13,8 +13,8 @@ def inputs(rng: np.random.Generator, TSTEPS: int, N: int) -> tuple[int, Array, A
     inputs=inputs,
     sizes={
         "S": {"TSTEPS": 200, "N": 4000},
-        "M": {"TSTEPS": 1500, "N": 16_000},
-        "L": {"TSTEPS": 5000, "N": 50_000},
+        "M": {"TSTEPS": 4000, "N": 8000},
+        "L": {"TSTEPS": 20_000, "N": 16_000},
     },
 )
 def jacobi1d(TSTEPS: int, u: Array, f: Array, h: float) -> None:

@@ -11,7 +11,7 @@ def inputs(rng: np.random.Generator, TSTEPS: int, N: int) -> tuple[int, Array]:
 
 @kernel(
     inputs=inputs,
-    sizes={"S": {"TSTEPS": 50, "N": 120}, "M": {"TSTEPS": 100, "N": 350}, "L": {"TSTEPS": 200, "N": 700}},
+    sizes={"S": {"TSTEPS": 50, "N": 120}, "M": {"TSTEPS": 100, "N": 400}, "L": {"TSTEPS": 200, "N": 900}},
 )
 def jacobi2d(TSTEPS: int, start: Array) -> Array:
     old, new = start.copy(), start.copy()
