@@ -1,0 +1,1 @@
+"""Numba in nopython mode."""

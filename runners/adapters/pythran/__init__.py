@@ -1,0 +1,1 @@
+"""Pythran, through the C++ compiler."""
