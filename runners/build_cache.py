@@ -121,9 +121,10 @@ def _identify(rewrite: Callable[..., object]) -> list[str]:
 def _adapter_fingerprint(adapter: type[Adapter]) -> list[object]:
     """Our own translation decides a build too, and changes between versions of the same number."""
     runners, home = Path(__file__).parent, Path(inspect.getfile(adapter))
-    own = sorted(home.parent.rglob("*.py")) if home.is_relative_to(runners) else [home]
-    shared = [file for file in sorted(runners.rglob("*.py")) if not file.is_relative_to(runners / "adapters")]
-    return [adapter.__qualname__, *map(_checksum, own + shared)]
+    sources = [file for file in sorted(runners.rglob("*")) if file.suffix in (".py", ".h", ".hpp")]
+    others = runners / "adapters"
+    used = [file for file in sources if file.is_relative_to(home.parent) or not file.is_relative_to(others)]
+    return [adapter.__qualname__, *map(_checksum, [home, *used])]
 
 
 def _checksum(file: Path) -> int:

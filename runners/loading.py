@@ -39,7 +39,7 @@ def make_inputs(kernel: Kernel, job: Job, report_phase: ReportPhase) -> Argument
     if job.memory_limit and (needed := _COPIES_OF_INPUTS * byte_size(args)) > job.memory_limit:
         raise Failure(
             f"out of memory: checking and restoring these inputs takes {needed / 2**20:,.0f} MB, over the "
-            f"memory limit of {job.memory_limit / 2**20:,.0f} MB. Try a smaller --size or raise --memory-limit"
+            f"limit of {job.memory_limit / 2**20:,.0f} MB. Try a smaller --size or raise --memory-limit"
         )
     return tuple(args) if job.dtype is None else _converted(tuple(args), np.dtype(job.dtype), {})
 
@@ -55,7 +55,7 @@ def load_request(kernel: Kernel, args: Arguments, job: Job) -> tuple[Adapter, Re
     request = Request(
         function=_hand_port(variant.source, job.function) if variant.source else kernel.function,
         args=args,
-        toolchain_folder=Path(job.cache, "toolchains"),
+        toolchain_folder=Path(job.cache, "pybench-toolchains"),
         options=variant.options,
         passes=tuple(map(_load_pass, variant.passes)),
         hand_port=variant.source is not None,

@@ -78,6 +78,12 @@ def peak_memory() -> int | None:
     return _memory_status("VmHWM")
 
 
+def seconds_kept_waiting() -> float:
+    """How long this process's threads have been ready to run while others held the cores."""
+    reports = (_read(str(file)).split() for file in Path("/proc/self/task").glob("*/schedstat"))
+    return sum(int(report[1]) for report in reports if report) / 1e9
+
+
 def machine_wide_lock_files() -> tuple[Path, Path]:
     """Two files that every user and every cache folder on this machine can lock without writing."""
     if IS_LINUX:

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from pybench.kernels.definition import Kernel
-from pybench.runners.adapter import Outputs
+from pybench.runners.adapter import Compiled, Outputs
 from pybench.runners.arguments import Arguments, Snapshot, byte_size, exact_signature
 from pybench.runners.build_cache import BuildCache
 from pybench.runners.failures import Failure, Wrong
-from pybench.runners.job import Job
+from pybench.runners.job import Job, Variant
 from pybench.runners.loading import ReportPhase, load_kernel, load_request, make_inputs
 from pybench.runners.probes import probe_seconds
+from pybench.runners.registry import REFERENCE
 from pybench.runners.timing import Timer
 from pybench.runners.validation import Reference, run_reference
 
@@ -65,11 +66,7 @@ def time_calls(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     report_phase("loading")
     with Path(job.reference_file).open("rb") as file:
         reference: Reference = pickle.load(file)  # written by this run, in its private scratch folder
-    args = tuple(map(reference.inputs.original, range(len(reference.names))))
-    if job.extra and job.extra["built_for"] != _identity(reference.inputs.fresh()):
-        raise Failure("inputs() gives other shapes or scalars each time. Draw random numbers from its rng")
-    adapter, request = load_request(kernel, args, job)
-    compiled = adapter.load(request, Path(job.extra.get("folder", job.scratch)))
+    compiled = _load_build(kernel, reference.inputs.fresh(), job)
 
     def check(outputs: Outputs, is_first_call: bool) -> None:
         report_phase("checking")
@@ -77,7 +74,7 @@ def time_calls(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
             reference.check(outputs)
         except Wrong as wrong:
             report_phase("a NumPy call")
-            if (request.function is kernel.function and not job.extra) or _is_unsteady(kernel, reference):
+            if job.variant == Variant(REFERENCE) or _is_unsteady(kernel, reference):
                 raise Wrong(f"{_UNSTEADY} ({wrong})") from wrong
             if not is_first_call:
                 raise Wrong(f"the answer differs from call to call: right at first, then {wrong}") from wrong
@@ -89,6 +86,13 @@ def time_calls(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     report_phase("a call")
     timing = timer.measure(job.sampling, check)
     return asdict(timing) | {"probe_s": (before + probe_seconds()) / 2}
+
+
+def _load_build(kernel: Kernel, args: Arguments, job: Job) -> Compiled:
+    if job.extra and job.extra["built_for"] != _identity(args):
+        raise Failure("inputs() gives other shapes or scalars each time. Draw random numbers from its rng")
+    adapter, request = load_request(kernel, args, job)
+    return adapter.load(request, Path(job.extra.get("folder", job.scratch)))
 
 
 def _is_unsteady(kernel: Kernel, reference: Reference) -> bool:

@@ -35,6 +35,8 @@ class Timing:
     cpu_over_wall: float
     page_faults: float
     peak_memory_bytes: int | None
+    contention: float
+    """The time that threads spent waiting for a core, over the time spent sampling."""
     dispatch_s: float | None = None
     transfer_s: float | None = None
     notes: list[str] = field(default_factory=list)
@@ -77,7 +79,9 @@ class Timer:
                 estimate = self._warm_up(estimate)
             calls, notes = self._batch_size(estimate)
             self._cpu_seconds, self._page_faults = 0.0, 0
+            waited, start = system.seconds_kept_waiting(), self._clock()
             seconds = self._samples(sampling, calls)
+            contention = max(system.seconds_kept_waiting() - waited, 0) / (self._clock() - start)
             check_last()
         finally:
             if collecting:
@@ -89,6 +93,7 @@ class Timer:
             cpu_over_wall=self._cpu_seconds / (sum(seconds) * calls),
             page_faults=self._page_faults / (len(seconds) * calls),
             peak_memory_bytes=peak_memory,
+            contention=round(contention, 3),
             dispatch_s=self._dispatch_seconds(1 if estimate > 0.05 else 5),
             transfer_s=self._compiled.transfer_seconds,
             notes=notes + self._floor_note(statistics.median(seconds)),

@@ -1,0 +1,104 @@
+"""The cache folder: where it is, each run's scratch space in it, and its size."""
+
+import contextlib
+import fcntl
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from pybench.suite.errors import BadInput
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    size_bytes: int
+    is_build: bool
+
+
+def cache_root() -> Path:
+    chosen = os.environ.get("PYBENCH_CACHE_DIR")
+    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("pybench")
+
+
+@contextlib.contextmanager
+def scratch_space(limit_bytes: int) -> Iterator[Path]:
+    """A private folder for one run. While any run has one, nothing is evicted from the cache."""
+    root = cache_root()
+    with contextlib.ExitStack() as stack:
+        try:
+            (root / "scratch").mkdir(parents=True, exist_ok=True)
+            stack.callback(_tidy, limit_bytes)
+            stack.enter_context(_locked(root / "scratch", fcntl.LOCK_SH))
+            scratch = Path(tempfile.mkdtemp(prefix="pybench-", dir=root / "scratch"))
+        except OSError as error:
+            raise BadInput(
+                f"cannot write to the cache folder {root}: {error.strerror}. Set PYBENCH_CACHE_DIR to another"
+            ) from error
+        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        yield scratch
+
+
+def entries() -> list[Entry]:
+    """In the order of eviction: builds by their last use, then the toolchains' precompiled headers."""
+    root = cache_root()
+    # Only names that we make: PYBENCH_CACHE_DIR may point at a folder that holds other things.
+    builds = [path for path in root.glob("builds/*") if re.fullmatch("[0-9a-f]{32}", path.name)]
+    builds.sort(key=lambda path: path.stat().st_mtime)
+    toolchains = sorted(root.glob("pybench-toolchains/*"))
+    return [Entry(path, _size(path), path.parent.name == "builds") for path in builds + toolchains]
+
+
+def clear() -> int:
+    """Remove every build, and return the bytes freed."""
+    try:
+        return _evict(0)
+    except BlockingIOError as error:
+        raise BadInput("a run is using the cache. Wait for it to end, then clear the cache") from error
+
+
+def _tidy(limit_bytes: int) -> None:
+    with contextlib.suppress(OSError):  # another run is active, and will tidy when it ends
+        _evict(limit_bytes)
+
+
+def _evict(limit_bytes: int) -> int:
+    root = cache_root()
+    if not (root / "scratch").is_dir():
+        return 0
+    with _locked(root / "scratch", fcntl.LOCK_EX | fcntl.LOCK_NB):
+        for left_by_killed_run in root.glob("scratch/pybench-*"):
+            shutil.rmtree(left_by_killed_run, ignore_errors=True)
+        for lock in root.glob(f"builds/{'[0-9a-f]' * 32}.lock"):
+            lock.unlink()
+        found = entries()
+        total, freed = sum(entry.size_bytes for entry in found), 0
+        for entry in found:
+            if total - freed <= limit_bytes and limit_bytes:
+                break
+            if entry.path.is_dir():
+                shutil.rmtree(entry.path)
+            else:
+                entry.path.unlink()
+            freed += entry.size_bytes
+        return freed
+
+
+@contextlib.contextmanager
+def _locked(folder: Path, mode: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _size(path: Path) -> int:
+    return sum(file.lstat().st_size for file in (path, *path.rglob("*")) if not file.is_dir())

@@ -1,0 +1,1 @@
+"""Judges one run against another: baselines, checks and their reports."""

@@ -1,0 +1,166 @@
+"""Saves, finds and removes baselines. A baseline is a run under results/baselines/."""
+
+import os
+import re
+import secrets
+import shutil
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from pybench.runners.job import Sampling
+from pybench.runners.machine import this_machine
+from pybench.suite.checking.compare import hardware_obstacle
+from pybench.suite.checking.replan import options_over_baseline, replan
+from pybench.suite.errors import BadInput, unknown
+from pybench.suite.execute import QUICK, Effort
+from pybench.suite.options import RunOptions
+from pybench.suite.progress import Progress
+from pybench.suite.records import BROKEN, Run
+from pybench.suite.running import measure_into, plan_run
+from pybench.suite.settings import Settings
+from pybench.suite.statistics import is_noisy
+from pybench.suite.store.format import INFO, LOG_MARK, SUMMARY
+from pybench.suite.store.reader import BASELINES, load_run
+from pybench.suite.store.writer import new_run_folder, save_run
+from pybench.suite.workers import open_workers
+
+# Few samples in many processes: the process is the unit of a verdict, and the files stay small.
+SAMPLING = Sampling(min_samples=3, max_samples=12, min_seconds=0.1, max_seconds=0.5)
+_EFFORT = Effort(10, SAMPLING)
+
+
+def baseline_names(output: Path) -> list[str]:
+    folders = sorted((output / BASELINES).glob("[!.]*"))
+    return [folder.name for folder in folders if _is_run(folder)]
+
+
+def baseline_folder(name: str, output: Path) -> Path:
+    if not re.fullmatch(r"\w[\w.+ -]{0,99}", name):
+        raise BadInput(
+            f"{name!r} cannot name a baseline. Use letters, digits, '.', '_' and '-', such as main"
+        )
+    return output / BASELINES / name
+
+
+def locate_run(name_or_path: str, output: Path) -> Path:
+    """A baseline by name, or any run by path."""
+    names, path = baseline_names(output), Path(name_or_path)
+    if name_or_path in names:
+        return output / BASELINES / name_or_path
+    if name_or_path and (path.is_file() or _is_run(path)):
+        return path
+    runs = [child for child in sorted(path.glob("[!.]*")) if _is_run(child)] if name_or_path else []
+    if len(runs) == 1:
+        return runs[0]
+    if runs:
+        raise BadInput(f"{path} holds {len(runs)} runs. Name one, such as {runs[-1]}")
+    looked = f"There is no run in {output / BASELINES / name_or_path} or in {path}."
+    raise unknown("baseline", name_or_path, names, f"{looked} Make one with `pybench baseline save NAME`.")
+
+
+def load_baseline(name_or_path: str, output: Path) -> Run:
+    folder = locate_run(name_or_path, output)
+    advice = "Make a new one with `pybench baseline save NAME --force`"
+    try:
+        baseline = load_run(folder)
+    except BadInput as error:
+        raise BadInput(f"{str(error).rstrip('.')}. Or: {advice}") from error
+    if not baseline.measurements:
+        raise BadInput(f"the baseline in {folder} is empty. {advice}")
+    if {measurement.case.kernel for measurement in baseline.measurements} - set(baseline.info.kernels):
+        raise BadInput(f"{folder} has no {INFO} that says where its kernels are. {advice}")
+    return baseline
+
+
+def remove_baseline(name: str, output: Path) -> Path:
+    if name not in baseline_names(output):
+        raise unknown("baseline", name, baseline_names(output), f"Looked in {output / BASELINES}.")
+    shutil.rmtree(folder := output / BASELINES / name)
+    return folder
+
+
+def save_baseline(
+    name: str, options: RunOptions, settings: Settings, output: Path, progress: Progress, force: bool
+) -> Run:
+    """The baseline; or, if a case is broken, the ordinary run that was refused."""
+    folder = baseline_folder(name, output)
+    if folder.exists() and not force:
+        raise BadInput(
+            f"the baseline {name} exists already, in {folder}. "
+            "Replace all of it with --force, or some of it with --update --kernel K"
+        )
+    options = options.over(settings.run)
+    with open_workers(options, settings) as workers:
+        effort = QUICK if options.quick else _EFFORT
+        run = measure_into(
+            new_run_folder(output), plan_run(workers, settings), effort, workers, progress, "baseline"
+        )
+    return _promote(run, run, folder, progress)
+
+
+def update_baseline(
+    name: str, given: RunOptions, settings: Settings, output: Path, progress: Progress
+) -> Run:
+    """Measure some cases again, and keep the others as they are."""
+    folder, old = baseline_folder(name, output), load_baseline(name, output)
+    machine = this_machine()
+    if hardware_obstacle(old, {machine.id: asdict(machine)}, {machine.id}):
+        raise BadInput(
+            f"the baseline {name} is from other hardware. Update it there, or replace it with --force"
+        )
+    options, stored = options_over_baseline(given, old), RunOptions.from_flags(old.info.flags)
+    if (options.dtype, options.device, options.seed) != (stored.dtype, stored.device, stored.seed):
+        raise BadInput(
+            "a baseline has one --dtype, --device and --seed. Save another, or replace it with --force"
+        )
+    with open_workers(options, settings) as workers:
+        planned = replan(old, given, workers, settings).cases
+        effort = QUICK if options.quick else _EFFORT
+        run = measure_into(new_run_folder(output), planned, effort, workers, progress, "baseline")
+    return _promote(run, _merged(old, run), folder, progress)
+
+
+def _merged(old: Run, new: Run) -> Run:
+    def keys(run: Run) -> list[set[object]]:
+        """A case is replaced by one with its params, or with its preset's name."""
+        return [{m.case.in_plan, m.case._replace(params="", dtype="")} for m in run.measurements]
+
+    replaced = set().union(*keys(new))
+    kept = [m for m, names in zip(old.measurements, keys(old), strict=True) if not names & replaced]
+    kernels = {
+        name: record | {"versions": old.versions_of(name)} for name, record in old.info.kernels.items()
+    }
+    info = replace(
+        new.info,
+        flags=old.info.flags,
+        planned=len(kept) + len(new.measurements),
+        kernels=kernels | new.info.kernels,
+        variants=old.info.variants | new.info.variants,
+    )
+    return Run(new.folder, info, (*kept, *new.measurements))
+
+
+def _promote(measured: Run, content: Run, folder: Path, progress: Progress) -> Run:
+    if any(measurement.status in BROKEN for measurement in measured.measurements):
+        return measured
+    if noisy := [str(m.case) for m in measured.measurements if m.ok and is_noisy(m.processes)]:
+        progress.warn(
+            f"the machine was noisy while measuring {', '.join(noisy)}. "
+            "Checks against these will be less sharp; save again at a quieter moment"
+        )
+    kernels = dict(content.info.kernels)
+    for name, record in measured.info.kernels.items():
+        kernels[name] = record | {"file_from_run": record["file"] and os.path.relpath(record["file"], folder)}
+    draft = folder.with_name(f".{folder.name}-{secrets.token_hex(3)}")
+    # Compilers' logs are long and full of this machine's paths, so a baseline keeps only the reasons.
+    rows = [replace(m, message=m.message.partition(f"{LOG_MARK}logs/")[0]) for m in content.measurements]
+    saved = save_run(draft, replace(content.info, kernels=kernels), rows)
+    if folder.exists():
+        shutil.move(folder, measured.folder / "replaced")
+    draft.rename(folder)
+    shutil.rmtree(measured.folder)
+    return replace(saved, folder=folder)
+
+
+def _is_run(folder: Path) -> bool:
+    return (folder / SUMMARY).is_file() or (folder / INFO).is_file()

@@ -1,0 +1,90 @@
+"""Plans a baseline's cases again, on today's code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from pybench.runners.job import Variant
+from pybench.suite.discovery import KernelInfo, find_kernels, split_specs
+from pybench.suite.options import RunOptions
+from pybench.suite.plan import PlannedCase, plan_case
+from pybench.suite.provenance import find_again
+from pybench.suite.records import Case, Run
+from pybench.suite.settings import Settings
+from pybench.suite.sizes import ONLY_SIZE, Size, check_names, parse_params, parse_sizes, resolve_sizes
+from pybench.suite.variants import resolve_variants
+from pybench.suite.workers import Workers
+
+
+@dataclass(frozen=True)
+class Replan:
+    cases: list[PlannedCase]
+    without_baseline: list[str]
+    """Kernels in the baseline's files that it does not hold."""
+
+
+def options_over_baseline(given: RunOptions, baseline: Run) -> RunOptions:
+    stored = RunOptions.from_flags(baseline.info.flags)
+    return given.over(replace(stored, no_cache=False))
+
+
+def replan(baseline: Run, given: RunOptions, workers: Workers, settings: Settings) -> Replan:
+    """The baseline's cases. Any kernels, frameworks, sizes or threads that are `given` replace its own."""
+    held, others = find_again(baseline, workers)
+    kernels = _chosen(given.kernels, held, others, workers) if given.kernels else held
+    requests = parse_sizes(workers.options.sizes, workers.options.sweeps)
+    is_resized = bool(given.sizes or given.sweeps)
+    if is_resized and not any(kernel.failure for kernel in kernels):
+        check_names(parse_sizes(given.sizes, given.sweeps), kernels)
+        requests = parse_sizes(given.sizes, given.sweeps)
+    named = resolve_variants(given.frameworks, settings) if given.frameworks else []
+    stored = [measurement.case for measurement in baseline.measurements]
+    by_kernel: dict[str, list[Case]] = {}
+    for case in stored:
+        by_kernel.setdefault(case.kernel, []).append(case)
+    variants = _variants(stored, named, settings)
+    planned: dict[Case, PlannedCase] = {}
+    for kernel in kernels:
+        is_held = kernel.name in by_kernel
+        for case in by_kernel.get(kernel.name, stored):
+            keeps_size = is_held and (kernel.failure or not is_resized)
+            for size in [_size_now(kernel, case)] if keeps_size else resolve_sizes(kernel, requests):
+                for threads in given.threads or (case.threads,):
+                    for variant in named or [variants[case.framework]]:
+                        each = plan_case(kernel, size, variant, threads, workers.options)
+                        planned.setdefault(each.case.in_plan, each)
+    return Replan(list(planned.values()), [k.name for k in others if not k.is_bundled and k not in kernels])
+
+
+def _variants(stored: Sequence[Case], named: list[Variant], settings: Settings) -> dict[str, Variant]:
+    names = [] if named else list(dict.fromkeys(case.framework for case in stored))
+    return {variant.name: variant for variant in resolve_variants(names, settings)} if names else {}
+
+
+def _size_now(kernel: KernelInfo, case: Case) -> Size:
+    """A preset is looked up again, so that an edited one shows as not comparable instead of being ignored."""
+    if case.size in kernel.sizes:
+        return Size(case.size, kernel.sizes[case.size])
+    is_stale = not kernel.failure and (
+        case.size == ONLY_SIZE or set(parse_params(case.params)) - set(kernel.parameters)
+    )
+    return (
+        resolve_sizes(kernel, parse_sizes(()))[0] if is_stale else Size(case.size, parse_params(case.params))
+    )
+
+
+def _chosen(
+    specs: Sequence[str], held: list[KernelInfo], others: list[KernelInfo], workers: Workers
+) -> list[KernelInfo]:
+    """A kernel in the baseline's files may be named without its file. It keeps its name in the baseline."""
+    by_name = {kernel.name: kernel for kernel in (*others, *held)}
+    names = split_specs(specs)
+    chosen = [by_name[name] for name in names if name in by_name]
+    if rest := [name for name in names if name not in by_name]:
+        for kernel in find_kernels(rest, workers):
+            same_file = [k for k in held if k.file == kernel.file]
+            twins = [k for k in same_file if k.function == kernel.function or not kernel.function]
+            clashes = any(k.name == kernel.name for k in held)
+            chosen += twins or [
+                replace(kernel, name=f"{kernel.file.name}:{kernel.name}") if clashes else kernel
+            ]
+    return chosen

@@ -1,0 +1,1 @@
+"""The commands that cli.py registers. Each imports its work only when it runs, so --help stays quick."""

@@ -1,0 +1,48 @@
+"""A comparison's ratios with their intervals, worst first."""
+
+from matplotlib.figure import Figure
+
+from pybench.suite.checking.comparison import Comparison
+from pybench.suite.plots.style import FAILURE_COLOUR, MUTED, label_axis, new_figure, short
+from pybench.suite.statistics import Verdict
+
+_MOST_ROWS = 80
+_COLOURS = {
+    Verdict.FAILED: FAILURE_COLOUR,
+    Verdict.SLOWER: FAILURE_COLOUR,
+    Verdict.INCONCLUSIVE: "#b8860b",
+    Verdict.FASTER: "#1a7f4b",
+}
+
+
+def ratio_plot(comparison: Comparison) -> Figure:
+    shown = comparison.judgements[:_MOST_ROWS]
+    hidden = len(comparison.judgements) - len(shown)
+    key = (
+        "lines: the ratio's interval; grey: within the threshold"
+        + f"; {hidden:,} better cases not shown" * bool(hidden)
+    )
+    figure = new_figure(7.5, 1.6 + 0.3 * max(len(shown), 1), comparison.title, key=key)
+    axes = figure.subplots()
+    ends = [1 / 1.3, 1.3]
+    for position, judgement in enumerate(shown):
+        ink, ratio, text = _COLOURS.get(judgement.verdict, MUTED), judgement.ratio, str(judgement.verdict)
+        if ratio:
+            limit = 1 + (judgement.threshold or 0)
+            axes.barh(position, limit - 1 / limit, 1, left=1 / limit, color="#ececec")
+            axes.plot([ratio.low, ratio.high], [position] * 2, color=ink)
+            axes.plot(ratio.value, position, "o", color=ink)
+            ends += [ratio.low, ratio.high]
+            text = f"{ratio.value:.2f}× {text}"
+        axes.text(1.02, position, text, transform=axes.get_yaxis_transform(), va="center", color=ink)
+    axes.axvline(1, color=MUTED, linewidth=1)
+    axes.set(xscale="log", xlim=(min(ends) / 1.05, max(ends) * 1.05), ylim=(max(len(shown), 1) - 0.5, -0.5))
+    label_axis(axes.xaxis, lambda value: f"{value:g}×", logarithmic=True)
+    if max(ends) / min(ends) < 4:
+        low, high = axes.get_xlim()
+        axes.set_xticks(
+            [tick for tick in (0.4, 0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 2.5) if low < tick < high]
+        )
+    axes.set_yticks(range(len(shown)), [short(judgement.subject) for judgement in shown])
+    axes.set_xlabel("new over old, further right is worse (log scale)")
+    return figure

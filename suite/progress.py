@@ -1,0 +1,28 @@
+"""How a run tells of its progress. This base says nothing; `display` has the ones that do."""
+
+from pybench.suite.records import Measurement
+
+
+class Progress:
+    """`began`, `phase` and `ended` may be called from any thread."""
+
+    def expect(self, cases: int) -> None:
+        """This many more cases will be measured."""
+
+    def began(self, subject: str, activity: str) -> None:
+        """A worker has started on a case."""
+
+    def phase(self, subject: str, phase: str) -> None:
+        """That worker has reached another phase."""
+
+    def ended(self, subject: str) -> None:
+        """That worker is gone."""
+
+    def finished(self, measurement: Measurement) -> None:
+        """A case has its result."""
+
+    def say(self, message: str) -> None:
+        """A step of the run as a whole."""
+
+    def warn(self, message: str) -> None:
+        self.say(f"warning: {message}")

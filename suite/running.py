@@ -1,0 +1,146 @@
+"""A whole run: plan, measure, store. Also the rest of one that was interrupted."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pybench.runners.machine import this_machine, versions
+from pybench.runners.system import usable_cores
+from pybench.suite.discovery import find_kernels, portable_spec, split_specs
+from pybench.suite.errors import BadInput, Stopped, unknown
+from pybench.suite.execute import NORMAL, QUICK, Effort, Executor, Finished
+from pybench.suite.options import RunOptions
+from pybench.suite.plan import PlannedCase, plan_cases, plan_warnings
+from pybench.suite.progress import Progress
+from pybench.suite.provenance import describe_run, find_again
+from pybench.suite.records import BROKEN, Measurement, Run
+from pybench.suite.settings import Settings
+from pybench.suite.store.format import INFO
+from pybench.suite.store.reader import load_run
+from pybench.suite.store.writer import RunWriter, new_run_folder, open_writer
+from pybench.suite.variants import resolve_variants, variant_fingerprint
+from pybench.suite.workers import Workers, open_workers
+
+
+class Unfinished(Stopped):
+    """A run was interrupted. `run` holds the cases that it had finished, which are saved."""
+
+    def __init__(self, run: Run, cause: BaseException) -> None:
+        resume = f" Go on with: pybench run --resume {shlex.quote(str(run.folder))}"
+        super().__init__(
+            f"{cause if isinstance(cause, Stopped) else 'interrupted'}. {len(run.measurements)} of "
+            f"{run.info.planned} cases are saved in {run.folder}.{resume * (run.info.command == 'run')}"
+        )
+        self.run = run
+
+
+def start_run(options: RunOptions, settings: Settings, output: Path, progress: Progress) -> Run:
+    with open_workers(options, settings) as workers:
+        planned = plan_run(workers, settings)
+        return measure_into(new_run_folder(output), planned, _effort(options), workers, progress)
+
+
+def plan_run(workers: Workers, settings: Settings) -> list[PlannedCase]:
+    options = workers.options
+    variants = resolve_variants(options.frameworks, settings)
+    return plan_cases(find_kernels(options.kernels, workers), variants, options)
+
+
+def measure_into(
+    folder: Path,
+    planned: Sequence[PlannedCase],
+    effort: Effort,
+    workers: Workers,
+    progress: Progress,
+    command: str = "run",
+) -> Run:
+    with open_writer(folder, describe_run(planned, workers.options, folder, command)) as writer:
+        announce(planned, progress)
+        return store_all(Executor(workers, progress).measure(planned, effort), writer, progress)
+
+
+def resume_run(name: str, output: Path, given: RunOptions, settings: Settings, progress: Progress) -> Run:
+    """Measure what a run lacks. `name` is its folder, or the folder's name in `output`."""
+    folder = Path(name) if Path(name).exists() else output / name
+    if not (folder / INFO).is_file():
+        runs = [str(file.parent) for file in sorted(output.glob(f"[!.]*/{INFO}"))]
+        raise unknown("run", name, runs[-20:], "--resume takes the folder of one run.")
+    run = load_run(folder)
+    if not run.info.kernels or run.info.command != "run":
+        raise BadInput(f"{folder} was not made by `pybench run`, so it cannot be resumed. Start again")
+    if run.info.finished:
+        progress.warn(f"{run.folder} is already finished; there is nothing to measure")
+        return run
+    options = _resumed_options(given, RunOptions.from_flags(run.info.flags))
+    if not options.threads and run.info.usable_cores != usable_cores():
+        _refuse_changes(run, [f"the usable cores ({run.info.usable_cores}, now {usable_cores()})"])
+    variants = resolve_variants(options.frameworks, settings)
+    with open_workers(options, settings) as workers:
+        kernels, _ = find_again(run, workers)
+        changes = [f"the code of {k.name}" for k in kernels if k.code != run.code_of(k.name)]
+        changes += [
+            f"the variant {v.name}"
+            for v in variants
+            if variant_fingerprint(v) != run.info.variants.get(v.name)
+        ]
+        _refuse_changes(run, changes)
+        done = {measurement.case.in_plan for measurement in run.measurements}
+        planned = plan_cases(kernels, variants, options)
+        if not done <= {each.case.in_plan for each in planned}:
+            _refuse_changes(run, ["the set of cases"])
+        missing = [each for each in planned if each.case.in_plan not in done]
+        with open_writer(run.folder, run.info, run.measurements) as writer:
+            announce(missing, progress)
+            executor = Executor(workers, progress, earlier=run.measurements)
+            return store_all(executor.measure(missing, _effort(options)), writer, progress)
+
+
+def announce(planned: Sequence[PlannedCase], progress: Progress) -> None:
+    progress.expect(len(planned))
+    for warning in plan_warnings(planned):
+        progress.warn(warning)
+
+
+def store_all(results: Iterable[Finished], writer: RunWriter, progress: Progress) -> Run:
+    try:
+        for finished in results:
+            progress.finished(writer.add(finished.measurement, finished.log))
+        return writer.finish()
+    except (KeyboardInterrupt, Stopped) as cause:
+        raise Unfinished(writer.run, cause) from cause
+
+
+def failed_cases(run: Run, named: Sequence[str]) -> list[Measurement]:
+    """A framework that cannot run a kernel is a failure only if the user asked for it by name."""
+    return [m for m in run.measurements if m.status in BROKEN or (not m.ok and m.case.framework in named)]
+
+
+def _effort(options: RunOptions) -> Effort:
+    return QUICK if options.quick else NORMAL
+
+
+def _resumed_options(given: RunOptions, stored: RunOptions) -> RunOptions:
+    """The first command may be typed again with --resume added. Only the limits may differ."""
+    options = replace(given, kernels=tuple(map(portable_spec, split_specs(given.kernels)))).over(stored)
+    free = ("timeout", "memory_limit")
+    if changed := [
+        name for name, value in vars(options).items() if value != vars(stored)[name] and name not in free
+    ]:
+        raise BadInput(
+            f"a resumed run keeps its options, but these differ: {', '.join(changed)}. Leave them out"
+        )
+    return options
+
+
+def _refuse_changes(run: Run, changes: list[str]) -> None:
+    if this_machine().id not in run.info.machines:
+        changes.append(f"the machine ({', '.join(run.info.machines)}, now {this_machine().id})")
+    for name, now in versions().items():
+        if (then := run.info.versions.get(name, now)) != now:
+            changes.append(f"{name} ({then}, now {now})")
+    if changes:
+        raise BadInput(
+            f"cannot resume {run.folder}: since it started, there has been a change in {'; '.join(changes)}. "
+            "Its times would not be comparable. Undo the change, or start a new run"
+        )

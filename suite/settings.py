@@ -1,0 +1,171 @@
+"""Reads pybench.toml, or [tool.pybench] in pyproject.toml."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pybench.runners.job import Variant
+from pybench.runners.registry import REFERENCE, adapter_addresses
+from pybench.runners.user_imports import decode_text
+from pybench.suite.errors import BadInput, unknown
+from pybench.suite.options import RunOptions, parse_bytes, parse_percent, parse_seconds, split_list
+
+_THRESHOLDS = {"threshold": "time", "compile_threshold": "compile", "memory_threshold": "memory"}
+_KEYS = {
+    "run": ("kernels", "frameworks", "timeout", "memory_limit"),
+    "check": (*_THRESHOLDS, "kernels"),
+    "cache": ("limit",),
+    "variants": (),
+}
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Fractions. Compile time and peak memory are judged only where they have one."""
+
+    time: float = 0.10
+    compile: float | None = None
+    memory: float | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    run: RunOptions = field(default_factory=RunOptions)
+    variants: Mapping[str, Variant] = field(default_factory=dict)
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    kernel_thresholds: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    cache_limit: int = 2 << 30
+
+    def thresholds_for(self, kernel: str) -> Thresholds:
+        return replace(self.thresholds, **self.kernel_thresholds.get(kernel, {}))
+
+    def with_threshold(self, time: float | None) -> "Settings":
+        """--threshold replaces the general threshold. A kernel's own still holds."""
+        return self if time is None else replace(self, thresholds=replace(self.thresholds, time=time))
+
+
+def load_settings(start: Path | None = None) -> Settings:
+    """The settings in `start`, or above it in the same git repository, with the built-in variants."""
+    built_in = read_settings(Path(__file__).with_name("variants.toml"))
+    assert built_in is not None
+    start = start or Path.cwd()
+    folders = [start, *start.parents]
+    # Settings are code, so none is taken from a shared folder that merely happens to lie above.
+    depth = next((i for i, folder in enumerate(folders) if (folder / ".git").exists()), 0)
+    for folder in folders[: depth + 1]:
+        for name in ("pybench.toml", "pyproject.toml"):
+            if (folder / name).is_file() and (own := read_settings(folder / name)):
+                return replace(own, variants={**built_in.variants, **own.variants})
+    return built_in
+
+
+def read_settings(file: Path) -> Settings | None:
+    """None for a pyproject.toml without [tool.pybench]."""
+    try:
+        text = decode_text(file.read_bytes()).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+        is_project = file.name == "pyproject.toml"
+        if is_project and "pybench" not in text:
+            return None
+        table: Any = tomllib.loads(text)
+        if is_project or "tool" in table:
+            table = _table(table.get("tool", {}), "tool").get("pybench", None if is_project else table)
+        return None if table is None else _settings(table, file.parent)
+    except tomllib.TOMLDecodeError as error:
+        hint = " Write paths with / or in single quotes." if "\\" in text else ""
+        raise BadInput(f"{file} is not valid TOML: {error}.{hint}") from error
+    except (OSError, BadInput) as error:
+        raise BadInput(f"{file}: {error}") from error
+
+
+def _settings(table: Any, folder: Path) -> Settings:
+    for key in _table(table, "the settings"):
+        homes = [section for section, keys in _KEYS.items() if _spelling(key) in keys]
+        if homes and _spelling(key) not in _KEYS:
+            raise BadInput(f"unknown setting {key!r} at the top. Move it under [{homes[0]}]")
+    everywhere = [f"{section}.{key}" for section, keys in _KEYS.items() for key in keys]
+    sections = _known(table, "", _KEYS, everywhere)
+    run, check, cache = (_known(sections.get(s, {}), f"{s}.", _KEYS[s]) for s in ("run", "check", "cache"))
+    variants = _table(sections.get("variants", {}), "variants")
+    return Settings(
+        run=_run_options(run, folder),
+        variants={v.name: v for v in (_variant(name, entry, folder) for name, entry in variants.items())},
+        thresholds=Thresholds(**_thresholds(check, "check.")),
+        kernel_thresholds={
+            name: _thresholds(_known(entry, f"check.kernels.{name}.", _THRESHOLDS), f"check.kernels.{name}.")
+            for name, entry in _table(check.get("kernels", {}), "check.kernels").items()
+        },
+        cache_limit=parse_bytes(cache.get("limit", Settings.cache_limit), "cache.limit"),
+    )
+
+
+def _run_options(run: dict[str, Any], folder: Path) -> RunOptions:
+    kernels = [name.replace("\\", "/") for name in _texts(run.get("kernels", []), "run.kernels")]
+    is_path = [".py" in name or (folder / name).is_dir() for name in kernels]
+    return RunOptions(
+        kernels=tuple(os.path.relpath(folder / k) if p else k for k, p in zip(kernels, is_path, strict=True)),
+        frameworks=split_list(_texts(run.get("frameworks", []), "run.frameworks")),
+        timeout=parse_seconds(run["timeout"], "run.timeout") if "timeout" in run else None,
+        memory_limit=parse_bytes(run["memory_limit"], "run.memory_limit") if "memory_limit" in run else None,
+    )
+
+
+def _thresholds(table: dict[str, Any], prefix: str) -> dict[str, float]:
+    return {
+        name: parse_percent(table[key], prefix + key) for key, name in _THRESHOLDS.items() if key in table
+    }
+
+
+def _variant(written: str, entry: Any, folder: Path) -> Variant:
+    name, prefix = written.strip().lower(), f'variants."{written}".'
+    if not re.fullmatch(r"[^\s,;:]+:[^\s,;:]+", name):
+        raise BadInput(f'the variant {written!r} must be named "framework:name", with no space or comma')
+    if (framework := name.partition(":")[0]) not in adapter_addresses():
+        raise unknown(f"framework in the variant {written}:", framework, adapter_addresses())
+    entry = _known(entry, prefix, ("options", "passes", "source"))
+    options = _table(entry.get("options", {}), f"{prefix}options")
+    passes = _texts(entry.get("passes", []), f"{prefix}passes")
+    sources = _texts(entry.get("source", []), f"{prefix}source")
+    if framework == REFERENCE and (options or passes):
+        raise BadInput(f"{written}: NumPy has no options or passes. A NumPy variant takes only a source")
+    if len(sources) > 1:
+        raise BadInput(f"{prefix}source takes one file")
+    for address in passes:
+        if not re.fullmatch(r".+\.py:\w+", address):
+            raise BadInput(f'{prefix}passes takes entries such as "my_passes.py:rewrite"; not {address!r}')
+    return Variant(
+        name=name,
+        options=json.loads(json.dumps(options, default=str)),
+        passes=[str(folder.absolute() / address.replace("\\", "/")) for address in passes],
+        source=str(folder.absolute() / sources[0].replace("\\", "/")) if sources else None,
+    )
+
+
+def _known(table: Any, prefix: str, keys: Iterable[str], nearby: Iterable[str] = ()) -> dict[str, Any]:
+    """`table` with its keys in our spelling. An unknown key is an error."""
+    found = {_spelling(key): value for key, value in _table(table, prefix.rstrip(".")).items()}
+    for key in table:
+        if _spelling(key) not in keys:
+            raise unknown("setting", prefix + key, [*(prefix + known for known in keys), *nearby])
+    return found
+
+
+def _spelling(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
+
+
+def _table(value: Any, name: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise BadInput(f"{name} must be a table, not {value!r}")
+    return value
+
+
+def _texts(value: Any, name: str) -> list[str]:
+    values = [value] if isinstance(value, str) else value
+    if not isinstance(values, list) or not all(isinstance(item, str) and "\0" not in item for item in values):
+        raise BadInput(f"{name} takes text or a list of texts, not {value!r}")
+    return [item.strip() for item in values]

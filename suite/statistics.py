@@ -1,0 +1,111 @@
+"""Decides whether one set of times is slower than another. Pure functions; docs/ci-checks.md explains them.
+
+Noise on a shared machine only ever adds time, and comes in spells that outlast a process. So the process
+is the independent unit, and both a process and a set of processes are judged by their fast end.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+
+from scipy.special import bdtrc
+
+from pybench.suite.records import Process
+
+_SAMPLE_QUANTILE = 0.1
+_PROCESS_QUANTILE = 0.2
+_ALARM_RISK = 0.01  # for a whole check: shared among its cases
+_OTHER_RISK = 0.1
+_LUCK = 1.02  # between equally quiet processes, from where their memory happens to lie
+# How far above the true level the fastest of so few processes may be. A slow spell can cost 70%.
+_SPELL_ALLOWANCE = {1: 1.8, 2: 1.4, 3: 1.15, 4: 1.07}
+_NOISY_SPREAD = 1.15
+
+
+class Verdict(StrEnum):
+    """Worst first. `decide` gives four of these; the others say why a case has no ratio."""
+
+    FAILED = "failed"
+    SLOWER = "slower"
+    INCONCLUSIVE = "inconclusive"
+    NOT_COMPARABLE = "not comparable"
+    UNCHANGED = "unchanged"
+    FASTER = "faster"
+    NEW = "new"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Interval:
+    value: float
+    low: float
+    high: float
+
+    def __truediv__(self, other: "Interval") -> "Interval":
+        """Independent errors add in quadrature, each side of the interval on its own."""
+        value = self.value / other.value
+        down = math.hypot(math.log(self.value / self.low), math.log(other.high / other.value))
+        up = math.hypot(math.log(self.high / self.value), math.log(other.value / other.low))
+        return Interval(value, value * math.exp(-down), value * math.exp(up))
+
+
+def level(processes: Sequence[Process], cases: int = 1) -> Interval:
+    """The time of a call when the machine leaves it alone. More `cases` in a check lower the lower end."""
+    floors = sorted(_low(process.seconds, _SAMPLE_QUANTILE) for process in processes)
+    lowest, rank, highest = _ranks(len(floors), _ALARM_RISK / cases)
+    luck = _LUCK ** (1 / math.sqrt(len(floors)))
+    allowance = _SPELL_ALLOWANCE.get(len(floors), 1.0)
+    return Interval(floors[rank], floors[lowest] / luck / allowance, floors[highest] * luck)
+
+
+def machine_slowdown(old: Sequence[Process], new: Sequence[Process], same_probe: bool = True) -> float:
+    """How much slower the machine itself was for `new`, by the probe and by the wait for a core."""
+    use_probe = same_probe and all(process.probe_s for process in (*old, *new))
+
+    def drag(processes: Sequence[Process]) -> float:
+        # A thread that waits holds up the others at their next barrier, so waiting counts double.
+        drags = [(p.probe_s or 1 if use_probe else 1) * (1 + 2 * (p.contention or 0)) for p in processes]
+        return _low(drags, _PROCESS_QUANTILE)
+
+    return drag(new) / drag(old)
+
+
+def allow_for_machine(ratio: Interval, slowdown: float) -> Interval:
+    """A kernel may or may not feel what slowed the machine, so the interval covers both."""
+    return Interval(ratio.value, ratio.low / max(slowdown, 1), ratio.high / min(slowdown, 1))
+
+
+def decide(ratio: Interval, threshold: float) -> Verdict:
+    """A change needs an estimate beyond the threshold, and a whole interval beyond half of it."""
+    if ratio.value > 1 + threshold:
+        return Verdict.SLOWER if ratio.low > 1 + threshold / 2 else Verdict.INCONCLUSIVE
+    if ratio.value < 1 / (1 + threshold) and ratio.high < 1 / (1 + threshold / 2):
+        return Verdict.FASTER
+    return Verdict.UNCHANGED if ratio.high <= 1 + 1.5 * threshold else Verdict.INCONCLUSIVE
+
+
+def is_noisy(processes: Sequence[Process]) -> bool:
+    """Whether most of these processes were disturbed, which makes them a poor baseline."""
+    floors = [_low(process.seconds, _SAMPLE_QUANTILE) for process in processes]
+    waits = [process.contention or 0 for process in processes]
+    return _low(floors, 0.5) > _NOISY_SPREAD * min(floors) or 1 + _low(waits, 0.5) > _NOISY_SPREAD
+
+
+def _low(values: Sequence[float], quantile: float) -> float:
+    return sorted(values)[math.ceil(quantile * len(values)) - 1]
+
+
+@cache
+def _ranks(count: int, low_risk: float) -> tuple[int, int, int]:
+    """The estimate's rank among `count` processes, between the ranks that bound it.
+
+    This is the bootstrap worked out exactly: a resample's k-th smallest value is at most the i-th
+    smallest original if at least k of its draws are, which is a binomial tail.
+    """
+    rank = math.ceil(_PROCESS_QUANTILE * count) - 1
+    at_most = [float(bdtrc(rank, count, (i + 1) / count)) for i in range(count)]
+    lowest = next(i for i, chance in enumerate(at_most) if chance > low_risk)
+    highest = next(i for i, chance in enumerate(at_most) if chance >= 1 - _OTHER_RISK)
+    return min(lowest, rank), rank, max(highest, rank)

@@ -1,0 +1,1 @@
+"""Runs on disk. docs/results-format.md describes the files."""

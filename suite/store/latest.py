@@ -1,0 +1,64 @@
+"""Picks the newest measurement of each case from several runs. Runs are never pooled."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from pybench.runners.registry import BUILT_IN, REFERENCE
+from pybench.suite.records import Case, Measurement, Run
+
+
+@dataclass(frozen=True)
+class Result:
+    measurement: Measurement
+    run: Run
+    speedup: float | None = None
+    """Over NumPy, where that was timed on the same machine, workload and code."""
+    is_outdated: bool = False
+    """A newer run measured other code under this kernel's name."""
+
+
+def latest_results(runs: Iterable[Run]) -> list[Result]:
+    """`runs` are oldest first. The results are grouped by workload, with NumPy's first in each."""
+    newest: dict[Case, Result] = {}
+    newest_code: dict[Case, str] = {}
+    by_plan: dict[tuple[Case, str], Case] = {}
+    for run in runs:
+        for measurement in run.measurements:
+            case = measurement.case
+            # A case that failed before its inputs were made has no dtype. It stands for the same case.
+            earlier = by_plan.get((case.in_plan, case.machine))
+            if earlier and not (earlier.dtype and case.dtype):
+                del newest[earlier]
+            by_plan[case.in_plan, case.machine] = case.identity
+            newest[case.identity] = Result(measurement, run)
+            newest_code[case.workload] = run.code_of(case.kernel)
+    numpy = {case.workload: result for case, result in newest.items() if case.framework == REFERENCE}
+    place = {workload: rank for rank, workload in enumerate(dict.fromkeys(case.workload for case in newest))}
+    in_order = sorted(
+        newest, key=lambda case: (place[case.workload], framework_order(case.framework), case.device)
+    )
+    return [
+        replace(
+            newest[case],
+            speedup=_speedup(newest[case], numpy.get(case.workload)),
+            is_outdated=_differs(newest[case].run.code_of(case.kernel), newest_code[case.workload]),
+        )
+        for case in in_order
+    ]
+
+
+def framework_order(name: str) -> tuple[int, str]:
+    """NumPy first, and each variant after its framework."""
+    frameworks, framework = list(BUILT_IN), name.partition(":")[0]
+    return frameworks.index(framework) if framework in frameworks else len(frameworks), name
+
+
+def _speedup(result: Result, numpy: Result | None) -> float | None:
+    kernel, seconds = result.measurement.case.kernel, result.measurement.median_s
+    if numpy is None or _differs(result.run.code_of(kernel), numpy.run.code_of(kernel)):
+        return None
+    return numpy.measurement.median_s / seconds if numpy.measurement.median_s and seconds else None
+
+
+def _differs(code: str, other: str) -> bool:
+    return bool(code and other and code != other)

@@ -1,0 +1,168 @@
+"""Loads stored runs. Reading runs no code and unpickles nothing."""
+
+import json
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from pybench.runners.failures import Status
+from pybench.runners.user_imports import decode_text
+from pybench.suite.errors import BadInput
+from pybench.suite.limits import MAX_CASES, MAX_RESULTS_FILE_BYTES
+from pybench.suite.records import Case, Measurement, Process, Run, RunInfo
+from pybench.suite.store.format import (
+    CASE_COLUMNS,
+    FORMAT_VERSION,
+    INFO,
+    MEASUREMENT_COLUMNS,
+    SAMPLES,
+    SUMMARY,
+)
+from pybench.suite.store.table import Table
+
+BASELINES = "baselines"
+
+
+def load_runs(paths: Iterable[Path], prefer_plain_runs: bool = False) -> list[Run]:
+    """Every run at or under `paths`, oldest first.
+
+    With `prefer_plain_runs`, a results folder's baselines count only if it holds no other run.
+    """
+    found: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise BadInput(
+                f"{path} does not exist. Give a run's folder, or a folder of runs such as results/"
+            )
+        places = list(_places(path))
+        plain = [place for place in places if BASELINES not in place.relative_to(path).parts[:-1]]
+        if not places:
+            raise BadInput(f"{path} holds no run (no {SUMMARY}). Make one with `pybench run`")
+        found |= {place.resolve(): place for place in (plain if prefer_plain_runs and plain else places)}
+    return sorted(map(load_run, found.values()), key=lambda run: (run.info.started, run.folder.name))
+
+
+def load_run(path: Path) -> Run:
+    """`path` is a run's folder, one of its files, or a summary that was saved somewhere on its own."""
+    if path.is_file() and not (path.name in (SUMMARY, SAMPLES, INFO) and (path.parent / INFO).exists()):
+        return Run(path.parent, RunInfo(), tuple(_read_summary(path, False).values()))
+    folder = path.parent if path.is_file() else path
+    info, counts = _read_info(folder / INFO) if (folder / INFO).exists() else (RunInfo(), {})
+    # A killed run may have been appending a case. What run.json has not counted yet may be torn.
+    is_live = not info.finished
+    measurements = _read_summary(folder / SUMMARY, is_live, counts.get(SUMMARY))
+    if (folder / SAMPLES).exists() or counts.get(SAMPLES):
+        for case, processes in _read_samples(folder / SAMPLES, is_live, counts.get(SAMPLES)).items():
+            if case in measurements and measurements[case].ok:
+                measurements[case] = replace(measurements[case], processes=processes)
+            elif case not in measurements and not is_live and counts:
+                raise BadInput(
+                    f"{folder / SAMPLES} has samples of {case}({case.params}), which {SUMMARY} lacks. "
+                    "One of the two was edited; make them agree, or restore the originals"
+                )
+    return Run(folder, info, tuple(measurements.values()))
+
+
+def _places(path: Path, depth: int = 4) -> Iterator[Path]:
+    if path.is_file() or (path / SUMMARY).exists() or (path / INFO).exists():
+        yield path
+    elif depth:
+        for child in sorted(path.iterdir()):
+            if child.is_dir() and not child.name.startswith("."):
+                yield from _places(child, depth - 1)
+
+
+def _read_info(file: Path) -> tuple[RunInfo, dict[str, int]]:
+    try:
+        if file.stat().st_size > MAX_RESULTS_FILE_BYTES:
+            raise BadInput("it is over the size limit for a results file")
+        record = json.loads(decode_text(file.read_bytes()))
+        version = record["format_version"]
+        is_newer = version > FORMAT_VERSION
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise BadInput(f"{file} is cut off or damaged ({error}). Restore it, or run again") from error
+    if is_newer:
+        raise BadInput(
+            f"{file} has format version {version}, which is newer than this pybench reads "
+            f"(up to {FORMAT_VERSION}). Upgrade pybench"
+        )
+    known = {field.name: record[field.name] for field in fields(RunInfo) if field.name in record}
+    shapes: dict[str, Any] = vars(RunInfo(commit="")) | {"rows": {}}
+    inner = {"machines": dict, "kernels": dict, "versions": str, "variants": str, "rows": int}
+    for name, value in record.items():
+        fits = (
+            name not in shapes or isinstance(value, type(shapes[name])) or (name, value) == ("commit", None)
+        )
+        if not fits or (name in inner and not all(isinstance(item, inner[name]) for item in value.values())):
+            raise BadInput(f"{file} is damaged: {name} is not what pybench wrote. Restore it, or run again")
+    return RunInfo(**known), record.get("rows", {})
+
+
+def _read_summary(file: Path, is_live: bool, expected: int | None = None) -> dict[Case, Measurement]:
+    measurements: dict[Case, Measurement] = {}
+    for row in Table(file, (*CASE_COLUMNS, "status", "median_s"), is_live):
+        measurement = _measurement(row)
+        if measurement.case.identity in measurements:
+            raise row.problem(f"{measurement.case} appears twice")
+        if len(measurements) == MAX_CASES:
+            raise BadInput(f"{file} holds more than {MAX_CASES:,} cases, the limit for one run")
+        measurements[measurement.case.identity] = measurement
+    _check_count(file, len(measurements), expected, is_live)
+    return measurements
+
+
+def _measurement(row: Table) -> Measurement:
+    readers = {str: row.text, float: row.number, int: row.whole_number, bool: row.flag}
+    values: dict[str, Any] = {name: readers[kind](name) for name, kind in MEASUREMENT_COLUMNS.items()}
+    try:
+        status = Status(values.pop("status").lower())
+    except ValueError:
+        raise row.problem(f"the status {row.text('status')!r} is none of {', '.join(Status)}") from None
+    if status is not Status.OK:
+        values = {name: value for name, value in values.items() if isinstance(value, str)}
+    elif not values["median_s"]:
+        raise row.problem("an ok row has no median_s above 0; a spreadsheet may have rounded it away")
+    return Measurement(_case(row), status, **values)
+
+
+def _case(row: Table) -> Case:
+    kernel, framework, size, params, dtype, _, device, machine = map(row.text, CASE_COLUMNS)
+    threads = row.whole_number("threads")
+    if not kernel or not framework or not threads:
+        raise row.problem("the kernel, the framework or the threads are missing")
+    return Case(
+        kernel, framework.lower(), size, params, dtype.lower(), threads, device.lower(), machine.lower()
+    )
+
+
+def _read_samples(file: Path, is_live: bool, expected: int | None) -> dict[Case, tuple[Process, ...]]:
+    samples: dict[Case, dict[int | None, Process]] = {}
+    seen: dict[tuple[str, ...], array[float]] = {}
+    columns, count = (*CASE_COLUMNS, "process"), 0
+    for row in Table(file, (*columns, "seconds"), is_live):
+        if (key := row.cells(columns)) not in seen:
+            calls = row.whole_number("calls_per_sample") or 1
+            fresh = Process(array("d"), row.number("probe_s"), row.number("contention"), calls)
+            process = samples.setdefault(_case(row).identity, {}).setdefault(
+                row.whole_number("process"), fresh
+            )
+            assert isinstance(process.seconds, array)
+            seen = {key: process.seconds}
+        if not (seconds := row.number("seconds")):
+            raise row.problem("a sample has no seconds above 0; a spreadsheet may have rounded it away")
+        seen[key].append(seconds)
+        count += 1
+    _check_count(file, count, expected, is_live)
+    return {case: tuple(p[n] for n in sorted(p, key=lambda n: n or 0)) for case, p in samples.items()}
+
+
+def _check_count(file: Path, found: int, expected: int | None, is_live: bool) -> None:
+    if expected is None or found == expected or (is_live and found > expected):
+        return
+    cause = "it is cut off, or rows were removed" if found < expected else "rows were added"
+    raise BadInput(
+        f"{file} has {found:,} rows where {INFO} counts {expected:,}: {cause}. "
+        f"Restore it; or, to plot an edited summary, copy {SUMMARY} to a folder of its own"
+    )
