@@ -1,0 +1,1 @@
+"""JAX: a kernel is translated to one XLA program, compiled ahead of time."""

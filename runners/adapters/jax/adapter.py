@@ -1,0 +1,69 @@
+"""The JAX adapter. Its other modules import JAX, so each is imported only when it is needed."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pybench.runners.adapter import Adapter, Build, Compiled, Request
+from pybench.runners.adapters.jax.convention import same_arrays
+from pybench.runners.adapters.jax.devices import find_device
+from pybench.runners.adapters.jax.options import Options
+from pybench.runners.adapters.jax.structure import flatten
+from pybench.runners.arguments import type_signature
+from pybench.runners.explanation import Inspection, Profile
+from pybench.runners.failures import Failure
+
+_EAGER_NOTE = "not compiled: each operation is dispatched on its own, and loops run in Python"
+
+
+class JaxAdapter(Adapter):
+    packages = ("jax", "jaxlib")
+    platforms = None
+    stages = ("source", "jaxpr", "stablehlo", "hlo")
+
+    def signature(self, request: Request) -> str:
+        """XLA compiles for each shape. Strides decide whether a `reshape` is a view."""
+        structure, leaves = flatten(request.args)
+        layouts = [(leaf.shape, leaf.strides) for leaf in leaves if isinstance(leaf, np.ndarray)]
+        return repr((type_signature(tuple(leaves)), structure, layouts, same_arrays(leaves)))
+
+    def set_up(self, request: Request) -> None:
+        device = find_device(request.platform, request.device_index)
+        from pybench.runners.adapters.jax import compilation
+
+        compilation.warm_up(device)
+
+    def build(self, request: Request, folder: Path) -> Build:
+        find_device(request.platform, request.device_index)
+        from pybench.runners.adapters.jax import compilation, executable_file
+
+        if Options.parse(request.options).eager:
+            if request.passes:
+                raise Failure(
+                    "jax: passes rewrite a compiled program, and eager has none. Remove one of the two"
+                )
+            traced = compilation.trace(request)
+            return Build((_EAGER_NOTE, *traced.notes), specialised=bool(traced.static))
+        result = compilation.Compilation(request)
+        executable_file.save(result.executable, result.traced.convention, folder)
+        return Build(tuple(result.notes), specialised=bool(result.traced.static))
+
+    def load(self, request: Request, folder: Path) -> Compiled:
+        device = find_device(request.platform, request.device_index)
+        if Options.parse(request.options).eager:
+            from pybench.runners.adapters.jax import eager
+
+            return eager.load(request, device)
+        from pybench.runners.adapters.jax import executable_file
+
+        return executable_file.load(folder, device)
+
+    def inspect(self, request: Request, folder: Path) -> Inspection:
+        from pybench.runners.adapters.jax import inspection
+
+        return inspection.inspect(request, folder)
+
+    def profile(self, request: Request, folder: Path) -> Profile | None:
+        from pybench.runners.adapters.jax import profiling
+
+        return None if Options.parse(request.options).eager else profiling.profile(request)

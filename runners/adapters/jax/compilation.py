@@ -1,0 +1,124 @@
+"""Takes a request through tracing, lowering, the variant's passes and XLA."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import jax
+from jax.extend.core import jaxpr_as_fun
+from jax.extend.mlir import ir
+
+from pybench.runners.adapter import Request
+from pybench.runners.adapters.jax import hlo
+from pybench.runners.adapters.jax.devices import find_device
+from pybench.runners.adapters.jax.options import Options, unknown_option
+from pybench.runners.adapters.jax.ports import trace_port
+from pybench.runners.adapters.jax.traced import Traced
+from pybench.runners.adapters.jax.translator.kernel import translate
+from pybench.runners.failures import Failure, Unsupported
+
+# Lets XLA order a read before an in-place write, where it would otherwise copy the array in every iteration.
+_DEFAULTS = {"cpu": {"xla_cpu_copy_insertion_use_region_analysis": True}}
+
+
+def warm_up(device: Any) -> None:
+    """The first compilation in a process also starts MLIR and LLVM."""
+    with jax.default_device(device):
+        jax.jit(lambda x: x + 1).lower(1.0).compile()
+
+
+def trace(request: Request) -> Traced:
+    if request.hand_port:
+        return trace_port(request)
+    return translate(request.program, request.args, Options.parse(request.options).unroll)
+
+
+class Compilation:
+    def __init__(self, request: Request, extra_options: dict[str, Any] | None = None) -> None:
+        self.request, self.seconds = request, dict[str, float]()
+        self.device = find_device(request.platform, request.device_index)
+        self.options = Options.parse(request.options).compiler_options(self.device.platform)
+        with self._timed("trace"):
+            self.traced = trace(request)
+        self.notes = list(self.traced.notes)
+        with self._timed("lower"):
+            self.lowered = self._lower()
+            self._apply_passes()
+        with self._timed("compile"):
+            self.executable = self._compile(self.lowered, self.options | (extra_options or {}))
+        self._warn_of_idle_options()
+
+    @contextmanager
+    def _timed(self, stage: str) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self.seconds[stage] = time.perf_counter() - began
+
+    def _lower(self) -> Any:
+        jaxpr, convention = self.traced.jaxpr, self.traced.convention
+
+        def kernel(*inputs: Any) -> Any:  # a new function, or JAX's caches would share a pass's changes
+            return jaxpr_as_fun(jaxpr)(*inputs)
+
+        sharding = jax.sharding.SingleDeviceSharding(self.device)
+        types = [
+            jax.ShapeDtypeStruct(aval.shape, aval.dtype, sharding=sharding, weak_type=aval.weak_type)
+            for aval in jaxpr.in_avals
+        ]
+        donated = [convention.inputs.index(position) for position in convention.donated]
+        with jax.default_device(self.device), _as_unsupported():
+            return jax.jit(kernel, donate_argnums=donated, keep_unused=True).lower(*types)
+
+    def _apply_passes(self) -> None:
+        module = self.lowered.compiler_ir("stablehlo") if self.request.passes else None
+        for rewrite in self.request.passes:
+            assert module is not None
+            name, before = getattr(rewrite, "__name__", repr(rewrite)), str(module)
+            with module.context, ir.Location.unknown():
+                try:
+                    rewrite(module)
+                    module.operation.verify()
+                except Exception as error:
+                    cause = f"{type(error).__name__}: {_first_line(error)}"
+                    raise Failure(
+                        f"jax: the pass {name} failed ({cause}). Correct the pass", str(error)
+                    ) from error
+            self.notes.append(
+                f"warning: the pass {name} changed nothing" if str(module) == before else f"pass {name}"
+            )
+
+    def _compile(self, lowered: Any, options: dict[str, Any]) -> Any:
+        with _as_unsupported():
+            try:
+                return lowered.compile(_DEFAULTS.get(self.device.platform, {}) | options)
+            except jax.errors.JaxRuntimeError as error:
+                if match := re.search(r"No such compile option: '(.*?)'", str(error)):
+                    raise unknown_option(match[1]) from error
+                if "While setting option" in str(error):
+                    raise Failure(f"jax: {_first_line(error)} Correct the variant's options") from error
+                raise
+
+    def _warn_of_idle_options(self) -> None:
+        """XLA accepts a misspelt pass name in silence, so compare with a build without the options."""
+        if names := Options.parse(self.request.options).xla:
+            rest = {name: value for name, value in self.options.items() if name not in names}
+            if hlo.fingerprint(self.executable) == hlo.fingerprint(self._compile(self.lowered, rest)):
+                self.notes.append(
+                    f"warning: the options {', '.join(names)} changed nothing in the optimised HLO"
+                )
+
+
+@contextmanager
+def _as_unsupported() -> Iterator[None]:
+    try:
+        yield
+    except (jax.errors.JaxRuntimeError, NotImplementedError) as error:
+        raise Unsupported(
+            f"XLA cannot compile it ({_first_line(error)}). Simplify the kernel", str(error)
+        ) from error
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:200]

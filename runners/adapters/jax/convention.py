@@ -1,0 +1,71 @@
+"""How a kernel's arguments and results map onto the flat inputs and outputs of an XLA program."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pybench.runners.adapter import Outputs
+from pybench.runners.adapters.jax.structure import map_leaves
+from pybench.runners.failures import Unsupported
+
+
+@dataclass(frozen=True)
+class Input:
+    """A leaf of the arguments, unchanged."""
+
+    position: int
+
+
+@dataclass(frozen=True)
+class Output:
+    position: int
+    kind: str = "array"
+    """Or "scalar", "python" for a Python number, "list" of rows, or "python list"."""
+    lengths: tuple[int | None, ...] = ()
+    """For each padded axis, the output that holds its true length."""
+
+    def value(self, outputs: Sequence[Any]) -> Any:
+        array = np.asarray(outputs[self.position])
+        if self.lengths:
+            array = array[tuple(slice(None if at is None else int(outputs[at])) for at in self.lengths)]
+        if self.kind.startswith("python"):
+            return array.tolist()
+        return array[()] if self.kind == "scalar" else list(array) if self.kind == "list" else array
+
+
+@dataclass(frozen=True)
+class Convention:
+    inputs: tuple[int, ...]
+    """The leaves of the arguments that the program takes."""
+    donated: tuple[int, ...]
+    """Those of them whose buffers it overwrites."""
+    template: Any
+    """The returned value and the arguments after the call, with an Input or an Output for each leaf."""
+    assumptions: dict[str, int] = field(default_factory=dict)
+    """What to say if the output at each position is true."""
+
+    def outputs(self, leaves: Sequence[Any], results: Sequence[Any]) -> Outputs:
+        for failure, position in self.assumptions.items():
+            if results[position]:
+                raise Unsupported(failure)
+
+        def value(leaf: Any) -> Any:
+            if isinstance(leaf, Input):
+                return leaves[leaf.position]
+            return leaf.value(results) if isinstance(leaf, Output) else leaf
+
+        return Outputs(*map_leaves(value, self.template))
+
+
+def same_arrays(leaves: Sequence[Any]) -> list[int]:
+    """For each leaf, the first one that is the very same elements in memory."""
+    first: dict[object, int] = {}
+    keys = [
+        (leaf.ctypes.data, leaf.shape, leaf.strides, leaf.dtype)
+        if isinstance(leaf, np.ndarray) and leaf.size
+        else i
+        for i, leaf in enumerate(leaves)
+    ]
+    return [first.setdefault(key, position) for position, key in enumerate(keys)]

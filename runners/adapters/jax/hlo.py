@@ -1,0 +1,2 @@
+def fingerprint(executable):
+    return executable.as_text()

@@ -1,0 +1,97 @@
+"""Reads and writes a block of spans in a JAX array, by the cheapest operation that is safe."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from pybench.runners.adapters.jax.translator.affine import Index, emit, highest, lowest
+from pybench.runners.adapters.jax.translator.geometry import Span, Varying, Window, widths_of
+
+_WIDEST_INTERLEAVE = 4  # beyond this step, rewriting the gaps costs more than a scatter
+_BUCKET_RATIO = 8
+
+
+def read(data: Any, spans: Window) -> Any:
+    if 0 in widths_of(spans) or data.size == 0:
+        return np.zeros(widths_of(spans), data.dtype)
+    stretches = [_stretch(span, size) for span, size in zip(spans, data.shape, strict=True)]
+    covered = [stretch or (0, size) for stretch, size in zip(stretches, data.shape, strict=True)]
+    block = _cut(data, [start for start, _ in covered], tuple(size for _, size in covered))
+    for dimension, (span, stretch) in enumerate(zip(spans, stretches, strict=True)):
+        if stretch is None:
+            block = jnp.take(block, span.positions(), axis=dimension, mode="clip")
+        elif span.step != 1:
+            block = _every(block, dimension, span.step)
+    return block
+
+
+def write(data: Any, spans: Window, values: Any, mask: Any = None) -> Any:
+    """`data` with `values`, which have the spans' shape, wherever `mask` is true."""
+    if 0 in widths_of(spans) or data.size == 0:
+        return data
+    stretches = [_stretch(span, size) for span, size in zip(spans, data.shape, strict=True)]
+    steps = [span.step for span in spans if isinstance(span.step, int)]
+    if None in stretches or any(abs(step) > _WIDEST_INTERLEAVE for step in steps):
+        return _scatter(data, spans, values, mask)
+    starts = [stretch[0] for stretch in stretches if stretch]
+    if any(step != 1 for step in steps):
+        if mask is None and any(abs(step) > 1 for step in steps):
+            mask = jnp.ones(values.shape, bool)
+        values, mask = _spread(values, steps), None if mask is None else _spread(mask, steps)
+    if mask is not None:
+        values = jnp.where(mask, values, _cut(data, starts, values.shape))
+    if values.shape == data.shape:
+        return values
+    return lax.dynamic_update_slice(data, values, [emit(s) for s in starts], allow_negative_indices=False)
+
+
+def with_enough_width(extent: Varying, work: Callable[[Span], Any]) -> Any:
+    """`work` on a span little wider than the true length, so that a short slice of a long axis is cheap."""
+    widths = [extent.limit]
+    while widths[0] >= 2 * _BUCKET_RATIO:
+        widths.insert(0, -(-widths[0] // _BUCKET_RATIO))
+    choice = jnp.sum(emit(extent.length) > np.array(widths[:-1], np.int64))
+    return lax.switch(choice, [partial(work, Span(0, 1, width, False)) for width in widths])
+
+
+def _stretch(span: Span, size: int) -> tuple[Index, int] | None:
+    """The start and size of the contiguous stretch that holds the span, if it is sure to lie inside."""
+    if not isinstance(span.step, int):
+        return None
+    reach = (span.width - 1) * abs(span.step) + 1
+    start = span.start if span.step > 0 else span.start - reach + 1
+    is_proven = lowest(start) >= 0 and highest(start) + reach <= size
+    return (start, reach) if is_proven or (span.inside and reach <= size) else None
+
+
+def _cut(data: Any, starts: list[Index], sizes: tuple[int, ...]) -> Any:
+    if sizes == data.shape:
+        return data
+    fixed = [start for start in starts if isinstance(start, int)]
+    ends = [start + size for start, size in zip(fixed, sizes, strict=False)]
+    if len(fixed) < len(starts) or min(fixed) < 0 or np.any(np.greater(ends, data.shape)):
+        return lax.dynamic_slice(data, [emit(start) for start in starts], sizes, allow_negative_indices=False)
+    return data[tuple(map(slice, fixed, ends))] if type(data) is np.ndarray else lax.slice(data, fixed, ends)
+
+
+def _every(block: Any, dimension: int, step: Any) -> Any:
+    if type(block) is np.ndarray:
+        return block[(slice(None),) * dimension + (slice(None, None, step),)]
+    block = lax.slice_in_dim(block, 0, None, abs(step), dimension)
+    return block if step > 0 else lax.rev(block, [dimension])
+
+
+def _spread(block: Any, steps: list[int]) -> Any:
+    block = lax.rev(block, [dimension for dimension, step in enumerate(steps) if step < 0])
+    return lax.pad(block, np.zeros((), block.dtype), [(0, 0, abs(step) - 1) for step in steps])
+
+
+def _scatter(data: Any, spans: Window, values: Any, mask: Any) -> Any:
+    grid = list(jnp.ix_(*(span.positions() for span in spans)))
+    if mask is not None:
+        grid[0] = jnp.where(mask, grid[0], -1)
+    return jnp.asarray(data).at[tuple(grid)].set(values, mode="drop", wrap_negative_indices=False)

@@ -1,0 +1,274 @@
+"""Python's lists, dicts and iterables, where compiled code indexes, fills or walks them."""
+
+import ast
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from pybench.runners.adapters.jax.translator import affine
+from pybench.runners.adapters.jax.translator.affine import Index, Symbol
+from pybench.runners.adapters.jax.translator.control.slots import Block, Fixed, Number, join_slots, slot_of
+from pybench.runners.adapters.jax.translator.geometry import length_of
+from pybench.runners.adapters.jax.translator.indexing import get_item, set_item
+from pybench.runners.adapters.jax.translator.storage import Dense, Lens
+from pybench.runners.adapters.jax.translator.tracing import (
+    DATA,
+    NeedsConstant,
+    Origins,
+    Restart,
+    Untranslatable,
+    current,
+    fix_arguments,
+    next_serial,
+)
+from pybench.runners.adapters.jax.translator.ufuncs import weakened
+from pybench.runners.adapters.jax.translator.values import (
+    NUMBER,
+    Array,
+    Scalar,
+    as_array,
+    as_index,
+    from_index,
+    is_weak,
+    new_array,
+    origins_of,
+)
+
+SHORT = 16
+"""A list up to this length stays a Python list, and the loop that fills it is unrolled."""
+
+_CHANGED = "compiled code cannot change this list or dict. Fill an array that is allocated beforehand"
+
+
+class List(list[Any]):
+    serial: int
+    site: ast.AST | None
+
+
+class Dict(dict[Any, Any]):
+    serial: int
+
+
+def adopt(value: Any, site: ast.AST | None = None) -> Any:
+    """Mark a new list or dict with its birth, and make NumPy's arrays into ours."""
+    if type(value) is np.ndarray:
+        return as_array(value)
+    if type(value) is dict:
+        value = Dict({key: adopt(item) for key, item in value.items()})
+    elif type(value) is list:
+        if site in current().decisions.tables:
+            return Table(value, site)
+        value = List(map(adopt, value))
+        value.site = site
+    elif isinstance(value, tuple) and any(type(item) in (np.ndarray, list, dict, tuple) for item in value):
+        return getattr(type(value), "_make", tuple)(map(adopt, value))
+    else:
+        return value
+    value.serial = next_serial()
+    return value
+
+
+@dataclass(frozen=True)
+class Counted:
+    """An iterable whose items can be had by number, so that a compiled loop can walk it."""
+
+    count: Index
+    item: Callable[[Index], Any]
+
+    def size(self) -> Any:
+        return from_index(affine.maximum(self.count, 0))
+
+
+@dataclass(frozen=True)
+class _Shape:
+    item: Number | Block
+    capacity: int
+
+
+@dataclass(frozen=True)
+class _Growth:
+    table: "Table"
+    count: int
+    is_certain: bool
+
+
+class Table:
+    """A list that compiled code changes, kept as the rows of an array."""
+
+    def __init__(self, items: list[Any], site: ast.AST) -> None:
+        self.site, self.serial = site, next_serial()
+        self.shape: _Shape = current().decisions.tables[site]
+        slot = self.shape.item
+        self.rows = new_array(jnp.zeros((self.shape.capacity, *getattr(slot, "limits", ())), slot.dtype))
+        self.length, self.first_length = new_array(jnp.asarray(len(items))), len(items)
+        self._require(items[:SHORT], len(items))
+        if items:
+            set_item(self.rows, slice(len(items)), items)
+        current().note("a list is kept as an array")
+
+    def _growth(self) -> list[_Growth]:
+        logs = [*current().outer_events, current().events]
+        return [event for log in logs for event in log if isinstance(event, _Growth) and event.table is self]
+
+    def _require(self, items: list[Any], capacity: int) -> None:
+        _tabulate(self.site, items, capacity, DATA)
+
+    def size(self) -> Any:
+        growth = self._growth()
+        is_in_loop = any(region.is_loop for region in current().regions_since(self.serial))
+        if all(event.is_certain for event in growth) and not is_in_loop:
+            return self.first_length + sum(event.count for event in growth)
+        return from_index(Symbol(self.length.read(), DATA, (0,), (self.shape.capacity,)).index)
+
+    def to_array(self) -> Array:
+        return as_array(get_item(self.rows, slice(self.size())).frozen())
+
+    def append(self, item: Any) -> None:
+        regions = current().regions_since(self.serial)
+        count = _repeats(self.serial)
+        is_certain = all(region.is_loop and not region.may_stop for region in regions)
+        self._require([item], self.first_length + count + sum(event.count for event in self._growth()))
+        if isinstance(item, Array) and regions and item.storage.root.serial < regions[0].serial:
+            raise Untranslatable("this would list one array many times over. Append a .copy()")
+        position = Scalar(self.length.read(), True, DATA)
+        set_item(self.rows, position, item)
+        set_item(self.length, (), from_index(as_index(position) + 1))
+        current().events.append(_Growth(self, count, is_certain))
+
+    def pop(self) -> Any:
+        item = self.get(-1)
+        set_item(self.length, (), Scalar(self.length.read() - 1, True, DATA))
+        current().events.append(_Growth(self, 0, False))
+        return item
+
+    def get(self, key: Any) -> Any:
+        if isinstance(key, slice):
+            return get_item(self.to_array(), key)
+        item = get_item(self.rows, from_index(affine.from_the_end(as_index(key), as_index(self.size()))))
+        if isinstance(item, Array):
+            data = item.read()
+            return read_only(item, lambda: data)
+        return weakened(item) if getattr(self.shape.item, "weak", False) else item
+
+    def set(self, key: Any, item: Any) -> None:
+        self._require([item], self.shape.capacity)
+        set_item(self.rows, from_index(affine.from_the_end(as_index(key), as_index(self.size()))), item)
+
+
+def read_only(base: Array, get: Callable[[], Any]) -> Array:
+    def refuse(_: Any) -> None:
+        raise Untranslatable("this view cannot be written to here. Write to the array that it came from")
+
+    lens = Lens(base.storage.root, get, refuse)
+    return Array(lens, Array.of(Dense(lens.content.state())).view)
+
+
+def _repeats(serial: int) -> int:
+    """How often the code that is running now can run in the life of what was born at `serial`."""
+    loops = [region for region in current().regions_since(serial) if region.is_loop]
+    if unbounded := [region for region in loops if not math.isfinite(region.trips)]:
+        fix_arguments(unbounded[0].origins)
+        raise NeedsConstant(unbounded[0].origins, "this list can grow without limit. Fill an array instead")
+    return int(math.prod(region.trips for region in loops))
+
+
+def _tabulate(site: ast.AST | None, items: list[Any], capacity: int, origins: Origins) -> None:
+    """Start again with the lists made at `site` as tables that can hold this much, unless they already can."""
+    tables = current().decisions.tables
+    old: _Shape | None = tables.get(site) if site else None
+    slot: Any = old.item if old else slot_of(items[0])
+    for item in items:
+        slot = slot and (join_slots(slot, new) if type(new := slot_of(item)) is type(slot) else None)
+    if site is None or slot is None or isinstance(slot, Fixed) or any(getattr(slot, "varying", ())):
+        raise NeedsConstant(origins, _CHANGED)
+    slot = replace(slot, constant=None) if isinstance(slot, Number) else slot
+    shape = _Shape(slot, max(capacity, old.capacity if old else 0))
+    if shape != old:
+        tables[site] = shape
+        raise Restart
+
+
+def before_change(container: Any) -> None:
+    current().require_born_here(getattr(container, "serial", -1), _CHANGED)
+
+
+def append(items: List, item: Any) -> None:
+    if (count := _repeats(items.serial)) > SHORT:
+        origins = frozenset().union(*(region.origins for region in current().regions_since(items.serial)))
+        _tabulate(items.site, [*items, item], len(items) + count, origins)
+    before_change(items)
+    items.append(item)
+
+
+def get(container: Any, key: Any) -> Any:
+    if isinstance(container, Array | Scalar | np.generic):
+        return get_item(as_array(container), key)
+    if isinstance(container, Table):
+        return container.get(key)
+    if isinstance(container, Counted):
+        return container.item(affine.from_the_end(as_index(key), container.count))
+    if isinstance(key, Scalar) and isinstance(container, tuple | list | range) and _are_numbers(container):
+        item = get_item(as_array(container), key)
+        return weakened(item) if all(map(is_weak, container)) else item
+    if isinstance(key, Scalar) and isinstance(container, tuple | list) and _are_rows(container):
+        return adopt([get([row[i] for row in container], key) for i in range(len(container[0]))])
+    return container[_constant(key)]
+
+
+def put(container: Any, key: Any, value: Any) -> None:
+    if isinstance(container, Array):
+        set_item(container, key, value)
+    elif isinstance(container, Table):
+        container.set(key, value)
+    else:
+        is_compiled = isinstance(key, Scalar) or current().regions_since(getattr(container, "serial", -1))
+        if isinstance(container, List) and is_compiled and _are_numbers([*container, value]):
+            _tabulate(container.site, [*container[:SHORT], value], len(container), origins_of(key))
+        before_change(container)
+        container[_constant(key)] = value
+
+
+def _constant(key: Any) -> Any:
+    if origins := origins_of([key.start, key.stop, key.step] if isinstance(key, slice) else key):
+        raise NeedsConstant(origins, "this list or dict needs a key that is known beforehand. Use an array")
+    return key
+
+
+def _are_numbers(items: Any) -> bool:
+    return bool(items) and all(isinstance(item, Scalar | NUMBER) for item in items)
+
+
+def _are_rows(items: Any) -> bool:
+    return all(isinstance(row, tuple) and _are_numbers(row) and len(row) == len(items[0]) for row in items)
+
+
+def counted(iterable: Any) -> Counted | None:
+    """None for what is a sequence of Python objects, which only unrolling can walk."""
+    if isinstance(iterable, Counted):
+        return iterable
+    if isinstance(iterable, range):
+        return Counted(len(iterable), lambda k: from_index(iterable.start + k * iterable.step))
+    if isinstance(iterable, Array):
+        count = length_of(iterable.shape[0])
+    elif isinstance(iterable, Table):
+        count = as_index(iterable.size())
+    elif isinstance(iterable, tuple | list) and len(iterable) > SHORT and _are_numbers(iterable):
+        count = len(iterable)
+    else:
+        return None
+    return Counted(count, lambda k: get(iterable, from_index(k)))
+
+
+def items_of(iterable: Any) -> list[Any]:
+    walk = counted(iterable)
+    if walk is None:
+        return list(iterable)
+    if not isinstance(walk.count, int):
+        raise NeedsConstant(
+            affine.index_origins(walk.count), "the number of items here must be known beforehand"
+        )
+    return [walk.item(k) for k in range(walk.count)]

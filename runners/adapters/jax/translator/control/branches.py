@@ -1,0 +1,117 @@
+"""A choice that depends on a traced value."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import jax.numpy as jnp
+from jax import lax
+
+from pybench.runners.adapters.jax.structure import leaves_of
+from pybench.runners.adapters.jax.translator.control import aliases, slots
+from pybench.runners.adapters.jax.translator.control.staging import Staged, stage
+from pybench.runners.adapters.jax.translator.storage import Repetition, Storage
+from pybench.runners.adapters.jax.translator.tracing import Region, Untranslatable, current, next_serial
+from pybench.runners.adapters.jax.translator.values import Array, Scalar
+
+Values = dict[str, Any]
+
+_CHEAP_OPERATIONS = 24
+_CHEAP_ELEMENTS = 16
+_DEEPEST = 40
+
+
+class Raised(Exception):
+    """The kernel raises on this path, so NumPy did not take it."""
+
+
+@dataclass(frozen=True)
+class GuardedWrite:
+    """A write that happens only under a traced condition."""
+
+
+@dataclass(frozen=True)
+class _Arm:
+    code: Staged
+    values: dict[str, slots.Packed]
+
+    def run(self, layouts: dict[str, slots.Layout], written: list[Storage]) -> list[Any]:
+        outputs, states = self.code([], {})
+        items = iter(outputs)
+        data = {name: [next(items) for _ in packed.data] for name, packed in self.values.items()}
+        results = [slots.convert(data[name], self.values[name].layout, new) for name, new in layouts.items()]
+        results.append([states[s] if s in states else s.content.state() for s in written])
+        return [jnp.asarray(part) for parts in results for part in parts]
+
+    @property
+    def is_cheap(self) -> bool:
+        """Running it needlessly costs less than a branch."""
+        equations = self.code.jaxpr.eqns
+        sizes = [math.prod(getattr(var.aval, "shape", ())) for eqn in equations for var in eqn.outvars]
+        has_control = any(eqn.primitive.name in ("while", "cond", "scan") for eqn in equations)
+        is_small = len(equations) <= _CHEAP_OPERATIONS and max(sizes, default=0) <= _CHEAP_ELEMENTS
+        return is_small and not has_control and not self.code.written
+
+
+def branch(condition: Scalar, if_true: Callable[[], Values], if_false: Callable[[], Values]) -> Values:
+    """Each function runs one arm, and returns the same names. The result has their merged values."""
+    trace, began = current(), next_serial()
+    if len(trace.regions) > _DEEPEST:
+        raise Untranslatable("the depth of this recursion depends on data. Write it as a loop")
+    arms = []
+    for run, other in ((if_true, if_false), (if_false, if_true)):
+        try:
+            arms.append(_trace_arm(run, Region(began, condition.origins)))
+        except Raised:
+            trace.note("checks that raise are left out")
+            return other()
+    first, second = (arm.values for arm in arms)
+    merged = {name: first[name].value for name in first if first[name].value is second[name].value}
+    layouts = {
+        name: slots.join(first[name].layout, second[name].layout) for name in first if name not in merged
+    }
+    written = list(dict.fromkeys(storage for arm in arms for storage in arm.code.written))
+
+    if trace.in_lanes or all(arm.is_cheap for arm in arms):
+        pairs = zip(*(arm.run(layouts, written) for arm in arms), strict=True)
+        results = iter([jnp.where(condition.data, *pair) for pair in pairs])
+    else:
+        results = iter(lax.cond(condition.data, *(lambda a=arm: a.run(layouts, written) for arm in arms)))
+
+    copies: dict[Storage, Any] = {}
+    for name, layout in layouts.items():
+        origins = condition.origins | first[name].origins | second[name].origins
+        if layout == slots.CLASH:
+            origins = condition.origins
+        merged[name] = slots.unpack(layout, results, origins)
+        for position, leaf in enumerate(leaves_of(merged[name])):
+            if isinstance(leaf, Array):
+                copies[leaf.storage] = [first[name].array_at(position), second[name].array_at(position)]
+    for storage in written:
+        storage.content = storage.content.with_state(next(results))
+    for arm in arms:
+        for storage, stale in arm.code.spoiled.items():
+            storage.content = stale
+        _record(arm.code)
+    aliases.link_merged(copies, began, condition.origins)
+    return merged
+
+
+def _trace_arm(run: Callable[[], Values], region: Region) -> _Arm:
+    values: dict[str, slots.Packed] = {}
+
+    def packed() -> list[Any]:
+        values.update({name: slots.pack(value) for name, value in run().items()})
+        return [part for value in values.values() for part in value.data]
+
+    return _Arm(stage(packed, region), values)
+
+
+def _record(code: Staged) -> None:
+    events = current().events
+    events += code.events
+    if code.written:
+        events.append(GuardedWrite())
+    if any(isinstance(event, Repetition) for event in code.events):
+        events.append(Repetition(None))

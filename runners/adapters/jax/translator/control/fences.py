@@ -1,0 +1,2 @@
+def with_fenced_reads(jaxpr):
+    return jaxpr

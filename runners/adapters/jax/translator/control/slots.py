@@ -1,0 +1,209 @@
+"""The type of a variable where paths meet, and its value as a flat list of JAX arrays."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from pybench.runners.adapters.jax.structure import Structure, flatten
+from pybench.runners.adapters.jax.translator.affine import Symbol, emit
+from pybench.runners.adapters.jax.translator.geometry import (
+    Extent,
+    Varying,
+    length_of,
+    limit_of,
+    packed_window_of,
+)
+from pybench.runners.adapters.jax.translator.storage import Dense
+from pybench.runners.adapters.jax.translator.tracing import Origins
+from pybench.runners.adapters.jax.translator.values import (
+    NUMBER,
+    PYTHON_TYPES,
+    Array,
+    Scalar,
+    cast,
+    data_of,
+    dtype_of,
+    is_weak,
+    origins_of,
+)
+
+
+@dataclass(frozen=True)
+class Undefined:
+    """The value of a variable that must not be read. `origins` is what would have to be constant."""
+
+    origins: Origins = frozenset()
+    is_clash: bool = False
+    """It has values of different kinds on different paths, rather than none."""
+
+
+@dataclass(frozen=True)
+class Number:
+    dtype: np.dtype[Any]
+    weak: bool
+    constant: Any = None
+
+
+@dataclass(frozen=True)
+class Block:
+    dtype: np.dtype[Any]
+    limits: tuple[int, ...]
+    varying: tuple[bool, ...]
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """Anything else, such as None or a function. It must be the same on every path."""
+
+    value: Any
+
+
+Slot: TypeAlias = Number | Block | Fixed
+
+
+@dataclass(frozen=True)
+class Layout:
+    structure: Structure
+    slots: tuple[Slot, ...]
+
+    @property
+    def types(self) -> list[jax.ShapeDtypeStruct]:
+        return [jax.ShapeDtypeStruct(shape, dtype) for slot in self.slots for shape, dtype in _types(slot)]
+
+    def without_constants(self) -> "Layout":
+        slots = (replace(slot, constant=None) if isinstance(slot, Number) else slot for slot in self.slots)
+        return Layout(self.structure, tuple(slots))
+
+
+UNBOUND = Layout(Structure(), (Fixed(Undefined()),))
+CLASH = Layout(Structure(), (Fixed(Undefined(is_clash=True)),))
+
+
+@dataclass(frozen=True)
+class Packed:
+    value: Any
+    layout: Layout
+    data: list[Any]
+    origins: Origins
+
+    def array_at(self, position: int) -> Array | None:
+        leaves = flatten(self.value)[1]
+        return leaves[position] if position < len(leaves) and isinstance(leaves[position], Array) else None
+
+
+def slot_of(leaf: Any) -> Slot:
+    if isinstance(leaf, Array):
+        varying = tuple(isinstance(extent, Varying) for extent in leaf.shape)
+        return Block(leaf.dtype, tuple(map(limit_of, leaf.shape)), varying)
+    if isinstance(leaf, Scalar | NUMBER):
+        return Number(dtype_of(leaf), is_weak(leaf), None if isinstance(leaf, Scalar) else leaf)
+    return Fixed(Undefined(is_clash=leaf.is_clash) if isinstance(leaf, Undefined) else leaf)
+
+
+def pack(value: Any) -> Packed:
+    structure, leaves = flatten(value)
+    data = []
+    for leaf in leaves:
+        if isinstance(leaf, Array):
+            lengths = [emit(length_of(extent)) for extent in leaf.shape if isinstance(extent, Varying)]
+            data += [leaf.read(packed_window_of(leaf.shape)), leaf.storage.identity, *lengths]
+        elif isinstance(leaf, Scalar):
+            data.append(data_of(leaf))
+    origins = value.origins if isinstance(value, Undefined) else origins_of(value)
+    return Packed(value, Layout(structure, tuple(map(slot_of, leaves))), data, origins)
+
+
+def unpack(layout: Layout, data: Iterator[Any], origins: Origins) -> Any:
+    leaves: list[Any] = []
+    for slot in layout.slots:
+        if isinstance(slot, Fixed):
+            leaves.append(replace(slot.value, origins=origins) if layout in (UNBOUND, CLASH) else slot.value)
+        elif isinstance(slot, Number):
+            leaves.append(Scalar(next(data), slot.weak, origins) if slot.constant is None else slot.constant)
+        else:
+            content, identity = Dense(next(data)), next(data)
+            shape: list[Extent] = [
+                Varying(Symbol(next(data), origins, (0,), (limit,)).index, limit) if varies else limit
+                for limit, varies in zip(slot.limits, slot.varying, strict=True)
+            ]
+            leaves.append(Array.of(content, shape))
+            leaves[-1].storage.identity = identity
+    return layout.structure.fill(leaves)
+
+
+def join(left: Layout, right: Layout) -> Layout:
+    """The layout that holds the values of both."""
+    if UNBOUND in (left, right):
+        return right if left == UNBOUND else left
+    if left.structure != right.structure:
+        return CLASH
+    slots = [join_slots(a, b) for a, b in zip(left.slots, right.slots, strict=True)]
+    return CLASH if None in slots else Layout(left.structure, tuple(slot for slot in slots if slot))
+
+
+def join_slots(left: Slot, right: Slot) -> Slot | None:
+    if isinstance(left, Fixed) or isinstance(right, Fixed):
+        return left if left == right else None
+    dtype = np.result_type(_sample(left, right), _sample(right, left))
+    if isinstance(left, Number) and isinstance(right, Number):
+        is_same = repr(left.constant) == repr(right.constant)
+        return Number(dtype, left.weak and right.weak, left.constant if is_same else None)
+    if isinstance(left, Number) or isinstance(right, Number):  # a sum of arrays that starts as 0
+        return replace(left if isinstance(left, Block) else right, dtype=dtype)
+    if len(left.limits) != len(right.limits):
+        return None
+    varying = tuple(a or b for a, b in zip(left.varying, right.varying, strict=True))
+    if any(a != b and not varies for a, b, varies in zip(left.limits, right.limits, varying, strict=True)):
+        return None
+    return Block(dtype, tuple(map(max, left.limits, right.limits)), varying)
+
+
+def convert(data: Sequence[Any], old: Layout, new: Layout) -> list[Any]:
+    """Packed data, for a layout that was joined from its own."""
+    if UNBOUND in (old, new) or new == CLASH:
+        return [jnp.zeros(kind.shape, kind.dtype) for kind in new.types]
+    items, result = iter(data), []
+    for before, after in zip(old.slots, new.slots, strict=True):
+        parts = [next(items) for _ in _types(before)]
+        if isinstance(before, Number) and before.constant is not None:
+            parts = [before.constant]
+        if isinstance(after, Block):
+            result += _as_block(parts, before, after)
+        elif isinstance(after, Number) and after.constant is None:
+            result.append(cast(parts[0], after.dtype))
+    return result
+
+
+def _as_block(parts: list[Any], before: Slot, after: Block) -> list[Any]:
+    values = cast(parts[0], after.dtype)
+    if isinstance(before, Block):
+        identity, given = parts[1], iter(parts[2:])
+        lengths = [
+            next(given) if v else np.int64(n) for n, v in zip(before.limits, before.varying, strict=True)
+        ]
+        if before.limits != after.limits:
+            values = jnp.pad(values, [(0, b - a) for a, b in zip(before.limits, after.limits, strict=True)])
+    else:
+        values, identity = jnp.broadcast_to(values, after.limits), np.int64(-1)
+        lengths = list(map(np.int64, after.limits))
+    return [values, identity, *(n for n, varies in zip(lengths, after.varying, strict=True) if varies)]
+
+
+def _types(slot: Slot) -> list[tuple[tuple[int, ...], Any]]:
+    if isinstance(slot, Block):
+        return [(slot.limits, slot.dtype), *[((), np.int64)] * (1 + sum(slot.varying))]
+    return [((), slot.dtype)] if isinstance(slot, Number) and slot.constant is None else []
+
+
+def _sample(slot: Number | Block, other: Number | Block) -> Any:
+    """What stands for the slot in `np.result_type`."""
+    if isinstance(slot, Block) or not slot.weak:
+        return slot.dtype
+    if type(slot.constant) is int and other.dtype.kind in "iu":
+        limits = np.iinfo(other.dtype)
+        return 0 if limits.min <= slot.constant <= limits.max else slot.dtype
+    return PYTHON_TYPES[slot.dtype.kind](0)

@@ -1,0 +1,155 @@
+"""`array[key]` and `array[key] = value`: views, elements, index arrays and boolean masks."""
+
+import math
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from pybench.runners.adapters.jax.translator.affine import Symbol
+from pybench.runners.adapters.jax.translator.elementwise import (
+    assign,
+    combine,
+    key_of,
+    selected,
+    selection_of,
+    unselected,
+)
+from pybench.runners.adapters.jax.translator.gathering import Gather
+from pybench.runners.adapters.jax.translator.geometry import Varying, packed_window_of, validity
+from pybench.runners.adapters.jax.translator.storage import Mask, Repetition
+from pybench.runners.adapters.jax.translator.tracing import DATA, Untranslatable, current
+from pybench.runners.adapters.jax.translator.values import (
+    Array,
+    as_array,
+    as_index,
+    as_operand,
+    cast,
+    is_known,
+    new_array,
+    shape_of,
+    wrap,
+)
+
+ALL = slice(None)
+
+
+def get_item(array: Array, key: Any) -> Any:
+    items = _items(key)
+    if (mask := _leading_mask(items)) is not None and not is_known(mask):
+        data = array.read(packed_window_of(array.shape))
+        if not any(isinstance(extent, Varying) for extent in array.shape[mask.ndim :]):
+            return selected(mask_of(mask, data.shape), data.reshape(-1, *data.shape[mask.ndim :]))
+    target = _locate(array, items)
+    if isinstance(target, Gather):
+        return target.read()
+    return target if target.ndim or any(item is ... for item in items) else wrap(target.read())
+
+
+def set_item(array: Array, key: Any, value: Any) -> None:
+    items, value = _items(key), as_operand(value)
+    mask = _leading_mask(items)
+    if mask is not None and _write_through_mask(array, mask, value):
+        return
+    target = _locate(array, items)
+    if isinstance(target, Gather):
+        target.write(value)
+    else:
+        assign(target, value)
+
+
+def update_at(array: Array, key: Any, value: Any, method: str) -> None:
+    """`np.add.at` and its kin, in which a repeated index counts every time."""
+    items = [item if _is_basic(item) and not _is_position(item) else as_array(item) for item in _items(key)]
+    if not any(isinstance(item, Array) for item in items):
+        array, items = array.rearranged([None, *range(array.ndim)]), [as_array(0), *items]
+    target = _locate(array, items)
+    assert isinstance(target, Gather)
+    target.write(as_operand(value), method)
+
+
+def nonzero(condition: Array) -> tuple[Array, ...]:
+    if is_known(condition):
+        return tuple(map(new_array, np.nonzero(condition.read())))
+    shape = tuple(span.width for span in packed_window_of(condition.shape))
+    mask = mask_of(condition, shape)
+    return tuple(selected(mask, grid.ravel()) for grid in jnp.indices(shape, np.int64))
+
+
+def mask_of(condition: Array, padded_shape: tuple[int, ...]) -> Mask:
+    """The mask that `condition` makes over the leading axes of data of this shape."""
+    shape = padded_shape[: condition.ndim]
+    window = [
+        type(s)(0, 1, width, s.inside)
+        for s, width in zip(packed_window_of(condition.shape), shape, strict=True)
+    ]
+    chosen, valid = cast(condition.read(window), bool), validity(condition.shape, window)
+    chosen = jnp.ravel(chosen if valid is None else chosen & valid)
+    size = math.prod(shape)
+    current().events.append(Repetition(None))
+    ranks = jnp.where(chosen, jnp.cumsum(chosen) - 1, size)
+    positions = jnp.zeros(size, np.int64).at[ranks].set(jnp.arange(size), mode="drop")
+    count = Symbol(jnp.sum(chosen, dtype=np.int64), DATA, (0,), (size,))
+    return Mask(key_of(condition), chosen, positions, Varying(count.index, size))
+
+
+def _items(key: Any) -> list[Any]:
+    items = key if isinstance(key, tuple) else (key,)
+    if any(isinstance(item, bool | np.bool_ | str) for item in items):
+        raise Untranslatable("an index must be integers, slices or a mask. Use separate arrays, or np.where")
+    return [
+        as_array(item, np.int64 if item in ([], ()) else None) if not _is_basic(item) else item
+        for item in items
+    ]
+
+
+def _is_position(item: Any) -> bool:
+    return not (item is None or item is ... or isinstance(item, slice))
+
+
+def _is_basic(item: Any) -> bool:
+    return not isinstance(item, Array | list | tuple | range) and not hasattr(item, "to_array")
+
+
+def _is_mask(item: Any) -> bool:
+    return isinstance(item, Array) and item.dtype == bool
+
+
+def _leading_mask(items: list[Any]) -> Array | None:
+    is_alone = bool(items) and _is_mask(items[0]) and all(item is ... or item == ALL for item in items[1:])
+    return items[0] if is_alone else None
+
+
+def _write_through_mask(array: Array, mask: Array, value: Any) -> bool:
+    """Write with a select, where the values need not be moved to their places."""
+    trailing, shape = array.ndim - mask.ndim, shape_of(value)
+    selection = selection_of(value)
+    if selection and selection.mask.key == key_of(mask) and len(shape) == trailing + 1 and not array.varies:
+        value = new_array(unselected(value).reshape(*mask.fixed_shape, *shape[1:]))
+    elif len(shape) > trailing and shape[0] != 1:
+        return False
+    chosen, dtype = mask.rearranged([*range(mask.ndim), *[None] * trailing]), array.dtype
+    assign(array, combine(lambda old, m, new: jnp.where(m, cast(new, dtype), old), [array, chosen, value]))
+    return True
+
+
+def _locate(array: Array, items: list[Any]) -> Array | Gather:
+    items = [part for item in items for part in (nonzero(item) if _is_mask(item) else [item])]
+    missing = array.ndim - sum(item is not None and item is not ... for item in items)
+    if missing < 0:
+        raise Untranslatable(f"there are more indices than the array's {array.ndim} axes on some path")
+    gap = next((i for i, item in enumerate(items) if item is ...), len(items))
+    items[gap : gap + 1] = [ALL] * missing
+    if not any(isinstance(item, Array) for item in items):
+        return Array(array.storage, array.view.select([_basic(item) for item in items]))
+    view = array.view.select([ALL if _is_position(item) else _basic(item) for item in items])
+    indices = {axis: item for axis, item in enumerate(items) if _is_position(item)}
+    return Gather(Array(array.storage, view), indices)
+
+
+def _basic(item: Any) -> Any:
+    if isinstance(item, slice):
+        return slice(
+            *(None if part is None else as_index(part) for part in (item.start, item.stop, item.step))
+        )
+    return None if item is None else as_index(item)

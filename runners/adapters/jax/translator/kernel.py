@@ -1,0 +1,186 @@
+"""Translates a whole kernel, trying again with what each failed attempt has shown to be needed."""
+
+import ast
+import cmath
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from pybench.runners.adapters.jax.convention import Convention, Input, Output, same_arrays
+from pybench.runners.adapters.jax.structure import flatten, map_leaves
+from pybench.runners.adapters.jax.traced import Traced, is_numeric, type_of
+from pybench.runners.adapters.jax.translator.affine import emit
+from pybench.runners.adapters.jax.translator.containers import Table, adopt
+from pybench.runners.adapters.jax.translator.control.branches import Raised
+from pybench.runners.adapters.jax.translator.expressions import blamed_on
+from pybench.runners.adapters.jax.translator.functions import Frame
+from pybench.runners.adapters.jax.translator.geometry import Varying, View, packed_window_of
+from pybench.runners.adapters.jax.translator.liveness import Code
+from pybench.runners.adapters.jax.translator.statements import Interpreter
+from pybench.runners.adapters.jax.translator.storage import Content
+from pybench.runners.adapters.jax.translator.tracing import (
+    Decisions,
+    NeedsConstant,
+    Origin,
+    Restart,
+    Source,
+    Untranslatable,
+    current,
+    tracing,
+)
+from pybench.runners.adapters.jax.translator.values import NUMBER, Array, Scalar, as_array, is_weak, new_array
+from pybench.runners.arguments import Arguments, overlapping_groups
+from pybench.runners.frontend.program import Program
+
+
+def translate(program: Program, args: Arguments, unroll: bool = False) -> Traced:
+    """Needs 64-bit mode."""
+    translation = _Translation(program, args, Decisions(unroll_all=unroll))
+    entry = translation.entry
+    while True:
+        try:
+            return translation.attempt()
+        except Restart:
+            continue
+        except Untranslatable as error:
+            if not (isinstance(error, NeedsConstant) and translation.decisions.learn(error)):
+                log = str(error.__cause__ or "")
+                raise program.unsupported(error.node or entry, str(error), log) from error
+        except Raised:
+            raise program.unsupported(entry, "it raises on every path. Check its inputs") from None
+        except RecursionError:
+            raise program.unsupported(
+                entry, "its calls nest too deeply. Write the recursion as a loop"
+            ) from None
+
+
+@dataclass(frozen=True)
+class _Parameter:
+    array: Array
+    """With the view that the caller has, even if the kernel assigns to `.shape`."""
+    content: Content
+
+
+class _Translation:
+    def __init__(self, program: Program, args: Arguments, decisions: Decisions) -> None:
+        self.program, self.decisions = program, decisions
+        self.structure, self.leaves = flatten(args)
+        self.first_of = same_arrays(self.leaves)
+        self.module = program.module()
+        self.functions = [node for node in self.module.body if isinstance(node, ast.FunctionDef)]
+        self.entry = next(node for node in self.functions if node.name == program.entry)
+        self.definitions: dict[ast.AST, ast.FunctionDef] = {}
+        self.codes: dict[ast.AST, Code] = {}
+
+    def attempt(self) -> Traced:
+        numeric = [i for i, leaf in enumerate(self.leaves) if is_numeric(leaf) and self.first_of[i] == i]
+        inputs = tuple(i for i in numeric if i not in self.decisions.static)
+        conventions: list[Convention] = []
+
+        def run(*data: Any) -> list[Any]:
+            with blamed_on(self.entry):
+                convention, outputs = self._run(dict(zip(inputs, data, strict=True)))
+            conventions.append(convention)
+            return outputs
+
+        with tracing(self.decisions) as trace:
+            jaxpr = jax.make_jaxpr(run)(*(type_of(self.leaves[i]) for i in inputs))
+        return Traced(jaxpr, conventions[0], tuple(trace.notes), frozenset(self.decisions.static))
+
+    def _run(self, inputs: dict[int, Any]) -> tuple[Convention, list[Any]]:
+        values = list(self.leaves)
+        parameters: dict[int, _Parameter] = {}
+        for position, leaf in enumerate(self.leaves):
+            if self.first_of[position] != position:
+                values[position] = values[self.first_of[position]]
+            elif isinstance(leaf, np.ndarray):
+                array = values[position] = (
+                    new_array(inputs[position]) if position in inputs else as_array(leaf)
+                )
+                array.storage.strides = tuple(stride // leaf.itemsize for stride in leaf.strides)
+                parameters[position] = _Parameter(Array(array.storage, array.view), array.storage.content)
+            elif position in inputs:
+                origins = frozenset({Origin(Source.ARGUMENT, position)})
+                values[position] = Scalar(inputs[position], is_weak(leaf), origins)
+        flags = current().assumptions
+        flags.update({failure: new_array(jnp.asarray(False)) for failure in self.decisions.assumptions})
+        args = adopt(self.structure.fill(values))
+        returned = self._call_entry(args)
+
+        written = [i for i, p in parameters.items() if p.array.storage.content is not p.content]
+        self._refuse_overlaps(written)
+        results = _Results({id(values[i]): Input(i) for i in inputs.keys() - parameters.keys()})
+        results.arrays = {p.array.storage: Input(i) for i, p in parameters.items() if i not in written}
+        for position in written:  # first, and in order, so that each takes over its own donated buffer
+            results.describe(parameters[position].array)
+        template = map_leaves(results.describe, (returned, args))
+        assumptions = {failure: results.add(flag.read()) for failure, flag in flags.items()}
+        return Convention(tuple(inputs), tuple(written), template, assumptions), results.data
+
+    def _call_entry(self, args: Arguments) -> Any:
+        constants = {
+            name: adopt(map_leaves(_private, value)) for name, value in self.program.constants.items()
+        }
+        module = Frame({"np": np, "math": math, "cmath": cmath, **constants})
+        interpreter = Interpreter(module, self.definitions, self.codes)
+        interpreter.run(self.module.body)
+        return interpreter.call(module.variables[self.program.entry], list(args), {})
+
+    def _refuse_overlaps(self, written: list[int]) -> None:
+        for group in overlapping_groups(tuple(self.leaves)):
+            distinct = {self.first_of[position] for position in group}
+            for position in distinct.intersection(written):
+                if any(
+                    np.shares_memory(self.leaves[position], self.leaves[i]) for i in distinct - {position}
+                ):
+                    raise Untranslatable(
+                        "it writes to an argument that overlaps another. Pass the whole array and slice it inside"
+                    )
+
+
+def _private(constant: Any) -> Any:
+    return constant.copy() if isinstance(constant, np.ndarray) else constant
+
+
+class _Results:
+    """Collects the program's outputs, and says where each value of the kernel is found among them."""
+
+    def __init__(self, scalars: dict[int, Input]) -> None:
+        self.data: list[Any] = []
+        self.scalars = scalars
+        self.arrays: dict[Any, Input | Output] = {}
+
+    def add(self, data: Any) -> int:
+        self.data.append(data)
+        return len(self.data) - 1
+
+    def describe(self, value: Any) -> Any:
+        if isinstance(value, Table):
+            kind = "python list" if getattr(value.shape.item, "weak", False) else "list"
+            return self._output(value.to_array(), kind)
+        if isinstance(value, Scalar):
+            return self.scalars.get(id(value)) or Output(
+                self.add(value.data), "python" if value.weak else "scalar"
+            )
+        if not isinstance(value, Array):
+            if value is not None and not isinstance(
+                value, NUMBER | str | bytes | type | np.dtype | range | slice
+            ):
+                raise Untranslatable(
+                    f"a {type(value).__name__} cannot pass in or out. Use arrays and numbers"
+                )
+            return value
+        if value.view != View.of(value.storage.shape):
+            return self._output(value, "array")
+        if value.storage not in self.arrays:
+            self.arrays[value.storage] = self._output(value, "array")
+        return self.arrays[value.storage]
+
+    def _output(self, array: Array, kind: str) -> Output:
+        position = self.add(array.read(packed_window_of(array.shape)))
+        lengths = tuple(self.add(emit(e.length)) if isinstance(e, Varying) else None for e in array.shape)
+        return Output(position, kind, lengths)

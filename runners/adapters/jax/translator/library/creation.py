@@ -1,0 +1,173 @@
+"""Functions that make arrays, and copy or convert them."""
+
+import math
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from pybench.runners.adapters.jax.translator import affine
+from pybench.runners.adapters.jax.translator.containers import Counted, items_of
+from pybench.runners.adapters.jax.translator.elementwise import converted, formula
+from pybench.runners.adapters.jax.translator.geometry import Extent, Varying, length_of
+from pybench.runners.adapters.jax.translator.library.registry import rule
+from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Untranslatable, fix_arguments
+from pybench.runners.adapters.jax.translator.values import (
+    PYTHON_TYPES,
+    Array,
+    Scalar,
+    as_array,
+    as_index,
+    as_operand,
+    cast,
+    dtype_of,
+    fetch,
+    is_known,
+    is_traced,
+    new_array,
+    origins_of,
+    shape_of,
+)
+
+_LONGEST_PADDED = 2**24
+
+
+def extent_of(length: affine.Index) -> Extent:
+    if isinstance(length, int):
+        return length
+    fix_arguments(affine.index_origins(length))
+    if affine.highest(length) > _LONGEST_PADDED:
+        reason = (
+            "the size of this array has no bound that is known beforehand. Allocate the largest and slice it"
+        )
+        raise NeedsConstant(affine.index_origins(length), reason)
+    return Varying(length, max(int(affine.highest(length)), 1))
+
+
+def _filled(shape: tuple[Extent, ...], value: Any, dtype: Any) -> Array:
+    if np.dtype(dtype).kind not in PYTHON_TYPES:
+        raise Untranslatable(f"JAX has no arrays of {np.dtype(dtype)}. Use arrays of numbers")
+    value = as_operand(value)
+    if isinstance(value, Array) and any(isinstance(extent, Varying) for extent in shape):
+        value = value.frozen()
+    return formula(shape, dtype, lambda window: cast(fetch(value, window), dtype))
+
+
+@rule(np.full)
+def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Array:
+    is_many = isinstance(shape, tuple | list) or (isinstance(shape, Array) and shape.ndim)
+    extents = tuple(extent_of(as_index(length)) for length in (items_of(shape) if is_many else [shape]))
+    return _filled(extents, fill_value, dtype or dtype_of(fill_value))
+
+
+@rule(np.zeros, np.empty, np.ndarray)
+def zeros(shape: Any, dtype: Any = None, order: str = "C") -> Array:
+    return full(shape, 0, dtype or float)
+
+
+@rule(np.ones)
+def ones(shape: Any, dtype: Any = None, order: str = "C") -> Array:
+    return full(shape, 1, dtype or float)
+
+
+@rule(np.full_like)
+def full_like(a: Any, fill_value: Any, dtype: Any = None, order: str = "K", shape: Any = None) -> Array:
+    dtype = dtype or dtype_of(a)
+    return _filled(shape_of(a), fill_value, dtype) if shape is None else full(shape, fill_value, dtype)
+
+
+@rule(np.zeros_like, np.empty_like)
+def zeros_like(a: Any, dtype: Any = None, order: str = "K", shape: Any = None) -> Array:
+    return full_like(a, 0, dtype, order, shape)
+
+
+@rule(np.ones_like)
+def ones_like(a: Any, dtype: Any = None, order: str = "K", shape: Any = None) -> Array:
+    return full_like(a, 1, dtype, order, shape)
+
+
+@rule(np.arange)
+def arange(*bounds: Any, dtype: Any = None) -> Any:
+    if not any(map(is_traced, bounds)):
+        return NotImplemented
+    if any(dtype_of(bound).kind not in "biu" for bound in bounds):
+        raise NeedsConstant(
+            origins_of(bounds), "the length of this range must be known beforehand. Use np.linspace"
+        )
+    indices = [as_index(bound) for bound in bounds]
+    start, stop, step = ([0, *indices, 1] if len(indices) == 1 else [*indices, 1])[:3]
+    shape, dtype = [extent_of(affine.maximum(affine.count_of(start, stop, step), 0))], dtype or np.int64
+    return formula(
+        shape, dtype, lambda w: cast(affine.emit(start) + affine.emit(step) * w[0].positions(), dtype)
+    )
+
+
+@rule(np.asarray, np.asanyarray)
+def asarray(a: Any, dtype: Any = None, order: Any = None, copy: Any = None) -> Array:
+    array = as_array(items_of(a) if isinstance(a, Counted) else a, dtype)
+    is_same = dtype is None or np.dtype(dtype) == array.dtype
+    return array if is_same and not (copy and array is a) else copied(array, dtype or array.dtype)
+
+
+@rule(np.array)
+def array(object: Any, dtype: Any = None, *, copy: Any = True, order: Any = None, ndmin: int = 0) -> Array:
+    result = asarray(object, dtype, copy=copy)
+    return result.rearranged([*[None] * (ndmin - result.ndim), *range(result.ndim)])
+
+
+@rule(np.copy)
+def copy(a: Any, order: str = "K") -> Array:
+    return asarray(a, copy=True)
+
+
+@rule(np.fromiter)
+def fromiter(items: Any, dtype: Any, count: int = -1) -> Array:
+    return asarray(items, dtype, copy=True)
+
+
+@rule(np.astype)
+def astype(x: Any, dtype: Any, order: str = "K", casting: str = "unsafe", copy: bool = True) -> Any:
+    return converted(x, dtype) if isinstance(x, Scalar) else asarray(x, dtype, copy=copy)
+
+
+def copied(source: Array, dtype: Any) -> Array:
+    return converted(source, dtype) if source.ndim else new_array(cast(source.read(), dtype))  # type: ignore[no-any-return]
+
+
+@rule(np.fromfunction)
+def fromfunction(function: Any, shape: Any, dtype: Any = float, **keywords: Any) -> Any:
+    grids = jnp.indices(full(shape, 0).fixed_shape)
+    return function(*(new_array(cast(grid, dtype)) for grid in grids), **keywords)
+
+
+def grid(maker: Any, key: Any) -> Any:
+    """`np.mgrid[key]` or `np.ogrid[key]`."""
+    slices = key if isinstance(key, tuple) else (key,)
+    bounds = [part for item in slices for part in (item.start, item.stop, item.step)]
+    if not all(map(is_known, bounds)):
+        raise NeedsConstant(
+            origins_of(bounds), "the bounds of a grid must be known beforehand. Use np.meshgrid"
+        )
+    if not isinstance(key, tuple):
+        return maker[key]
+    axes = np.ogrid[key]
+    shape = tuple(axis.size for axis in axes)
+    if maker is np.ogrid or math.prod(shape) == 0:
+        return maker[key]
+    return new_array(jnp.stack([jnp.broadcast_to(axis, shape) for axis in axes]))
+
+
+def joined(key: Any) -> Any:
+    """The parts of `np.r_[key]` or `np.c_[key]`, for concatenation."""
+    items = key if isinstance(key, tuple) else (key,)
+    if any(isinstance(item, str) for item in items):
+        raise Untranslatable("a string directive cannot be compiled. Use np.concatenate")
+    parts = [as_array(grid(np.mgrid, item) if isinstance(item, slice) else item) for item in items]
+    return [part if part.ndim else part.rearranged([None]) for part in parts]
+
+
+def size_of(array: Array) -> affine.Index:
+    size: affine.Index = 1
+    for extent in array.shape:
+        size = size * length_of(extent)
+    return size

@@ -1,0 +1,199 @@
+"""Reductions over varying lengths, and counting functions whose result's length depends on the data."""
+
+from functools import partial
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from pybench.runners.adapters.jax.translator import affine, blocks
+from pybench.runners.adapters.jax.translator.assumptions import assume
+from pybench.runners.adapters.jax.translator.elementwise import combine, converted, short_axis
+from pybench.runners.adapters.jax.translator.geometry import (
+    Span,
+    Varying,
+    length_of,
+    packed_window_of,
+    validity,
+    window_of,
+)
+from pybench.runners.adapters.jax.translator.indexing import get_item, update_at
+from pybench.runners.adapters.jax.translator.library.creation import zeros
+from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
+from pybench.runners.adapters.jax.translator.library.views import ravel
+from pybench.runners.adapters.jax.translator.reductions import axes_of, identity_of, reduce
+from pybench.runners.adapters.jax.translator.storage import Dense
+from pybench.runners.adapters.jax.translator.tracing import DATA
+from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
+from pybench.runners.adapters.jax.translator.values import (
+    Array,
+    Scalar,
+    as_array,
+    as_int,
+    as_scalar,
+    cast,
+    data_of,
+    from_index,
+    is_known,
+    new_array,
+)
+
+_FEWEST_BINS = 2**16
+
+
+def _total(ufunc: np.ufunc, a: Any, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Any:
+    return reduce(ufunc, as_array(a), axis, dtype, keepdims)
+
+
+def _extreme(ufunc: np.ufunc, a: Any, axis: Any = None, keepdims: bool = False, initial: Any = None) -> Any:
+    result = _total(ufunc, a, axis, None, keepdims)
+    return result if initial is None else apply_ufunc(ufunc, result, converted(initial, as_array(a).dtype))
+
+
+varying_rule(np.sum)(partial(_total, np.add))
+varying_rule(np.prod)(partial(_total, np.multiply))
+varying_rule(np.all)(partial(_total, np.logical_and))
+varying_rule(np.any)(partial(_total, np.logical_or))
+varying_rule(np.max, np.amax)(partial(_extreme, np.maximum))
+varying_rule(np.min, np.amin)(partial(_extreme, np.minimum))
+varying_rule(np.ptp)(lambda a: apply_ufunc(np.subtract, _total(np.maximum, a), _total(np.minimum, a)))
+varying_rule(np.count_nonzero)(lambda a, axis=None: _total(np.add, converted(a, bool), axis))
+
+
+def _count(array: Array, axis: Any) -> Any:
+    count: affine.Index = 1
+    for each in axes_of(array, axis):
+        count = count * length_of(array.shape[each])
+    return count
+
+
+@varying_rule(np.mean)
+def mean(a: Array, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Any:
+    total = reduce(np.add, a, axis, dtype or (None if a.dtype.kind in "fc" else float), keepdims)
+    return apply_ufunc(np.divide, total, from_index(_count(a, axis)))
+
+
+@varying_rule(np.average)
+def average(a: Array, axis: Any = None, weights: Any = None) -> Any:
+    if weights is None:
+        return mean(a, axis)
+    if as_array(weights).ndim != a.ndim:
+        return NotImplemented
+    return apply_ufunc(
+        np.divide, _total(np.add, apply_ufunc(np.multiply, a, weights), axis), _total(np.add, weights, axis)
+    )
+
+
+@varying_rule(np.var)
+def variance(a: Array, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+    deviations = apply_ufunc(np.absolute, apply_ufunc(np.subtract, a, mean(a, axis, keepdims=True)))
+    total = reduce(np.add, apply_ufunc(np.square, deviations), axis, None, keepdims)
+    return apply_ufunc(np.divide, total, from_index(_count(a, axis) - ddof))
+
+
+@varying_rule(np.std)
+def deviation(a: Array, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+    return apply_ufunc(np.sqrt, variance(a, axis, ddof=ddof, keepdims=keepdims))
+
+
+def _place_of_extreme(ufunc: np.ufunc, a: Array, axis: int | None = None) -> Any:
+    array, along = (ravel(a), 0) if axis is None else (a, axis % a.ndim)
+    window, extent, array = window_of(array.shape), array.shape[along], array.frozen()
+
+    def search(span: Span) -> Any:
+        window[along] = span
+        data, valid = array.read(window), validity(array.shape, window)
+        data = data if valid is None else jnp.where(valid, data, identity_of(ufunc, array.dtype))
+        found = jnp.argmax(data, along) if ufunc is np.maximum else jnp.argmin(data, along)
+        return jnp.maximum(found + affine.emit(span.start), 0)  # padding wins a tie with the first element
+
+    short = short_axis([extent])
+    found = blocks.with_enough_width(short[1], search) if short else search(window[along])
+    if array.ndim > 1:
+        return Array.padded(found, [e for i, e in enumerate(array.shape) if i != along])
+    return Scalar(found, False, DATA, affine.Symbol(found, DATA, (0,), (length_of(extent) - 1,)).index)
+
+
+varying_rule(np.argmax)(partial(_place_of_extreme, np.maximum))
+varying_rule(np.argmin)(partial(_place_of_extreme, np.minimum))
+
+
+@varying_rule(np.argsort)
+def argsort(a: Array, axis: int = -1, kind: Any = None) -> Any:
+    window = packed_window_of(a.shape)
+    data = a.read(window)
+    is_padding = ~jnp.broadcast_to(validity(a.shape, window), data.shape)
+    return Array.of(Dense(jnp.lexsort((data, is_padding), axis=axis)), a.shape)
+
+
+@varying_rule(np.sort)
+def sort(a: Array, axis: int = -1, kind: Any = None) -> Any:
+    order = argsort(a, axis).storage.content.state()
+    return Array.of(Dense(jnp.take_along_axis(a.read(packed_window_of(a.shape)), order, axis)), a.shape)
+
+
+@varying_rule(np.median)
+def median(a: Array) -> Any:
+    ordered = sort(ravel(a))
+    length = length_of(ordered.shape[0])
+    middle = [from_index(affine.floor_divide(length - shift, 2)) for shift in (1, 0)]
+    return mean(as_array([get_item(ordered, position) for position in middle]))
+
+
+@rule(np.unique)
+def unique(
+    ar: Any, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False
+) -> Any:
+    array = as_array(ar)
+    if is_known(array):
+        return NotImplemented
+    data = jnp.ravel(array.read())
+    values, index, inverse, counts = jnp.unique(data, True, True, True, size=data.size)
+    shape = [Varying(affine.Symbol(jnp.sum(counts > 0), DATA, (0,), (data.size,)).index, data.size)]
+    results = [Array.of(Dense(values), shape)]
+    results += [Array.of(Dense(index), shape)] * return_index
+    results += [new_array(inverse.reshape(array.fixed_shape))] * return_inverse
+    results += [Array.of(Dense(counts), shape)] * return_counts
+    return tuple(results) if len(results) > 1 else results[0]
+
+
+@rule(np.bincount)
+def bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Any:
+    """XLA needs the number of bins beforehand, and NumPy takes it from the largest value."""
+    array, bins = as_array(x), as_int(minlength, "minlength")
+    if is_known(array) and weights is None:
+        return NotImplemented
+    largest = int(np.iinfo(array.dtype).max) + 1 if array.dtype.kind != "b" else 2
+    limit = bins or min(largest, max(_FEWEST_BINS, window_of(array.shape)[0].width))
+    needed = cast(data_of(reduce(np.maximum, array)), np.int64) + 1
+    assume(needed <= limit, "np.bincount met a value beyond the bins set aside. Give a larger minlength")
+    counts = zeros(limit, np.int64 if weights is None else np.float64)
+    update_at(counts, converted(array, np.int64), 1 if weights is None else weights, "add")
+    return (
+        counts
+        if bins
+        else get_item(counts, slice(from_index(affine.Symbol(needed, DATA, (0,), (limit,)).index)))
+    )
+
+
+@rule(np.histogram)
+def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None) -> Any:
+    """NumPy's own method for equal bins: arithmetic, then a correction against the edges."""
+    if isinstance(bins, str | Array | list | tuple) or density:
+        return NotImplemented
+    array, count = as_array(a), as_int(bins, "the number of bins")
+    dtype = array.dtype if array.dtype.kind == "f" else np.dtype(float)
+    ends = range or (reduce(np.minimum, array), reduce(np.maximum, array))
+    low, high = (cast(data_of(as_scalar(end)), float) for end in ends)
+    low, high = jnp.where(low == high, low - 0.5, low), jnp.where(low == high, high + 0.5, high)
+    edges = cast((jnp.arange(count + 1) * ((high - low) / count) + low).at[-1].set(high), dtype)
+
+    def bin_of(values: Any) -> Any:
+        guess = jnp.clip(cast((values - low) / (high - low) * count, np.int64), 0, count - 1)
+        guess -= values < edges[guess]
+        guess += (values >= edges[guess + 1]) & (guess != count - 1)
+        return jnp.where((values >= low) & (values <= high), guess, count)
+
+    counts = zeros(count + 1, np.int64 if weights is None else as_array(weights).dtype)
+    update_at(counts, combine(bin_of, [array]), 1 if weights is None else weights, "add")
+    return get_item(counts, slice(count)), new_array(edges)

@@ -1,0 +1,199 @@
+"""Mutable memory, modelled as a cell that holds one immutable content after another."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from pybench.runners.adapters.jax.translator import blocks
+from pybench.runners.adapters.jax.translator.affine import Index
+from pybench.runners.adapters.jax.translator.geometry import Varying, Window, widths_of, window_of
+from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Origins, current, next_serial
+
+AMBIGUOUS = (
+    "it is only known at run time whether two names share an array that is written to. "
+    "Use .copy(), or assign with name[:] = ..."
+)
+
+
+@dataclass(frozen=True)
+class Access:
+    storage: int
+    spans: tuple[Any, ...]
+    is_write: bool
+
+
+@dataclass(frozen=True)
+class Repetition:
+    """Work whose amount is `count`, or cannot be told beforehand."""
+
+    count: Index | None
+
+
+class Content(ABC):
+    is_state = False
+    """It is a traced array already, which a loop can carry at no cost."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: Any) -> None:
+        self.shape, self.dtype = shape, np.dtype(dtype)
+        self.state_shape = shape
+        self.key = next_serial()
+        """Equal for contents that are known to be equal."""
+
+    @abstractmethod
+    def read(self, spans: Window) -> Any: ...
+
+    def state(self) -> Any:
+        """The array that a write changes."""
+        return self.read(window_of(self.shape))
+
+    def with_state(self, state: Any) -> "Content":
+        return Dense(state)
+
+    def written(self, spans: Window, values: Any, mask: Any) -> "Content":
+        return Dense(blocks.write(self.state(), spans, values, mask))
+
+
+class Dense(Content):
+    """A traced array, or a NumPy one where the values are known at compile time."""
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data.shape, data.dtype)
+        self.data = data
+        self.is_state = type(data) is not np.ndarray
+
+    def read(self, spans: Window) -> Any:
+        return blocks.read(self.data, spans)
+
+
+class Formula(Content):
+    """Elements of varying number, computed only when it is known which of them are wanted."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: Any, compute: Callable[[Window], Any], cost: int):
+        super().__init__(shape, dtype)
+        self.compute, self.cost = compute, cost
+
+    def read(self, spans: Window) -> Any:
+        return jnp.broadcast_to(self.compute(spans), widths_of(spans))
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    key: int
+    chosen: Any
+    positions: Any
+    extent: Varying
+
+
+class Selection(Content):
+    """The rows of `full` that a mask chose. They are moved together only if something needs that."""
+
+    def __init__(self, mask: Mask, full: Any) -> None:
+        super().__init__(full.shape, full.dtype)
+        self.mask, self.full = mask, full
+
+    def read(self, spans: Window) -> Any:
+        rows = jnp.take(self.full, blocks.read(self.mask.positions, spans[:1]), axis=0, mode="clip")
+        return blocks.read(rows, [*window_of(rows.shape[:1]), *spans[1:]])
+
+
+class Stale(Content):
+    """Memory that may have been written under another name."""
+
+    def __init__(self, old: Content, origins: Origins) -> None:
+        super().__init__(old.shape, old.dtype)
+        self.origins = origins
+
+    def read(self, spans: Window) -> Any:
+        raise NeedsConstant(self.origins, AMBIGUOUS)
+
+
+class Storage:
+    """One allocation.
+
+    A variable that a branch or a loop rebinds gets a storage of its own, with a copy of the data. Its
+    `twins` are the storages that may be the same memory in NumPy, and its traced `identity` tells
+    at run time which one is.
+    """
+
+    def __init__(self, content: Content, *, is_tracked: bool = True) -> None:
+        self.content = content
+        self.serial = next_serial()
+        self.strides: tuple[int, ...] | None = None
+        self.identity: Any = np.int64(self.serial)
+        self.twins: dict[Storage, Origins] = {}
+        self.sources: frozenset[Storage | None] | None = None
+        """For such a copy, the whole storages that it may stand for. None among them is anything else."""
+        self.is_partial = False
+        """It may stand for a part of a twin, so a write cannot be passed on."""
+        if is_tracked:
+            current().storages[self.serial] = self
+
+    @property
+    def root(self) -> "Storage":
+        return self
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.content.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.content.dtype
+
+    def snapshot(self) -> Content:
+        current().events.append(Access(self.serial, tuple(window_of(self.shape)), False))
+        return self.content
+
+    def read(self, spans: Window) -> Any:
+        current().events.append(Access(self.serial, tuple(spans), False))
+        return self.content.read(spans)
+
+    def write(self, spans: Window, values: Any, mask: Any = None) -> None:
+        self.replace(self.content.written(spans, values, mask), spans)
+
+    def replace(self, content: Content, spans: Window | None = None) -> None:
+        """Take on `content`, which differs from the old one at most in `spans`."""
+        current().events.append(Access(self.serial, tuple(spans or window_of(self.shape)), True))
+        self.content = content
+        for twin, origins in self.twins.items():
+            if self._can_pass_on_to(twin):
+                is_same = self.identity == twin.identity
+                twin.content = Dense(jnp.where(is_same, content.state(), twin.content.state()))
+                current().events.append(Access(twin.serial, tuple(window_of(twin.shape)), True))
+            else:
+                twin.content = Stale(twin.content, origins)
+
+    def _can_pass_on_to(self, twin: "Storage") -> bool:
+        """Passing a write on costs a whole copy, which is too dear inside a further loop."""
+        regions = current().regions_since(max(self.serial, twin.serial))
+        if self.is_partial or twin.is_partial or any(region.is_loop for region in regions):
+            return False
+        return isinstance(twin.content, Dense) and (twin.shape, twin.dtype) == (self.shape, self.dtype)
+
+
+class Lens(Storage):
+    """Another array's memory seen through a function, as by `reshape` or `.real`."""
+
+    def __init__(self, root: Storage, get: Callable[[], Any], put: Callable[[Any], None]) -> None:
+        super().__init__(Dense(get()), is_tracked=False)  # this content only supplies the shape and dtype
+        self._root, self._get, self._put = root, get, put
+
+    @property
+    def root(self) -> Storage:
+        return self._root
+
+    def snapshot(self) -> Content:
+        return Dense(self._get())
+
+    def read(self, spans: Window) -> Any:
+        return self.snapshot().read(spans)
+
+    def write(self, spans: Window, values: Any, mask: Any = None) -> None:
+        self.replace(self.snapshot().written(spans, values, mask))
+
+    def replace(self, content: Content, spans: Window | None = None) -> None:
+        self._put(content.state())

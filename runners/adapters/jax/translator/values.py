@@ -1,0 +1,241 @@
+"""The traced stand-ins for NumPy's scalars and arrays. Any other value is its plain Python self."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from pybench.runners.adapters.jax.structure import leaves_of
+from pybench.runners.adapters.jax.translator.affine import Index, Symbol, emit, index_origins
+from pybench.runners.adapters.jax.translator.geometry import (
+    Extent,
+    Span,
+    Varying,
+    View,
+    Window,
+    length_of,
+    window_of,
+)
+from pybench.runners.adapters.jax.translator.storage import Content, Dense, Repetition, Storage
+from pybench.runners.adapters.jax.translator.tracing import (
+    DATA,
+    NeedsConstant,
+    Origins,
+    Untranslatable,
+    current,
+)
+
+FOLD_LIMIT = 64
+"""Constant arrays up to this size are computed at compile time, since they may decide a shape."""
+
+PYTHON_TYPES: dict[str, type] = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
+NUMBER = bool | int | float | complex | np.number | np.bool_
+
+
+class Scalar:
+    """A traced number. A `weak` one is a Python number, which takes on the dtype of what it meets."""
+
+    def __init__(self, data: Any, weak: bool, origins: Origins, form: Index | None = None) -> None:
+        self.data, self.weak, self.origins = data, weak, origins
+        self.dtype = np.dtype(data.dtype)
+        self.form = Symbol(data, origins).index if form is None and self.dtype.kind in "biu" else form
+
+
+class Array:
+    def __init__(self, storage: Storage, view: View) -> None:
+        self.storage, self.view = storage, view
+
+    @staticmethod
+    def of(content: Content, shape: Sequence[Extent] | None = None) -> "Array":
+        return Array(Storage(content), View.of(content.shape if shape is None else shape))
+
+    @staticmethod
+    def padded(data: Any, shape: Sequence[Extent]) -> "Array":
+        """The array that `data` holds, when it was computed over `window_of(shape)`."""
+        leads = tuple(0 if isinstance(extent, int) else extent.lead for extent in shape)
+        return Array(Storage(Dense(data)), View(leads, View.of(shape).axes))
+
+    @property
+    def shape(self) -> tuple[Extent, ...]:
+        return self.view.shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self.view.axes)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.storage.dtype
+
+    @property
+    def varies(self) -> bool:
+        return any(isinstance(extent, Varying) for extent in self.shape)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.storage.root is self.storage and self.view == View.of(self.storage.shape)
+
+    @property
+    def fixed_shape(self) -> tuple[int, ...]:
+        if self.varies:
+            reason = "this needs a fixed shape, and the length here varies. Use a fixed length with np.where"
+            raise NeedsConstant(index_origins(*map(length_of, self.shape)), reason)
+        return tuple(extent for extent in self.shape if isinstance(extent, int))
+
+    def rearranged(self, order: Sequence[int | None]) -> "Array":
+        return Array(self.storage, self.view.rearranged(order))
+
+    def frozen(self) -> "Array":
+        """The values as they are now, whatever is written later."""
+        current().events.append(Repetition(None))
+        return Array(Storage(self.storage.snapshot(), is_tracked=False), self.view)
+
+    def read(self, window: Window | None = None) -> Any:
+        if window is None:
+            window = window_of(self.fixed_shape)
+        elif self.varies:
+            current().events.append(Repetition(None))
+        return self.view.from_storage(self.storage.read(self.view.spans(window)), window)
+
+
+def new_array(data: Any) -> Array:
+    return Array.of(Dense(data))
+
+
+def wrap(data: Any, origins: Origins = DATA) -> Any:
+    """A result as NumPy gives it: an array, or a scalar where there are no axes."""
+    if np.ndim(data):
+        return new_array(data)
+    return (
+        data[()] if type(data) is np.ndarray or isinstance(data, np.generic) else Scalar(data, False, origins)
+    )
+
+
+def from_index(index: Index, weak: bool = True) -> Any:
+    if isinstance(index, int):
+        return index if weak else np.int64(index)
+    return Scalar(emit(index), weak, index_origins(index), index)
+
+
+def as_index(value: Any) -> Index:
+    value = as_scalar(value)
+    if isinstance(value, Scalar) and value.form is not None:
+        return value.form
+    if isinstance(value, int | np.integer | np.bool_):
+        return int(value)
+    raise Untranslatable("an integer is needed here on every path. Convert with int()")
+
+
+def as_int(value: Any, purpose: str) -> int:
+    index = as_index(value)
+    if not isinstance(index, int):
+        raise NeedsConstant(index_origins(index), f"{purpose} must be known before the kernel runs")
+    return operator.index(index)
+
+
+def as_scalar(value: Any) -> Any:
+    """The only element of an array. Anything else is left as it is."""
+    if isinstance(value, Array):
+        if any(length != 1 for length in value.fixed_shape):
+            raise Untranslatable("one value is needed here, not an array. Use .any(), .all() or an index")
+        return wrap(value.read().reshape(()))
+    return value
+
+
+def as_operand(value: Any) -> Any:
+    return value if isinstance(value, Scalar | Array | NUMBER) else as_array(value)
+
+
+def as_array(value: Any, dtype: Any = None) -> Array:
+    """`np.asarray`, except that `dtype` applies only to what is not an array yet."""
+    if isinstance(value, Array):
+        return value
+    if hasattr(value, "to_array"):
+        return as_array(value.to_array())
+    if not any(is_traced(leaf) for leaf in leaves_of(value)):
+        known = np.array(value, dtype)
+        if known.dtype.kind not in PYTHON_TYPES:
+            raise Untranslatable(f"JAX has no arrays of {known.dtype}. Use arrays of numbers")
+        return new_array(known)
+    if isinstance(value, Scalar):
+        return new_array(cast(value.data, dtype or value.dtype))
+    parts = [as_array(part).read() for part in value]
+    dtype = dtype or np.result_type(*(part.dtype for part in parts))
+    module = np if all(type(part) is np.ndarray for part in parts) else jnp
+    return new_array(module.stack([cast(part, dtype) for part in parts]))
+
+
+def data_of(value: Any) -> Any:
+    """The values of a scalar or of an array of fixed shape, traced or not."""
+    value = as_operand(value)
+    return value.read() if isinstance(value, Array) else value.data if isinstance(value, Scalar) else value
+
+
+def fetch(value: Any, window: Window) -> Any:
+    """The elements of an operand that broadcasting puts in `window`."""
+    if not isinstance(value, Array):
+        return data_of(value)
+    pairs = zip(value.shape, window[len(window) - value.ndim :], strict=True)
+    return value.read([Span(0, 1, 1) if extent == 1 else span for extent, span in pairs])
+
+
+def cast(data: Any, dtype: Any) -> Any:
+    dtype = np.dtype(dtype)
+    if isinstance(data, NUMBER) or type(data) is np.ndarray:
+        with np.errstate(all="ignore"):
+            return np.asarray(data if dtype.kind in "bc" else np.real(data)).astype(dtype)
+    if data.dtype.kind == "c" and dtype.kind != "c":
+        data = data != 0 if dtype.kind == "b" else data.real
+    return lax.convert_element_type(data, dtype)
+
+
+def dtype_of(value: Any) -> np.dtype[Any]:
+    value = as_operand(value)
+    return value.dtype if isinstance(value, Scalar | Array) else np.dtype(type(value))
+
+
+def shape_of(value: Any) -> tuple[Extent, ...]:
+    value = as_operand(value)
+    return value.shape if isinstance(value, Array) else ()
+
+
+def is_weak(value: Any) -> bool:
+    return value.weak if isinstance(value, Scalar) else type(value) in (bool, int, float, complex)
+
+
+def common_dtype(*values: Any) -> np.dtype[Any]:
+    """`np.result_type`, in which Python numbers do not widen what they meet."""
+    return np.result_type(*(PYTHON_TYPES[dtype_of(v).kind](0) if is_weak(v) else dtype_of(v) for v in values))
+
+
+def is_traced(value: Any) -> bool:
+    return isinstance(value, Scalar | Array) or hasattr(value, "to_array")
+
+
+def is_known(value: Any) -> bool:
+    """Its values are at hand at compile time, and are few enough to compute with."""
+    if not isinstance(value, Array):
+        return not is_traced(value)
+    content = value.storage.root.content
+    if (
+        not isinstance(content, Dense)
+        or content.is_state
+        or value.varies
+        or index_origins(*value.view.origin)
+    ):
+        return False
+    return bool(np.prod(value.fixed_shape) <= FOLD_LIMIT) and type(value.read()) is np.ndarray
+
+
+def origins_of(*values: Any) -> Origins:
+    traced = [leaf for leaf in leaves_of(values) if not is_known(leaf)]
+    return frozenset().union(*(leaf.origins if isinstance(leaf, Scalar) else DATA for leaf in traced))
+
+
+def truth(value: Any) -> Any:
+    """`bool(value)`: a Python bool, or a traced one."""
+    value = value.size() if hasattr(value, "to_array") else as_scalar(value)
+    return Scalar(cast(value.data, bool), True, value.origins) if isinstance(value, Scalar) else bool(value)
