@@ -1,0 +1,1 @@
+"""Stored runs as one page. `contents` gathers the facts; `page` and `pull_request` render them."""

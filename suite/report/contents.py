@@ -1,0 +1,136 @@
+"""What a report says, before it is laid out: the newest results of each machine, their history, caveats."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+from pybench.runners.failures import Status
+from pybench.suite.records import Case, Run
+from pybench.suite.report.history import Track, find_tracks
+from pybench.suite.report.timeline import caveats_of, date_of, name_of, timeline
+from pybench.suite.settings import Settings
+from pybench.suite.store.latest import Result, latest_results
+from pybench.suite.text import counted
+
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key", bound=Hashable)
+_RUNS_NAMED = 3
+OUTDATED, UNVALIDATED = "older code", "not validated"
+
+
+@dataclass(frozen=True)
+class MachineResults:
+    """Every table and chart is drawn from one of these, so none can mix machines."""
+
+    name: str
+    number: int
+    hardware: Mapping[str, Any]
+    results: Sequence[Result]
+    tracks: Sequence[Track]
+
+    @cached_property
+    def kernels(self) -> dict[str, list[Result]]:
+        return grouped(self.results, lambda result: result.measurement.case.kernel)
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Each package's versions among the results shown, which may come from several runs."""
+        by_age = sorted(self.results, key=lambda result: result.run.info.started)
+        used = dict.fromkeys(p for r in by_age for p in r.run.versions_of(r.measurement.case.kernel).items())
+        by_package = grouped(used, lambda pair: pair[0])
+        return {name: ", ".join(version for _, version in pairs) for name, pairs in by_package.items()}
+
+    def anchor(self, kernel: str) -> str:
+        """Made of numbers alone, so that no name reaches an id or a link."""
+        return f"kernel-{self.number}-{list(self.kernels).index(kernel)}"
+
+    def workload_text(self, case: Case) -> str:
+        """The size, with the dtype and the threads where the kernel has several."""
+        dtypes, threads = self._varieties[case.kernel]
+        parts = (case.size_text or case.params, case.dtype * (dtypes > 1))
+        return ", ".join(filter(None, (*parts, counted(case.threads, "thread") * (threads > 1))))
+
+    @cached_property
+    def _varieties(self) -> dict[str, tuple[int, int]]:
+        cases = {name: [r.measurement.case for r in results] for name, results in self.kernels.items()}
+        return {
+            name: (len({case.dtype for case in own}), len({case.threads for case in own}))
+            for name, own in cases.items()
+        }
+
+
+@dataclass(frozen=True)
+class Report:
+    runs: Sequence[Run]
+    machines: Sequence[MachineResults]
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for machine in self.machines for result in machine.results]
+
+    @property
+    def title(self) -> str:
+        kernels = list(dict.fromkeys(name for machine in self.machines for name in machine.kernels))
+        return ", ".join(kernels) if len(kernels) <= 4 else counted(len(kernels), "kernel")
+
+    @property
+    def scope(self) -> str:
+        count, newest = len({run.folder for run in self.runs}), date_of(self.runs[-1])
+        if count == 1:
+            return f"One run, started {newest}." if newest else "One run."
+        return f"The newest result of each case, from {count:,} runs{f' up to {newest}' if newest else ''}."
+
+    @property
+    def tally(self) -> list[tuple[str, int]]:
+        """How many cases have each status, `ok` first."""
+        counts = Counter(result.measurement.status for result in self.results)
+        return [(status.value, counts[status]) for status in Status if counts[status]]
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader must know before trusting the numbers."""
+        by_caveat = grouped(((c, run) for run in self.runs for c in caveats_of(run)), lambda pair: pair[0])
+        caveats = [f"{_some([name_of(run) for _, run in pairs])}: {c}." for c, pairs in by_caveat.items()]
+        if outdated := sum(result.is_outdated for result in self.results):
+            caveats.append(
+                f"Marked “{OUTDATED}”: {counted(outdated, 'case')} measured before the kernel last changed."
+            )
+        if len(self.machines) > 1:
+            caveats.append(f"There are {len(self.machines)} machines, and each is compared only with itself.")
+        return caveats
+
+
+def gather(stored: Iterable[Run], settings: Settings) -> Report:
+    runs = timeline(stored)
+    tracks = find_tracks(runs, settings)
+    hardware = {name: facts for run in runs for name, facts in run.info.machines.items()}
+    by_machine = grouped(latest_results(runs), lambda result: result.measurement.case.machine)
+    machines = []
+    for number, (name, results) in enumerate(by_machine.items()):
+        own = [tracks[case] for r in results if (case := r.measurement.case.identity) in tracks]
+        machines.append(MachineResults(name or "unnamed", number, hardware.get(name, {}), results, own))
+    return Report(runs, machines)
+
+
+def flags_of(result: Result) -> tuple[str, ...]:
+    """Shown wherever the result's time is."""
+    flags = {OUTDATED: result.is_outdated, UNVALIDATED: not result.run.info.validated}
+    return tuple(flag for flag, applies in flags.items() if applies)
+
+
+def by_workload(results: Iterable[Result]) -> list[list[Result]]:
+    return list(grouped(results, lambda result: result.measurement.case.workload).values())
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    groups: dict[_Key, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def _some(names: Sequence[str]) -> str:
+    others = len(names) - _RUNS_NAMED
+    return ", ".join(names[:_RUNS_NAMED]) + (f" and {counted(others, 'other run')}" if others > 0 else "")
