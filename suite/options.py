@@ -31,6 +31,7 @@ class RunOptions:
     quick: bool = False
     no_cache: bool = False
     seed: int | None = None
+    shard: str | None = None
 
     def over(self, defaults: "RunOptions") -> "RunOptions":
         """These options, with `defaults` wherever none was given."""

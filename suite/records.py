@@ -121,6 +121,8 @@ class RunInfo:
     """For each kernel: `function`, `file` and `file_from_run` (None if bundled), `code` and `source`."""
     variants: dict[str, str] = field(default_factory=dict)
     """A fingerprint of each variant's definition."""
+    open_groups: dict[str, str] = field(default_factory=dict)
+    """On a cluster: for each kernel and size that is half measured, an opaque name of its host."""
 
 
 @dataclass(frozen=True)
