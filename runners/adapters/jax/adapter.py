@@ -66,4 +66,4 @@ class JaxAdapter(Adapter):
     def profile(self, request: Request, folder: Path) -> Profile | None:
         from pybench.runners.adapters.jax import profiling
 
-        return None if Options.parse(request.options).eager else profiling.profile(request)
+        return None if Options.parse(request.options).eager else profiling.profile(request, folder)

@@ -19,9 +19,6 @@ from pybench.runners.adapters.jax.traced import Traced
 from pybench.runners.adapters.jax.translator.kernel import translate
 from pybench.runners.failures import Failure, Unsupported
 
-# Lets XLA order a read before an in-place write, where it would otherwise copy the array in every iteration.
-_DEFAULTS = {"cpu": {"xla_cpu_copy_insertion_use_region_analysis": True}}
-
 
 def warm_up(device: Any) -> None:
     """The first compilation in a process also starts MLIR and LLVM."""
@@ -92,7 +89,7 @@ class Compilation:
     def _compile(self, lowered: Any, options: dict[str, Any]) -> Any:
         with _as_unsupported():
             try:
-                return lowered.compile(_DEFAULTS.get(self.device.platform, {}) | options)
+                return lowered.compile(options)
             except jax.errors.JaxRuntimeError as error:
                 if match := re.search(r"No such compile option: '(.*?)'", str(error)):
                     raise unknown_option(match[1]) from error
@@ -104,7 +101,8 @@ class Compilation:
         """XLA accepts a misspelt pass name in silence, so compare with a build without the options."""
         if names := Options.parse(self.request.options).xla:
             rest = {name: value for name, value in self.options.items() if name not in names}
-            if hlo.fingerprint(self.executable) == hlo.fingerprint(self._compile(self.lowered, rest)):
+            plain = self._compile(self.lowered, rest)
+            if hlo.readable(self.executable.as_text()) == hlo.readable(plain.as_text()):
                 self.notes.append(
                     f"warning: the options {', '.join(names)} changed nothing in the optimised HLO"
                 )

@@ -10,7 +10,7 @@ import numpy as np
 
 from pybench.runners.adapters.jax.translator import blocks
 from pybench.runners.adapters.jax.translator.affine import Index
-from pybench.runners.adapters.jax.translator.geometry import Varying, Window, widths_of, window_of
+from pybench.runners.adapters.jax.translator.geometry import Span, Varying, Window, widths_of, window_of
 from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Origins, current, next_serial
 
 AMBIGUOUS = (
@@ -78,6 +78,9 @@ class Formula(Content):
 
     def read(self, spans: Window) -> Any:
         return jnp.broadcast_to(self.compute(spans), widths_of(spans))
+
+    def state(self) -> Any:
+        return self.read([Span(0, 1, limit, inside=False) for limit in self.shape])
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax.numpy as jnp
@@ -10,6 +10,7 @@ from jax import lax
 
 from pybench.runners.adapters.jax.structure import leaves_of
 from pybench.runners.adapters.jax.translator.control import aliases, slots
+from pybench.runners.adapters.jax.translator.control.fences import with_fenced_reads
 from pybench.runners.adapters.jax.translator.control.staging import Staged, stage
 from pybench.runners.adapters.jax.translator.storage import Repetition, Storage
 from pybench.runners.adapters.jax.translator.tracing import Region, Untranslatable, current, next_serial
@@ -105,7 +106,10 @@ def _trace_arm(run: Callable[[], Values], region: Region) -> _Arm:
         values.update({name: slots.pack(value) for name, value in run().items()})
         return [part for value in values.values() for part in value.data]
 
-    return _Arm(stage(packed, region), values)
+    code = stage(packed, region)
+    if any(outer.is_loop for outer in current().regions):
+        code = replace(code, jaxpr=with_fenced_reads(code.jaxpr))
+    return _Arm(code, values)
 
 
 def _record(code: Staged) -> None:

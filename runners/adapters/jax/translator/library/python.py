@@ -120,8 +120,8 @@ def listed(iterable: Any = ()) -> Any:
 
 
 rule(tuple)(lambda iterable=(): tuple(items_of(iterable)))
-rule(dict)(dict)
-rule(slice)(slice)
+rule(dict)(lambda *items, **named: dict(*items, **named))
+rule(slice)(lambda *bounds: slice(*bounds))
 rule(map)(
     lambda function, *iterables: [
         call_back(function, *items) for items in zip(*map(items_of, iterables), strict=False)

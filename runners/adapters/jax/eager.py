@@ -1,0 +1,39 @@
+"""Runs the translation without `jit`: one dispatch for each operation, and control flow in Python."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax.extend.core import JaxprEqn
+
+from pybench.runners.adapter import Request
+from pybench.runners.adapters.jax.calls import DeviceCall
+from pybench.runners.adapters.jax.compilation import trace
+from pybench.runners.adapters.jax.convention import Convention
+from pybench.runners.adapters.jax.replay import bind, replay
+
+
+def load(request: Request, device: Any) -> DeviceCall:
+    traced = trace(request)
+    old = traced.convention
+
+    def program(*inputs: Any) -> list[Any]:
+        with jax.default_device(device):
+            return [jnp.asarray(result) for result in replay(traced.jaxpr, inputs, _apply)]
+
+    call = DeviceCall(program, Convention(old.inputs, (), old.template, old.assumptions), device)
+    call.empty_call_seconds = 2e-5
+    return call
+
+
+def _apply(equation: JaxprEqn, inputs: list[Any]) -> list[Any]:
+    name, params = equation.primitive.name, equation.params
+    if name == "cond":
+        return replay(params["branches"][int(inputs[0])], inputs[1:], _apply)
+    if name != "while":
+        return bind(equation, inputs)
+    first, second = params["cond_nconsts"], params["cond_nconsts"] + params["body_nconsts"]
+    carried = inputs[second:]
+    while replay(params["cond_jaxpr"], [*inputs[:first], *carried], _apply)[0]:
+        carried = replay(params["body_jaxpr"], [*inputs[first:second], *carried], _apply)
+    return carried
