@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from pybench.suite.cache import cache_root
-from pybench.suite.commands import baseline, catalog, check, report, run
+from pybench.suite.commands import baseline, catalog, check, explain, merge, report, run
 from pybench.suite.errors import BadInput, Exit, Stopped
 from pybench.suite.text import printable
 
@@ -39,10 +39,14 @@ def pybench() -> None:
 for command in (
     run.run,
     run.plot,
+    merge.merge,
     report.report,
     baseline.baseline,
     check.check,
     check.compare,
+    explain.inspect_kernel,
+    explain.profile,
+    explain.doctor,
     catalog.list_kernels,
     catalog.cache,
 ):

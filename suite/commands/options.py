@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
+from pybench.suite.cluster.address import DEFAULT_WAIT_SECONDS, Scheduler
 from pybench.suite.errors import BadInput
-from pybench.suite.options import RunOptions, parse_options
+from pybench.suite.options import RunOptions, parse_options, parse_seconds
 
 Command = Callable[..., Any]
 
@@ -40,6 +41,14 @@ def _complete_framework(context: click.Context, option: click.Parameter, start: 
         return [done + name for name in known_variants(load_settings()) if (done + name).startswith(start)]
     except BadInput:
         return []
+
+
+def _spell_shard(context: click.Context, option: click.Parameter, text: str | None) -> str | None:
+    if text is None or context.resilient_parsing:
+        return None
+    from pybench.suite.shards import parse_shard
+
+    return str(parse_shard(text))
 
 
 _CASE_OPTIONS = (
@@ -87,6 +96,21 @@ _RUN_OPTIONS = (
     click.option("--quick", is_flag=True, help="One process and few samples."),
     click.option("--no-cache", is_flag=True, help="Ignore the builds of earlier runs."),
 )
+_MEASURING_OPTIONS = (*_CASE_OPTIONS[:3], *_RUN_OPTIONS, *_CASE_OPTIONS[3:])
+_MANY_MACHINE_OPTIONS = (
+    click.option(
+        "--shard",
+        metavar="I/N",
+        callback=_spell_shard,
+        help="Measure only part I of N, counting from 1. `pybench merge` joins the parts.",
+    ),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Measure on a Dask cluster: its address or scheduler file."
+    ),
+    click.option(
+        "--scheduler-wait", metavar="SECONDS", help="How long to wait for a first worker.  [default: 30]"
+    ),
+)
 
 
 def case_options(command: Command) -> Command:
@@ -95,8 +119,33 @@ def case_options(command: Command) -> Command:
 
 
 def run_options(command: Command) -> Command:
-    """As `case_options`, with those that only measuring takes."""
-    return _with_options(command, (*_CASE_OPTIONS[:3], *_RUN_OPTIONS, *_CASE_OPTIONS[3:]))
+    """As `case_options`, with those that only measuring takes. They measure on this machine alone."""
+    refused = [
+        click.option(flag, hidden=True, expose_value=False, callback=_refuse_many_machines)
+        for flag in ("--shard", "--scheduler")
+    ]
+    return _with_options(command, (*_MEASURING_OPTIONS, *refused))
+
+
+def many_machine_options(command: Command) -> Command:
+    """As `run_options`, with a shard in `options`, and `scheduler: Scheduler | None`."""
+
+    @functools.wraps(command)
+    def gather(scheduler: str | None, scheduler_wait: str | None, **values: Any) -> Any:
+        if scheduler is None and scheduler_wait is not None:
+            raise BadInput("--scheduler-wait has no use without --scheduler. Add that, or leave it out")
+        wait = parse_seconds(scheduler_wait or DEFAULT_WAIT_SECONDS, "--scheduler-wait")
+        return command(scheduler=None if scheduler is None else Scheduler(scheduler, wait), **values)
+
+    return _with_options(gather, (*_MEASURING_OPTIONS, *_MANY_MACHINE_OPTIONS))
+
+
+def _refuse_many_machines(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is not None and not context.resilient_parsing:
+        raise BadInput(
+            f"{option.opts[0]} is for `pybench run` only: a verdict needs both sides measured on one "
+            "machine. To split a baseline or a check among jobs, give each job its own --kernel"
+        )
 
 
 def _with_options(command: Command, decorators: Sequence[Callable[[Command], Command]]) -> Command:

@@ -5,18 +5,21 @@ from pathlib import Path
 
 import click
 
-from pybench.suite.commands.options import output_option, run_options
+from pybench.suite.cluster.address import Scheduler
+from pybench.suite.commands.options import many_machine_options, output_option
 from pybench.suite.errors import BadInput, Exit
 from pybench.suite.options import RunOptions
 from pybench.suite.records import Run
 
 
 @click.command()
-@run_options
+@many_machine_options
 @output_option
 @click.option("--resume", metavar="RUN", help="Measure what an interrupted run still lacks.")
 @click.option("--no-plots", is_flag=True, help="Do not draw the plots.")
-def run(options: RunOptions, output: Path, resume: str | None, no_plots: bool) -> Exit:
+def run(
+    options: RunOptions, scheduler: Scheduler | None, output: Path, resume: str | None, no_plots: bool
+) -> Exit:
     """Compile, validate and time kernels, then plot them.
 
     \b
@@ -25,26 +28,34 @@ def run(options: RunOptions, output: Path, resume: str | None, no_plots: bool) -
       pybench run --kernel my.py --size S --quick
       pybench run --kernel go_fast --sweep N=100,1000,5000
       pybench run --kernel slow_f --threads 1,2 --dtype float32
+      pybench run --kernel all --scheduler tcp://head-node:8786
     """
     from pybench.suite.display.progress import show_progress
     from pybench.suite.display.results import show_run
     from pybench.suite.display.terminal import say
-    from pybench.suite.running import failed_cases, resume_run, start_run
+    from pybench.suite.running import resume_run, start_run
     from pybench.suite.settings import load_settings
 
     settings = load_settings()
     with show_progress() as progress:
         if resume is None:
-            result = start_run(options.over(settings.run), settings, output, progress)
+            result = start_run(options.over(settings.run), settings, output, progress, scheduler)
         else:
-            result = resume_run(resume, output, options, settings, progress)
+            result = resume_run(resume, output, options, settings, progress, scheduler)
     show_run(result)
     say(f"Results: {result.folder}")
-    if not no_plots:
+    if not no_plots and result.measurements:
         try:
             draw_plots([result], result.folder / "plots", "png")
         except BadInput as error:
             say(f"warning: the results are saved, but not the plots: {error}", stderr=True)
+    return report_failures(result)
+
+
+def report_failures(result: Run) -> Exit:
+    from pybench.suite.display.terminal import say
+    from pybench.suite.running import failed_cases
+
     if failed := failed_cases(result, result.info.flags.get("frameworks", ())):
         say(f"Failed: {', '.join(f'{m.case} ({m.status})' for m in failed)}", "bold red")
     return Exit.FAILED_CASE if failed else Exit.OK

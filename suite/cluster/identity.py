@@ -1,0 +1,48 @@
+"""How a worker describes itself: its host, its hardware and its software."""
+
+import hashlib
+import os
+import socket
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pybench
+from pybench.runners.machine import this_machine, versions
+from pybench.runners.system import usable_cores
+
+
+def describe_self() -> dict[str, Any]:
+    """Plain data, which a client of any version can read."""
+    return {
+        "host": _this_host(),
+        "place": this_place(),
+        "machine_id": this_machine().id,
+        "machine": asdict(this_machine()),
+        "cores": usable_cores(),
+        "versions": versions(),
+        "source": source_digest(),
+    }
+
+
+def this_place() -> str:
+    """Times belong in one chart only if they are from one host, with one number of cores."""
+    return f"{_this_host()}-{usable_cores()}"
+
+
+def source_digest() -> str:
+    """Two checkouts with one version number may differ in their kernels and in how they measure."""
+    package, digest = Path(pybench.__file__).parent, hashlib.sha256()
+    for part in ("kernels", "runners", "suite"):
+        for file in sorted((package / part).rglob("*.py")):
+            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
+
+
+def _this_host() -> str:
+    """The containers of one host have names of their own, but share its boot id. Neither is disclosed."""
+    try:
+        name = Path("/proc/sys/kernel/random/boot_id").read_text()
+    except OSError:
+        name = socket.gethostname()
+    return hashlib.sha256(os.fsencode(os.environ.get("PYBENCH_HOST") or name)).hexdigest()[:12]
