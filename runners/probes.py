@@ -1,7 +1,6 @@
 """Fixed pieces of work that measure the machine, not a kernel."""
 
 import mmap
-import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,23 +9,23 @@ import numpy as np
 
 from pybench.runners.job import Job
 
+_SMALL_NUMBERS = bytes(range(100)) * 10
+
 
 def probe_seconds() -> float:
-    """The time of a fixed mix of interpreted and vector work. It rises when the machine is busy.
+    """The time of a fixed piece of interpreted work. It rises when another thread shares the core.
 
-    Stored runs are compared by it, so changing the work needs a new column in samples.csv.
+    It runs between samples, so it is brief and touches no memory to speak of. Stored runs are compared by
+    it, so changing the work needs a new column in samples.csv.
     """
-    values = np.linspace(0.0, 1.0, 16_384)
-    out = np.empty_like(values)
+    return min(_seconds(_count) for _ in range(3))
 
-    def work() -> None:
-        total = 0
-        for number in range(2_000):
-            total += number
-        for _ in range(10):
-            np.multiply(values, values, out=out)
 
-    return statistics.median(_seconds(work) for _ in range(25))
+def _count() -> None:
+    # Small integers are never allocated. Allocation would vary by a quarter with the state of the heap.
+    total = 0
+    for number in _SMALL_NUMBERS:
+        total = (total + number) & 63
 
 
 def memory_speed(job: Job, report_phase: Callable[[str], None]) -> dict[str, float]:

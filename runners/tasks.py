@@ -15,7 +15,6 @@ from pybench.runners.build_cache import BuildCache
 from pybench.runners.failures import Failure, Wrong
 from pybench.runners.job import Job, Variant
 from pybench.runners.loading import ReportPhase, load_kernel, load_request, make_inputs
-from pybench.runners.probes import probe_seconds
 from pybench.runners.registry import REFERENCE
 from pybench.runners.timing import Timer
 from pybench.runners.validation import Reference, run_reference
@@ -82,10 +81,8 @@ def time_calls(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
         report_phase("a call")
 
     timer = Timer(compiled, reference.inputs, list(reference.changed), lambda: report_phase("a call"))
-    before = probe_seconds()
     report_phase("a call")
-    timing = timer.measure(job.sampling, check)
-    return asdict(timing) | {"probe_s": (before + probe_seconds()) / 2}
+    return asdict(timer.measure(job.sampling, check))
 
 
 def _load_build(kernel: Kernel, args: Arguments, job: Job) -> Compiled:

@@ -13,6 +13,7 @@ from pybench.runners import system
 from pybench.runners.adapter import Compiled, Outputs
 from pybench.runners.arguments import Arguments, Snapshot, byte_size
 from pybench.runners.job import Sampling
+from pybench.runners.probes import probe_seconds
 
 HEARTBEAT_SECONDS = 0.25
 """The parent hears of calls no more often than this, because waking it takes a core from the kernel."""
@@ -35,6 +36,8 @@ class Timing:
     cpu_over_wall: float
     page_faults: float
     peak_memory_bytes: int | None
+    probe_s: float
+    """The probe's time at the calmest moments between the samples."""
     contention: float
     """The time that threads spent waiting for a core, over the time spent sampling."""
     dispatch_s: float | None = None
@@ -80,7 +83,7 @@ class Timer:
             calls, notes = self._batch_size(estimate)
             self._cpu_seconds, self._page_faults = 0.0, 0
             waited, start = system.seconds_kept_waiting(), self._clock()
-            seconds = self._samples(sampling, calls)
+            seconds, probes = self._samples(sampling, calls)
             contention = max(system.seconds_kept_waiting() - waited, 0) / (self._clock() - start)
             check_last()
         finally:
@@ -93,6 +96,7 @@ class Timer:
             cpu_over_wall=self._cpu_seconds / (sum(seconds) * calls),
             page_faults=self._page_faults / (len(seconds) * calls),
             peak_memory_bytes=peak_memory,
+            probe_s=sorted(probes)[len(probes) // 10],
             contention=round(contention, 3),
             dispatch_s=self._dispatch_seconds(1 if estimate > 0.05 else 5),
             transfer_s=self._compiled.transfer_seconds,
@@ -125,8 +129,10 @@ class Timer:
             f"too large to batch, so single calls were timed; the clock's floor is {floor * 1e9:.0f} ns"
         ]
 
-    def _samples(self, sampling: Sampling, calls: int) -> list[float]:
+    def _samples(self, sampling: Sampling, calls: int) -> tuple[list[float], list[float]]:
+        """The samples, and the probe's time after each."""
         seconds: list[float] = []
+        probes: list[float] = []
         start = self._clock()
         while True:
             # Unrecorded calls spread a quick kernel's samples over time, so that they outlast a hiccup.
@@ -138,8 +144,9 @@ class Timer:
                 self._cpu_seconds, self._page_faults = counters
                 continue
             seconds.append(sample)
+            probes.append(probe_seconds())
             if _is_enough(seconds, self._clock() - start, sampling):
-                return seconds
+                return seconds, probes
 
     def _sample(self, calls: int) -> float:
         return self._time(self._prepare(calls))

@@ -12,6 +12,11 @@ BROKEN = (Status.WRONG, Status.ERROR, Status.TIMEOUT)
 """The statuses that are a fault whichever frameworks were asked for."""
 
 
+def is_failure(status: Status, was_named: bool) -> bool:
+    """A framework that cannot run a kernel is a failure only if the user asked for it by name."""
+    return status in BROKEN or (status is not Status.OK and was_named)
+
+
 class Case(NamedTuple):
     kernel: str
     framework: str

@@ -5,7 +5,7 @@ is the independent unit, and both a process and a set of processes are judged by
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -19,8 +19,10 @@ _PROCESS_QUANTILE = 0.2
 _ALARM_RISK = 0.01  # for a whole check: shared among its cases
 _OTHER_RISK = 0.1
 _LUCK = 1.02  # between equally quiet processes, from where their memory happens to lie
-# How far above the true level the fastest of so few processes may be. A slow spell can cost 70%.
-_SPELL_ALLOWANCE = {1: 1.8, 2: 1.4, 3: 1.15, 4: 1.07}
+# How far above the true level the fastest of so few processes may be, though the probe saw no spell.
+_FEW_PROCESSES = {1: 1.3, 2: 1.12, 3: 1.07, 4: 1.04}
+_SPELL = 1.3  # in recordings, a spell slowed the probe by 1.4 times or more
+_MOST_SENSITIVE = 1.2  # and slowed kernels by up to this power of what it did to the probe
 _NOISY_SPREAD = 1.15
 
 
@@ -53,11 +55,21 @@ class Interval:
 
 def level(processes: Sequence[Process], cases: int = 1) -> Interval:
     """The time of a call when the machine leaves it alone. More `cases` in a check lower the lower end."""
-    floors = sorted(_low(process.seconds, _SAMPLE_QUANTILE) for process in processes)
+    floors = sorted(_low(process.seconds, _SAMPLE_QUANTILE) for process in calm(processes))
     lowest, rank, highest = _ranks(len(floors), _ALARM_RISK / cases)
     luck = _LUCK ** (1 / math.sqrt(len(floors)))
-    allowance = _SPELL_ALLOWANCE.get(len(floors), 1.0)
+    allowance = _FEW_PROCESSES.get(len(floors), 1.0)
     return Interval(floors[rank], floors[lowest] / luck / allowance, floors[highest] * luck)
+
+
+def calm(processes: Sequence[Process], best_probe_s: float | None = None) -> list[Process]:
+    """The processes that ran outside a slow spell, judged by the probe and never by their own times."""
+    best = best_probe_s or best_probe(processes)
+    return [p for p in processes if not (best and p.probe_s) or p.probe_s <= _SPELL * best]
+
+
+def best_probe(processes: Iterable[Process]) -> float | None:
+    return min((process.probe_s for process in processes if process.probe_s), default=None)
 
 
 def machine_slowdown(old: Sequence[Process], new: Sequence[Process], same_probe: bool = True) -> float:
@@ -65,16 +77,17 @@ def machine_slowdown(old: Sequence[Process], new: Sequence[Process], same_probe:
     use_probe = same_probe and all(process.probe_s for process in (*old, *new))
 
     def drag(processes: Sequence[Process]) -> float:
+        probe = _low([p.probe_s or 1 for p in calm(processes)], _PROCESS_QUANTILE) if use_probe else 1
         # A thread that waits holds up the others at their next barrier, so waiting counts double.
-        drags = [(p.probe_s or 1 if use_probe else 1) * (1 + 2 * (p.contention or 0)) for p in processes]
-        return _low(drags, _PROCESS_QUANTILE)
+        return probe * (1 + 2 * _low([p.contention or 0 for p in processes], _PROCESS_QUANTILE))
 
     return drag(new) / drag(old)
 
 
 def allow_for_machine(ratio: Interval, slowdown: float) -> Interval:
     """A kernel may or may not feel what slowed the machine, so the interval covers both."""
-    return Interval(ratio.value, ratio.low / max(slowdown, 1), ratio.high / min(slowdown, 1))
+    felt = slowdown**_MOST_SENSITIVE
+    return Interval(ratio.value, ratio.low / max(felt, 1), ratio.high / min(felt, 1))
 
 
 def decide(ratio: Interval, threshold: float) -> Verdict:

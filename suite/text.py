@@ -7,7 +7,11 @@ import unicodedata
 
 def printable(text: str) -> str:
     """`text` with control characters spelt out, so that none can move a cursor or recolour a terminal."""
-    return "".join(c if c in "\n\t" or unicodedata.category(c)[0] != "C" else ascii(c)[1:-1] for c in text)
+    return re.sub(r"[^\n\t -~]", _spelt_out_if_control, text)
+
+
+def _spelt_out_if_control(match: re.Match[str]) -> str:
+    return ascii(match[0])[1:-1] if unicodedata.category(match[0])[0] == "C" else match[0]
 
 
 def one_line(text: str) -> str:

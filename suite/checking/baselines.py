@@ -7,26 +7,27 @@ import shutil
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from pybench.runners.job import Sampling
 from pybench.runners.machine import this_machine
 from pybench.suite.checking.compare import hardware_obstacle
 from pybench.suite.checking.replan import options_over_baseline, replan
+from pybench.suite.checking.stages import SAMPLING, Stages
 from pybench.suite.errors import BadInput, unknown
-from pybench.suite.execute import QUICK, Effort
 from pybench.suite.options import RunOptions
+from pybench.suite.plan import PlannedCase
 from pybench.suite.progress import Progress
+from pybench.suite.provenance import describe_run
 from pybench.suite.records import BROKEN, Run
-from pybench.suite.running import measure_into, plan_run
+from pybench.suite.running import plan_run
 from pybench.suite.settings import Settings
-from pybench.suite.statistics import is_noisy
+from pybench.suite.statistics import best_probe, calm, is_noisy
 from pybench.suite.store.format import INFO, LOG_MARK, SUMMARY
 from pybench.suite.store.reader import BASELINES, load_run
-from pybench.suite.store.writer import new_run_folder, save_run
-from pybench.suite.workers import open_workers
+from pybench.suite.store.writer import new_run_folder, open_writer, save_run
+from pybench.suite.workers import Workers, open_workers
 
-# Few samples in many processes: the process is the unit of a verdict, and the files stay small.
-SAMPLING = Sampling(min_samples=3, max_samples=12, min_seconds=0.1, max_seconds=0.5)
-_EFFORT = Effort(10, SAMPLING)
+# A baseline is saved once and judged by many times, so its samples are spread over longer.
+_SAMPLING = replace(SAMPLING, min_seconds=0.25)
+_PROCESSES_PER_STAGE, _CALM_PROCESSES, _MOST_STAGES = 5, 8, 5
 
 
 def baseline_names(output: Path) -> list[str]:
@@ -91,10 +92,7 @@ def save_baseline(
         )
     options = options.over(settings.run)
     with open_workers(options, settings) as workers:
-        effort = QUICK if options.quick else _EFFORT
-        run = measure_into(
-            new_run_folder(output), plan_run(workers, settings), effort, workers, progress, "baseline"
-        )
+        run = _measure(plan_run(workers, settings), output, workers, progress)
     return _promote(run, run, folder, progress)
 
 
@@ -114,10 +112,23 @@ def update_baseline(
             "a baseline has one --dtype, --device and --seed. Save another, or replace it with --force"
         )
     with open_workers(options, settings) as workers:
-        planned = replan(old, given, workers, settings).cases
-        effort = QUICK if options.quick else _EFFORT
-        run = measure_into(new_run_folder(output), planned, effort, workers, progress, "baseline")
+        run = _measure(replan(old, given, workers, settings).cases, output, workers, progress)
     return _promote(run, _merged(old, run), folder, progress)
+
+
+def _measure(planned: list[PlannedCase], output: Path, workers: Workers, progress: Progress) -> Run:
+    """In stages, until each case has enough processes that ran while the machine was calm."""
+    folder, quick = new_run_folder(output), workers.options.quick
+    with open_writer(folder, describe_run(planned, workers.options, folder, "baseline")) as writer:
+        stages = Stages(dict.fromkeys(planned, writer), workers, progress, _SAMPLING)
+        with stages.after_first(1 if quick else _PROCESSES_PER_STAGE, explains=True):
+            for _ in range(0 if quick else _MOST_STAGES - 1):
+                timed = {each: stored.processes for each, stored in stages.latest.items() if stored.ok}
+                best = best_probe(process for processes in timed.values() for process in processes)
+                short = [each for each in timed if len(calm(timed[each], best)) < _CALM_PROCESSES]
+                is_lost = any(stored.status in BROKEN for stored in stages.latest.values())
+                stages.again([] if is_lost else short, _PROCESSES_PER_STAGE, "case")
+    return writer.run
 
 
 def _merged(old: Run, new: Run) -> Run:

@@ -1,7 +1,6 @@
 """`pybench check` and `pybench compare`."""
 
 import functools
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ import click
 
 from pybench.suite.commands.options import Command, decorated, output_option, run_options
 from pybench.suite.errors import BadInput, Exit
+from pybench.suite.files import require_writable
 from pybench.suite.options import RunOptions, parse_percent
 
 if TYPE_CHECKING:
@@ -31,7 +31,9 @@ def judging_options(command: Command) -> Command:
     def gather(threshold: str | None, strict: bool, relative: bool, **values: Any) -> Any:
         files = {kind: file for kind in _FILES if (file := values.pop(kind))}
         for kind, file in files.items():
-            _require_writable(kind, file)
+            require_writable(file, f"--{kind}")
+        if "plot" in files and files["plot"].suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise BadInput(f"--plot takes a file that ends in .png, .svg or .pdf; not {files['plot']}")
         percent = None if threshold is None else parse_percent(threshold, "--threshold")
         return command(judging=Judging(percent, strict, relative, files), **values)
 
@@ -131,11 +133,3 @@ def _report(comparison: "Comparison", judging: Judging, run_folder: Path | None)
     code = comparison.exit_code(judging.strict)
     say(comparison.conclusion(), "bold red" if code else "bold")
     return code
-
-
-def _require_writable(kind: str, file: Path) -> None:
-    if kind == "plot" and file.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise BadInput(f"--plot takes a file that ends in .png, .svg or .pdf; not {file}")
-    nearest = next(place for place in (file, *file.absolute().parents) if place.exists())
-    if not os.access(nearest, os.W_OK) or (nearest != file and not nearest.is_dir()):
-        raise BadInput(f"cannot write {file}. Choose another place for --{kind}")

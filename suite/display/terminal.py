@@ -29,6 +29,11 @@ def say(text: str = "", style: str = "", stderr: bool = False) -> None:
     console(stderr).print(Text(printable(text), style), soft_wrap=True)
 
 
+def say_verbatim(text: str) -> None:
+    """For code, which may be megabytes long, and whose tabs must stay."""
+    print(printable(text))
+
+
 def status_style(word: str) -> str:
     return _STYLES.get(word, "")
 

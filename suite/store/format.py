@@ -1,6 +1,9 @@
 """The stored format: its version, its files and their columns."""
 
+import csv
+import io
 import re
+from collections.abc import Iterable, Sequence
 
 # 1: summary.csv, samples.csv and run.json.
 # A new column needs no new version. A change of meaning does, with a migration in reader.py and a stored
@@ -37,6 +40,12 @@ SUMMARY_COLUMNS = (*CASE_COLUMNS, *MEASUREMENT_COLUMNS)
 SAMPLE_COLUMNS = (*CASE_COLUMNS, "process", "seconds", "probe_s", "contention", "calls_per_sample")
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+
+
+def csv_bytes(*tables: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(to_cell, row) for table in tables for row in table)
+    return text.getvalue().encode(errors="backslashreplace")
 
 
 def to_cell(value: object) -> str:

@@ -5,9 +5,7 @@ counts. So whenever the run is killed, every summary row has all of its samples.
 """
 
 import contextlib
-import csv
 import fcntl
-import io
 import json
 import os
 import secrets
@@ -30,7 +28,7 @@ from pybench.suite.store.format import (
     SAMPLES,
     SUMMARY,
     SUMMARY_COLUMNS,
-    to_cell,
+    csv_bytes,
 )
 from pybench.suite.text import file_name
 
@@ -91,8 +89,8 @@ class RunWriter:
 
     def write_all(self, folder: Path) -> None:
         self._write_info(folder, counted=False)  # until both tables are replaced, no counts hold
-        _replace(folder / SAMPLES, _csv([SAMPLE_COLUMNS], *map(_sample_rows, self._measurements)))
-        _replace(folder / SUMMARY, _csv([SUMMARY_COLUMNS], map(_summary_row, self._measurements)))
+        _replace(folder / SAMPLES, csv_bytes([SAMPLE_COLUMNS], *map(_sample_rows, self._measurements)))
+        _replace(folder / SUMMARY, csv_bytes([SUMMARY_COLUMNS], map(_summary_row, self._measurements)))
         self._write_info(folder)
 
     def add(self, measurement: Measurement, log: str = "") -> Measurement:
@@ -101,8 +99,8 @@ class RunWriter:
         with self._all_or_nothing():
             if log:
                 measurement = self._with_log(measurement, log)
-            _append(self.folder / SAMPLES, _csv(samples))
-            _append(self.folder / SUMMARY, _csv([_summary_row(measurement)]))
+            _append(self.folder / SAMPLES, csv_bytes(samples))
+            _append(self.folder / SUMMARY, csv_bytes([_summary_row(measurement)]))
             self._measurements.append(measurement)
             self._sample_rows += len(samples)
             self._write_info(self.folder)
@@ -181,12 +179,6 @@ def _sample_rows(measurement: Measurement) -> Iterator[Sequence[object]]:
         conditions = (process.probe_s, process.contention, process.calls_per_sample)
         for seconds in process.seconds:
             yield [*measurement.case, number, seconds, *conditions]
-
-
-def _csv(*tables: Iterable[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(to_cell, row) for table in tables for row in table)
-    return text.getvalue().encode(errors="backslashreplace")
 
 
 def _append(file: Path, data: bytes, mode: str = "ab") -> None:
