@@ -98,5 +98,5 @@ def _largest_buffer_note(request: Request, buffers: list[Buffer]) -> list[str]:
     shape, where = " × ".join(map(str, buffer.shape)), f" at {buffer.location}" if buffer.location else ""
     times = buffer.size_bytes / largest_argument
     return [
-        f"XLA materialises the whole {shape} intermediate{where}: {times:.3g} times the largest argument's memory"
+        f"XLA materialises all of {shape}{where}: {times:.3g} times the memory of the largest argument"
     ]

@@ -21,6 +21,7 @@ from pybench.runners.adapters.jax.translator.tracing import (
     Origins,
     Restart,
     Untranslatable,
+    at_compile_time,
     current,
     fix_arguments,
     next_serial,
@@ -177,7 +178,7 @@ def _repeats(serial: int) -> int:
 
 
 def _tabulate(site: ast.AST | None, items: list[Any], capacity: int, origins: Origins) -> None:
-    """Start again with the lists made at `site` as tables that can hold this much, unless they already can."""
+    """Start again with the lists made at `site` as tables of this size, unless they are that already."""
     tables = current().decisions.tables
     old: _Shape | None = tables.get(site) if site else None
     slot: Any = old.item if old else slot_of(items[0])
@@ -216,7 +217,8 @@ def get(container: Any, key: Any) -> Any:
         return weakened(item) if all(map(is_weak, container)) else item
     if isinstance(key, Scalar) and isinstance(container, tuple | list) and _are_rows(container):
         return adopt([get([row[i] for row in container], key) for i in range(len(container[0]))])
-    return container[_constant(key)]
+    with at_compile_time():
+        return container[_constant(key)]
 
 
 def put(container: Any, key: Any, value: Any) -> None:

@@ -78,6 +78,11 @@ class Evaluator(ABC):
                 raise Untranslatable("this kind of expression cannot be compiled. Use numbers and arrays")
             return adopt(rule(node), node)
 
+    def decide(self, node: ast.expr) -> Any:
+        """`bool(node)`. Here the operands of `and` and `or` need no common type."""
+        with blamed_on(node):
+            return self._boolop(node, 0, self.decide) if isinstance(node, ast.BoolOp) else truth(self.evaluate(node))
+
     def function_of(self, definition: ast.FunctionDef) -> Function:
         defaults = {name: self.evaluate(node) for name, node in default_expressions(definition.args).items()}
         return Function(definition, self.frame, defaults)
@@ -108,6 +113,12 @@ class Evaluator(ABC):
     def _list(self, node: ast.List) -> Any:
         return self._each(node.elts)
 
+    def _set(self, node: ast.Set) -> Any:
+        items = self._each(node.elts)
+        if origins := origins_of(items):
+            raise NeedsConstant(origins, "a set cannot hold traced values. Use an array of flags")
+        return frozenset(items)
+
     def _dict(self, node: ast.Dict) -> Any:
         result = {}
         for key, value in zip(node.keys, node.values, strict=True):
@@ -127,19 +138,20 @@ class Evaluator(ABC):
         return binary(type(node.op), self.evaluate(node.left), self.evaluate(node.right))
 
     def _unaryop(self, node: ast.UnaryOp) -> Any:
-        operand = self.evaluate(node.operand)
-        return negation(operand) if isinstance(node.op, ast.Not) else apply_operator(type(node.op), operand)
+        if isinstance(node.op, ast.Not):
+            return negation(self.decide(node.operand))
+        return apply_operator(type(node.op), self.evaluate(node.operand))
 
     def _ifexp(self, node: ast.IfExp) -> Any:
         return choose(
-            self.evaluate(node.test), lambda: self.evaluate(node.body), lambda: self.evaluate(node.orelse)
+            self.decide(node.test), lambda: self.evaluate(node.body), lambda: self.evaluate(node.orelse)
         )
 
-    def _boolop(self, node: ast.BoolOp, start: int = 0) -> Any:
-        value = self.evaluate(node.values[start])
+    def _boolop(self, node: ast.BoolOp, start: int = 0, evaluate: Callable[[ast.expr], Any] | None = None) -> Any:
+        value = (evaluate or self.evaluate)(node.values[start])
         if start == len(node.values) - 1:
             return value
-        arms = (lambda: self._boolop(node, start + 1), lambda: value)
+        arms = (lambda: self._boolop(node, start + 1, evaluate), lambda: value)
         return choose(value, *(arms if isinstance(node.op, ast.And) else reversed(arms)))
 
     def _compare(self, node: ast.Compare) -> Any:

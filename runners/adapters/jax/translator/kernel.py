@@ -138,7 +138,7 @@ class _Translation:
                     np.shares_memory(self.leaves[position], self.leaves[i]) for i in distinct - {position}
                 ):
                     raise Untranslatable(
-                        "it writes to an argument that overlaps another. Pass the whole array and slice it inside"
+                        "it writes to an argument that overlaps another. Pass one array, and slice it inside"
                     )
 
 

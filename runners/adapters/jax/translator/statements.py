@@ -162,7 +162,7 @@ class Interpreter(Evaluator):
                 self.frame.variables[name] = adopt(value)
 
     def _if(self, node: ast.If) -> None:
-        condition = self.evaluate(node.test)
+        condition = self.decide(node.test)
         self._either(node, condition, lambda: self.run(node.body), lambda: self.run(node.orelse))
 
     def _either(self, node: ast.stmt, condition: Any, yes: Callable[[], Any], no: Callable[[], Any]) -> None:
@@ -206,9 +206,9 @@ class Interpreter(Evaluator):
     def _while(self, node: ast.While) -> None:
         def iterate(_: Index) -> Any:
             self.run(node.body)
-            return choose(self._goes_on(node), lambda: truth(self.evaluate(node.test)), lambda: False)
+            return choose(self._goes_on(node), lambda: self.decide(node.test), lambda: False)
 
-        decisions, starts = current().decisions, truth(self.evaluate(node.test))
+        decisions, starts = current().decisions, self.decide(node.test)
         if node in decisions.unrolled:
             for done in range(_LONGEST_UNROLLED + 1):
                 if isinstance(starts, Scalar):

@@ -10,6 +10,8 @@ from enum import Enum, auto
 from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
+import numpy as np
+
 next_serial = itertools.count().__next__
 """Numbers things in order of birth, which tells what was made inside a loop from what was made before."""
 
@@ -135,6 +137,17 @@ def tracing(decisions: Decisions) -> Iterator[Trace]:
         yield current()
     finally:
         _current.reset(token)
+
+
+@contextmanager
+def at_compile_time() -> Iterator[None]:
+    """Python's own errors on constants. NumPy did not meet them, so they are on a path that it did not take."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except (ArithmeticError, LookupError, AttributeError, TypeError, ValueError) as error:
+        problem = f"{type(error).__name__}: {error}".partition("\n")[0]
+        raise Untranslatable(f"this fails on a path that has to be compiled ({problem}). Guard it by a constant") from error
 
 
 def fix_arguments(origins: Origins) -> None:

@@ -11,7 +11,7 @@ from jax import lax
 
 from pybench.runners.adapters.jax.translator import affine
 from pybench.runners.adapters.jax.translator.elementwise import combine
-from pybench.runners.adapters.jax.translator.tracing import Untranslatable
+from pybench.runners.adapters.jax.translator.tracing import Untranslatable, at_compile_time
 from pybench.runners.adapters.jax.translator.values import (
     NUMBER,
     PYTHON_TYPES,
@@ -69,7 +69,7 @@ _HIGHEST_UNROLLED_POWER = 16
 def apply_ufunc(ufunc: np.ufunc, *operands: Any, dtype: Any = None) -> Any:
     operands = tuple(as_operand(operand) for operand in operands)
     if all(map(is_known, operands)):
-        with np.errstate(all="ignore"):
+        with at_compile_time():
             known = ufunc(*map(data_of, operands), dtype=dtype)
         return tuple(map(wrap, known)) if ufunc.nout > 1 else wrap(known)
     inputs, outputs = _resolve(ufunc, operands, dtype)
@@ -91,7 +91,7 @@ def apply_operator(kind: type[ast.AST], *operands: Any) -> Any:
     """As the ufunc, except that Python numbers give a Python number, by Python's rules."""
     function, ufunc = OPERATORS[kind]
     if not any(isinstance(operand, Scalar | Array) for operand in operands):
-        with np.errstate(all="ignore"):
+        with at_compile_time():
             return function(*operands)
     if kind in (ast.Eq, ast.NotEq) and any(o is None or isinstance(o, str) for o in operands):
         return kind is ast.NotEq

@@ -20,7 +20,7 @@ Values = dict[str, Any]
 
 _CHEAP_OPERATIONS = 24
 _CHEAP_ELEMENTS = 16
-_DEEPEST = 40
+_DEEPEST = 24
 
 
 class Raised(Exception):

@@ -2,6 +2,7 @@
 
 from pybench.runners.adapters.jax.translator.library import (  # noqa: F401
     creation,
+    mapping,
     mutation,
     products,
     python,

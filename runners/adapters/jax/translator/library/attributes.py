@@ -14,7 +14,7 @@ from pybench.runners.adapters.jax.translator.library import creation, views
 from pybench.runners.adapters.jax.translator.library.dispatch import call
 from pybench.runners.adapters.jax.translator.library.mutation import flat
 from pybench.runners.adapters.jax.translator.library.registry import takes_traced_values
-from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Untranslatable, current
+from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Untranslatable, at_compile_time, current
 from pybench.runners.adapters.jax.translator.ufuncs import weakened
 from pybench.runners.adapters.jax.translator.values import Array, Scalar, as_array, as_scalar, origins_of
 
@@ -86,7 +86,8 @@ def attribute(value: Any, name: str) -> Any:
             if name != "pop":
                 raise Untranslatable(f"a list that compiled code fills has no .{name}. Use an array")
             return partial(_method, value.pop)
-    return getattr(value, name)
+    with at_compile_time():
+        return getattr(value, name)
 
 
 def set_attribute(owner: Any, name: str, value: Any) -> None:

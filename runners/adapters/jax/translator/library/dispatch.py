@@ -25,7 +25,7 @@ def call(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     if getattr(function.func if isinstance(function, partial) else function, "takes_traced_values", False):
         return function(*args, **keywords)
     owner = getattr(function, "__self__", None)
-    if isinstance(owner, list | dict):
+    if isinstance(owner, list | dict | set):
         return _call_container_method(function, args, keywords)
     if isinstance(owner, np.random.RandomState) or "numpy.random" in str(getattr(function, "__module__", "")):
         raise Untranslatable("JAX cannot reproduce NumPy's random numbers. Draw them in the inputs function")

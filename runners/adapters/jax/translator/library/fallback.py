@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
@@ -9,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.structure import flatten, leaves_of, map_leaves
-from pybench.runners.adapters.jax.translator.tracing import DATA, NeedsConstant, Untranslatable
+from pybench.runners.adapters.jax.translator.tracing import DATA, NeedsConstant, Untranslatable, at_compile_time
 from pybench.runners.adapters.jax.translator.values import (
     FOLD_LIMIT,
     NUMBER,
@@ -33,6 +34,8 @@ _PROBE_LENGTH = 3
 
 def call_twin(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     name, twin = getattr(function, "__name__", repr(function)), _twin_of(function)
+    if any(isinstance(leaf, partial) for leaf in leaves_of([args, keywords])):
+        raise Untranslatable(f"{name} cannot be given one of the kernel's functions. Write it as a loop")
     if all(map(is_known, leaves_of([args, keywords]))):
         result = _fold(function, args, keywords)
         if twin is None or all(np.size(leaf) <= FOLD_LIMIT for leaf in leaves_of(result)):
@@ -73,11 +76,8 @@ def _twin_of(function: Any) -> Callable[..., Any] | None:
 
 def _fold(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     args, keywords = map_leaves(lambda v: np.array(v.read()) if isinstance(v, Array) else v, (args, keywords))
-    try:
-        with np.errstate(all="ignore"):
-            return function(*args, **keywords)
-    except (ArithmeticError, *_REFUSALS) as error:
-        raise Untranslatable(f"this fails on a path that compiled code has to include: {error}") from error
+    with at_compile_time():
+        return function(*args, **keywords)
 
 
 def _attempt(twin: Callable[..., Any], args: list[Any], keywords: dict[str, Any], widen_to: Any) -> Any:

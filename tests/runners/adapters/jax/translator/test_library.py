@@ -1,0 +1,91 @@
+import cmath
+import math
+
+import numpy as np
+
+from jax_support import floats, integers, refuses, translates
+
+
+@translates(floats(4, dtype=np.float32), integers(99, 4, dtype=np.int32), 0.5, np.float64(2), 3)
+def test_dtypes_are_numpys(single, whole, python_float, numpy_float, python_int):
+    scaled = single * python_float, single * numpy_float, whole * python_int, whole * python_float
+    mixed = single + whole, whole / 2, np.sqrt(whole), whole.sum(), whole.mean(), single * 1j
+    return scaled, mixed, np.where(whole > 3, single, 0), single @ whole, np.concatenate([single, whole])
+
+
+@translates(integers(256, 9, dtype=np.uint8), integers(19, 9) - 9)
+def test_integer_arithmetic_wraps_and_floors(data, n):
+    hashed = n.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(7)
+    return data + 200, data * data, data > 300, ~data << 1, n // 4, n % -4, n**3, divmod(n, 2.5), hashed
+
+
+@translates(np.ones(3), np.array([2**40]), np.array(2.0))
+def test_no_precision_is_lost(x, large, zero_dimensional):
+    zero_dimensional += 1
+    return (x + 1e-10) - 1.0, large + 1
+
+
+@translates(0.3, 7)
+def test_math_on_traced_scalars(x, n):
+    z = cmath.exp(complex(x, n))
+    reals = math.atan2(x, n), math.log(n, 2), math.erf(x), math.hypot(x, n), math.ceil(x), n / 2, abs(z)
+    return reals, math.isqrt(n), math.gcd(n, 21), math.factorial(n), n.bit_length(), z.conjugate()
+
+
+@translates(3, 4, 2.0)
+def test_an_argument_that_decides_a_shape(rows, columns, top):
+    i, j = np.mgrid[0:rows, 0:columns]
+    padded = 2 ** int(np.ceil(np.log2(rows)))
+    table = np.fromfunction(lambda r, c: r * c, (rows, columns))
+    return i * np.linspace(0, top, columns) + j + table, np.eye(padded), np.r_[top, 0:rows]
+
+
+@translates(floats(4, 4) + 4 * np.eye(4), floats(4))
+def test_linear_algebra_and_fourier_transforms(a, b):
+    solved = np.linalg.solve(a, b), np.linalg.cholesky(a @ a.T), np.linalg.eigvalsh(a + a.T)
+    return solved, np.fft.irfft(np.fft.rfft(b)), np.einsum("ij,j", a, b), np.linalg.norm([b[0], b[1]])
+
+
+@translates(floats(12), np.array([0, 3, 3, 8]))
+def test_ufunc_methods(x, starts):
+    segments = np.add.reduceat(x, starts), np.maximum.reduceat(x, starts[::-1])
+    return np.subtract.outer(x, x[:3]), np.maximum.accumulate(x), np.logical_or.reduce(x > 0), segments
+
+
+@translates(floats(50), floats(50, seed=1))
+def test_histograms(x, weights):
+    return np.histogram(x, 7), np.histogram(x, 4, (0, 1), weights=weights), np.histogram(x, [-1, 0, 0.5])
+
+
+@translates(floats(5, 6))
+def test_read_only_views_see_later_writes(a):
+    windows = np.lib.stride_tricks.sliding_window_view(a, (2, 3))
+    diagonal = a.diagonal()
+    a *= 2
+    return windows.sum(axis=(2, 3)), diagonal + 1, np.moveaxis(windows, 0, -1)[0]
+
+
+@translates(floats(6, 5))
+def test_functions_without_a_rule_use_their_twin(a):
+    shaped = np.pad(a, 1, mode="edge"), np.tile(a[0], 2), np.gradient(a), np.sum([a, a], axis=0)
+    return shaped, np.percentile(a, [10, 50]), a.argsort(kind="stable"), np.polyval([1, 2], a), np.cov(a)
+
+
+@translates(floats(3, 4))
+def test_functions_are_values(a):
+    def apply(function, *rest, scale=2):
+        first, *others = rest
+        return function(first) * scale + len(others)
+
+    rows = np.apply_along_axis(lambda row: row - row.max(), 1, a)
+    return apply(np.tanh, a, 1, scale=3), rows, {name: f(a) for name, f in [("low", np.min)]}
+
+
+@refuses(floats(3), saying="Draw them in the inputs")
+def test_random_numbers_are_refused(x):
+    return x + np.random.default_rng(0).random(3)
+
+
+@refuses(floats(3), saying="JAX has no busday_count")
+def test_a_function_that_jax_lacks_is_named(x):
+    return np.busday_count(x, x)

@@ -1,0 +1,87 @@
+import numpy as np
+
+from jax_support import floats, integers, refuses, translates
+
+
+@translates(floats(8, 8), floats(8), without_note="unrolled")
+def test_triangular_slices_in_products_and_writes(a, x):
+    for i in range(8):
+        x[i] -= a[i, :i] @ x[:i]
+        a[i + 1 :, i] -= a[i + 1 :, :i] @ a[i, :i] / 8
+        a[i:, i:] -= np.outer(a[i:, 0], x[i:]) / 8
+        a[:i, :i] += a[:i, i:] @ a[i:, :i] / 8
+        x[:i] += x[:i][::-1] / 2
+
+
+@translates(np.array([0, 3, 3, 90, 100], np.int32), integers(6, 100), floats(100), floats(6, 2))
+def test_slices_with_bounds_from_data(starts, columns, values, x):
+    y = np.zeros((4, 2))
+    for row in range(4):
+        part = slice(starts[row], starts[row + 1])
+        y[row] = values[part] @ x[columns[part]]
+        values[part] *= row
+        np.add.at(x[:, 0], columns[part], values[part])
+    return y
+
+
+@translates(floats(12), without_note="unrolled")
+def test_statistics_of_a_window_that_is_cut_off_at_the_ends(x):
+    result = np.zeros((12, 7))
+    for i in range(12):
+        w = x[max(0, i - 2) : i + 3]
+        result[i] = w.mean(), w.std(ddof=1), w.min(), w.argmax(), np.median(w), np.linalg.norm(w), len(w)
+    return result
+
+
+@translates(floats(10, 10), without_note="unrolled")
+def test_blocks_with_a_short_last_one(a):
+    c = np.zeros((10, 10))
+    for i in range(0, 10, 4):
+        for k in range(0, 10, 3):
+            c[i : i + 4] += a[i : i + 4, k : k + 3] @ a[k : k + 3]
+    return c
+
+
+@translates(floats(9, 9), without_note="unrolled")
+def test_a_temporary_of_varying_length_can_be_written(a):
+    for k in range(8):
+        v = a[k:, k].copy()
+        v[0] += 2
+        w = np.ones(k + 1)
+        w[-1] = v[1]
+        a[k, : k + 1] = np.cumsum(w * np.arange(k + 1))
+        a[k] += np.concatenate((np.sort(v), np.diff(w)))
+        a[[k, 8], k:] = a[[8, k], k:]
+
+
+@translates(floats(6, 6), without_note="unrolled")
+def test_padding_never_leaks_into_a_result(a):
+    a[np.triu_indices(6, 1)] = np.nan
+    return np.array([np.sum(np.log(np.abs(a[i % 6, : i % 6 + 1]))) for i in range(20)])
+
+
+@translates(200)
+def test_a_slice_with_a_traced_step(n):
+    is_prime = np.ones(n, bool)
+    for p in range(2, int(n**0.5) + 1):
+        if is_prime[p]:
+            is_prime[p * p :: p] = False
+    return np.nonzero(is_prime)[0]
+
+
+@translates(floats(30))
+def test_a_loop_may_carry_an_array_that_shrinks(x):
+    while len(x) > 5:
+        x = x[x > x.min()]
+    return x
+
+
+@translates(integers(9, 40), floats(40))
+def test_results_whose_length_depends_on_the_data(labels, x):
+    values, counts = np.unique(labels, return_counts=True)
+    return values, counts, np.bincount(labels, x), [x[labels == k].sum() for k in range(3)]
+
+
+@refuses(floats(9), saying="needs a fixed shape")
+def test_a_function_that_needs_a_fixed_shape_refuses_a_masked_array(x):
+    return np.fft.fft(x[x > 0])
