@@ -1,0 +1,168 @@
+"""One function while it is being translated: its variables, and what the rules may ask for."""
+
+import ast
+import builtins
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TypeAlias
+
+from pybench.runners.failures import Unsupported
+from pybench.runners.frontend.program import Program
+from pybench.runners.rewrites import nodes
+from pybench.runners.rewrites.nodes import literal, template, type_of, typed
+from pybench.runners.rewrites.target import Target
+from pybench.runners.rewrites.value_types import (
+    Array,
+    Group,
+    Type,
+    is_known,
+    is_static,
+    map_roots,
+    storage,
+)
+
+Variables: TypeAlias = dict[str, Type]
+
+
+class NeedsUnrolling(Unsupported):
+    """Unrolling a short loop around this would make the axis, or the type, the same every time."""
+
+
+class Frame(ABC):
+    def __init__(self, definition: ast.FunctionDef, program: Program, target: Target) -> None:
+        self.definition = definition
+        self.program = program
+        self.target = target
+        self.is_users = not nodes.mark_of(definition, "library")
+        self.place: ast.AST = definition
+        """The user's statement that is being translated."""
+        self.variables: Variables = {}
+        self.inlined: dict[str, ast.expr] = {}
+        """The variables of unrolled comprehensions."""
+        self.nested: dict[str, ast.FunctionDef] = {}
+        self.notes: list[str] = []
+        self.written: set[str] = set()
+        """The roots of the arrays that it may write to."""
+        self.swapped: set[str] = set()
+        """Roots whose names were exchanged, so that outside this function any may mean any other."""
+        self.results: list[Type] = []
+        self.prelude: list[ast.stmt] | None = None
+        """Statements to run before the current one; None where its parts run conditionally."""
+        self.may_unroll = False
+        self._spellings: dict[tuple[str, Hashable], str] = {}
+        self._taken = {getattr(node, "id", getattr(node, "arg", "")) for node in ast.walk(definition)}
+
+    @abstractmethod
+    def visit(self, node: ast.expr) -> ast.expr:
+        """A typed copy of the expression. Parts that are typed already are kept."""
+
+    @abstractmethod
+    def call(
+        self, definition: ast.FunctionDef, args: Sequence[ast.expr], keywords: Mapping[str, ast.expr] = {}
+    ) -> ast.expr:
+        """A typed call of the copy of `definition` that suits these typed arguments."""
+
+    @abstractmethod
+    def global_named(self, identifier: str) -> ast.expr | None:
+        """A helper or a constant that this function can see."""
+
+    def expression(self, text: str, *parts: ast.expr) -> ast.expr:
+        return self.visit(template(text, *parts))
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+
+    def unsupported(self, reason: str) -> Unsupported:
+        return self.program.unsupported(self.place, reason)
+
+    def needs_unrolling(self, reason: str) -> NeedsUnrolling:
+        return NeedsUnrolling(str(self.unsupported(reason)))
+
+    def spelling(self, variable: str, found: Type) -> str:
+        """A variable that holds several types becomes one compiled variable for each."""
+        key = (variable, storage(found))
+        if key not in self._spellings:
+            # Rewrites call built-ins such as `range` and `min`, which a variable must not hide.
+            is_free = variable not in self._spellings.values() and not hasattr(builtins, variable)
+            self._spellings[key] = variable if is_free else self.new_name(variable)
+        return self._spellings[key]
+
+    def new_name(self, wish: str) -> str:
+        numbered = (f"{wish}_{number}" for number in range(2, len(self._taken) + 3))
+        found = next(option for option in (wish, *numbered) if option not in self._taken)
+        self._taken.add(found)
+        return found
+
+    def bind(self, variable: str, found: Type) -> ast.Name:
+        """Give the variable a new type. An array that has no root yet is named after this place."""
+        site = f"{variable}@{self.place.__dict__.get('lineno')}"
+        found = map_roots(found, lambda roots: roots or {site})
+        spelling = self.spelling(variable, found)
+        if storage(self.variables.get(variable, found)) != storage(found):
+            self.note("a variable that changes type is split")
+        self.variables[variable] = found
+        return typed(ast.Name(spelling, ast.Store()), found)
+
+    def read(self, variable: str) -> ast.expr:
+        found = self.variables[variable]
+        return (
+            literal(found) if is_static(found) else typed(nodes.name(self.spelling(variable, found)), found)
+        )
+
+    def hoisted(self, node: ast.expr) -> ast.expr:
+        """The same value, cheap to mention twice."""
+        if self.prelude is None or isinstance(node, ast.Name) or is_static(type_of(node)):
+            return node
+        variable = self.new_name("held")
+        self.prelude.append(ast.Assign([self.bind(variable, type_of(node))], node))
+        return self.read(variable)
+
+    def items_of(self, node: ast.expr) -> list[ast.expr]:
+        """One typed expression for each part of a Group."""
+        found = type_of(node)
+        assert isinstance(found, Group)
+        if isinstance(node, ast.Tuple):
+            return list(node.elts)
+        if not is_known(found) and not isinstance(node, ast.Attribute):
+            node = self.hoisted(node)
+        return [item_of(node, place) for place in range(len(found.items))]
+
+    @contextmanager
+    def conditionally(self) -> Iterator[None]:
+        prelude, self.prelude = self.prelude, None
+        try:
+            yield
+        finally:
+            self.prelude = prelude
+
+    def contiguous(self, node: ast.expr) -> ast.expr:
+        """The array in C order; for Pythran, as a whole array. It is copied only where it must be."""
+        array = nodes.array_of(node)
+        if (
+            array is None
+            or array.layout == "plain"
+            or (self.target.numba and array.layout in ("lazy", "rows"))
+        ):
+            return node
+        return nodes.settled(
+            typed(template("np.ascontiguousarray(_0)", node), replace(array, layout="plain"))
+        )
+
+    def computed(self, node: ast.expr) -> ast.expr:
+        """The value now, where Pythran would hand on the expression and work it out later."""
+        found = type_of(node)
+        is_lazy = self.target.pythran and isinstance(found, Array) and found.layout == "lazy"
+        return self.contiguous(node) if is_lazy else node
+
+
+def item_of(node: ast.expr, place: int) -> ast.expr:
+    found = type_of(node)
+    assert isinstance(found, Group)
+    if isinstance(node, ast.Tuple):
+        return node.elts[place]
+    item = found.items[place]
+    if (is_known(item) and not isinstance(item, Group | Array)) or is_static(item):
+        return literal(item)
+    return typed(template(f"_0[{place % len(found.items)}]", node), item)

@@ -1,0 +1,1 @@
+"""Gives every expression its NumPy type, with one copy of each function for each set of argument types."""
