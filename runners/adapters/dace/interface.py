@@ -23,6 +23,13 @@ class ReturnedArgument:
 @dataclass(frozen=True)
 class ReturnedArray:
     name: str
+    shape: tuple[int, ...] | None = None
+    """Where the kernel returns another shape than it allocates."""
+
+
+@dataclass(frozen=True)
+class ReturnedList:
+    rows: ReturnedArray
 
 
 @dataclass(frozen=True)
@@ -57,8 +64,10 @@ class Interface:
             match part:
                 case ReturnedArgument(path):
                     return follow(args, path)
-                case ReturnedArray(name):
-                    return results[name]
+                case ReturnedArray(name, shape):
+                    return results[name] if shape is None else results[name].reshape(shape)
+                case ReturnedList(rows):
+                    return list(fill(rows))
                 case ReturnedNumber(name, is_python):
                     return results[name].item() if is_python else results[name].flat[0]
                 case dict():

@@ -1,0 +1,175 @@
+"""Turns a call's arguments into values, and the kernel's return value into results."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pybench.runners.adapters.dace.interface import (
+    Path,
+    ReturnedArgument,
+    ReturnedArray,
+    ReturnedList,
+    ReturnedNumber,
+    follow,
+)
+from pybench.runners.adapters.dace.lowering import ir
+from pybench.runners.adapters.dace.lowering.attributes import Record
+from pybench.runners.adapters.dace.lowering.builder import Builder
+from pybench.runners.adapters.dace.lowering.errors import Inexpressible
+from pybench.runners.adapters.dace.lowering.ir import INDEX, DType, Role
+from pybench.runners.adapters.dace.lowering.lists import FixedDict, StoredList, fixed_list
+from pybench.runners.adapters.dace.lowering.memory import constant_array, fill, workspace
+from pybench.runners.adapters.dace.lowering.polynomial import Poly
+from pybench.runners.adapters.dace.lowering.values import (
+    NUMBERS,
+    Array,
+    Scalar,
+    Value,
+    View,
+    as_scalar,
+    describe,
+    flat_view,
+    is_plain,
+    whole,
+)
+from pybench.runners.adapters.dace.lowering.views import arranged, is_dense
+from pybench.runners.arguments import Arguments, overlapping_groups
+
+
+@dataclass
+class Boundary:
+    b: Builder
+    arguments: dict[str, Path] = field(default_factory=dict)
+    numbers: dict[str, DType] = field(default_factory=dict)
+    """The scalar arguments that are not symbols."""
+    results: list[ir.Buffer] = field(default_factory=list)
+    copied_out: dict[str, str] = field(default_factory=dict)
+    _views: dict[Path, View] = field(default_factory=dict)
+
+    def enter(self, args: Arguments, names: list[str]) -> list[Value]:
+        paths = [path for position, arg in enumerate(args) for path in _array_paths(arg, (position,))]
+        arrays = tuple(follow(args, path) for path in paths)
+        for group in overlapping_groups(arrays):
+            position = paths[group[0]][0]
+            name = names[position] if position < len(names) and names[position].isascii() else ""
+            self._add_arrays(f"arg_{name}_", {paths[k]: arrays[k] for k in group})
+        return [self._argument(arg, (position,)) for position, arg in enumerate(args)]
+
+    def constant(self, value: Any) -> Value:
+        if isinstance(value, np.ndarray):
+            return constant_array(self.b, value)
+        return self._container(value, lambda _, item: self.constant(item))
+
+    def leave(self, value: Value) -> Any:
+        if isinstance(value, StoredList):
+            return ReturnedList(self.leave(value.view(self.b)))
+        if isinstance(value, Array):
+            return self._returned_array(value)
+        if isinstance(value, Scalar):
+            buffer = self._result(value.dtype, ())
+            self.b.emit(ir.Store(flat_view(buffer, ()).at(()), value.expr))
+            return ReturnedNumber(buffer.name, value.weak)
+        if isinstance(value, dict):
+            return {key: self.leave(item) for key, item in value.items()}
+        if isinstance(value, tuple | list):
+            return (tuple if isinstance(value, tuple) else list)(map(self.leave, value))
+        if not is_plain(value):
+            raise Inexpressible(f"{describe(value)} cannot be returned. Return numbers, arrays and tuples")
+        return value
+
+    def _add_arrays(self, prefix: str, group: dict[Path, np.ndarray]) -> None:
+        """Arrays that overlap share one buffer, since DaCe takes separate ones to be independent."""
+        b, (first_path, first) = self.b, next(iter(group.items()))
+
+        def symbols(values: tuple[int, ...], *meaning: object) -> ir.Shape:
+            return tuple(b.facts.symbol(value, (*meaning, axis)) for axis, value in enumerate(values))
+
+        if len(group) == 1 and first.ndim and (first.flags.c_contiguous or first.flags.f_contiguous):
+            order = range(first.ndim)[:: 1 if first.flags.c_contiguous else -1]
+            shape = symbols(first.shape, first_path)
+            buffer = b.buffer(prefix, first.dtype, tuple(shape[axis] for axis in order), Role.ARGUMENT)
+            view = arranged(whole(buffer), order)
+            assert isinstance(view, View)
+            self._views[first_path] = view
+        else:
+            if not b.on_host and first.ndim:
+                raise Inexpressible("on a GPU arguments must be contiguous, and must not overlap. Copy them")
+            # No extent describes such a buffer. The nominal one only keeps DaCe from taking it for a scalar.
+            buffer = b.buffer(prefix, first.dtype, symbols((max(first.size, 2),), "span", first_path), Role.ARGUMENT)
+            for path, array in group.items():
+                in_bytes = (array.ctypes.data - first.ctypes.data, *array.strides)
+                if array.dtype != first.dtype or any(step % array.itemsize for step in in_bytes):
+                    raise Inexpressible("arguments overlap with different dtypes, or are not aligned. Copy one")
+                offset, *strides = symbols(tuple(step // array.itemsize for step in in_bytes), "steps", path)
+                steps = tuple((stride,) for stride in strides)
+                self._views[path] = View(symbols(array.shape, path), array.dtype, buffer, (offset,), steps, True)
+        self.arguments[buffer.name] = first_path
+
+    def _argument(self, value: Any, path: Path) -> Value:
+        if path in self._views:
+            return self._views[path]
+        if isinstance(value, bool) or not isinstance(value, NUMBERS):
+            return self._container(value, lambda key, item: self._argument(item, (*path, key)))
+        number = as_scalar(value)
+        if number.dtype == INDEX:
+            return Scalar(self.b.facts.symbol(int(value), path), INDEX, number.weak, value)
+        name = self.b.facts.new_name("number")
+        self.arguments[name], self.numbers[name] = path, number.dtype
+        return Scalar(ir.Variable(name), number.dtype, number.weak, value)
+
+    def _container(self, value: Any, convert: Any) -> Value:
+        """Its depth is that of no control flow, so the kernel cannot change it: the caller would not see."""
+        if not isinstance(value, tuple | list | dict):
+            return value
+        items = {key: convert(key, item) for key, item in _items(value)}
+        made: Any = fixed_list(self.b, list(items.values())) if isinstance(value, list) else FixedDict(items)
+        if isinstance(value, tuple):
+            if not hasattr(value, "_fields"):
+                return tuple(items.values())
+            made = Record(zip(value._fields, items.values(), strict=True))
+        made.depth = -1
+        return made
+
+    def _result(self, dtype: DType, shape: ir.Shape) -> ir.Buffer:
+        self.results.append(self.b.buffer("result", dtype, shape, Role.RESULT))
+        return self.results[-1]
+
+    def _returned_array(self, array: Array) -> Any:
+        b = self.b
+        if path := next((path for path, view in self._views.items() if view == array), None):
+            return ReturnedArgument(path)
+        if not array.ndim:
+            return self.leave(as_scalar(array))
+        if not all(map(b.facts.is_given, array.shape)):
+            space, extents = workspace(b, array.dtype), self._result(INDEX, (Poly.of(array.ndim),))
+            fill(b, flat_view(space, array.shape), array)
+            for axis, extent in enumerate(array.shape):
+                b.emit(ir.Store(whole(extents).at((Poly.of(axis),)), extent))
+            self.copied_out[space.name] = extents.name
+            return ReturnedArray(space.name)
+        if (buffer := self._filled_transient(array)) is not None:
+            buffer.role = Role.RESULT
+            self.results.append(buffer)
+        else:
+            buffer = self._result(array.dtype, array.shape)
+            fill(b, whole(buffer), array)
+        return ReturnedArray(buffer.name, tuple(b.facts.known(extent) or 0 for extent in array.shape))
+
+    def _filled_transient(self, array: Array) -> ir.Buffer | None:
+        """The buffer that holds `array` and nothing else, and so can be the result itself."""
+        if not isinstance(array, View) or not isinstance(buffer := array.storage, ir.Buffer):
+            return None
+        facts = self.b.facts
+        is_all = facts.equal(array.offset, 0) and facts.equal(array.size, whole(buffer).size)
+        return buffer if buffer.role is Role.TRANSIENT and is_all and is_dense(self.b, array) else None
+
+
+def _items(container: Any) -> Any:
+    return container.items() if isinstance(container, dict) else enumerate(container)
+
+
+def _array_paths(value: Any, path: Path) -> list[Path]:
+    if isinstance(value, tuple | list | dict):
+        return [found for key, item in _items(value) for found in _array_paths(item, (*path, key))]
+    return [path] if type(value) is np.ndarray else []

@@ -1,0 +1,18 @@
+"""Why a construct cannot be lowered, in kinds that tell a loop what else to try."""
+
+import ast
+
+
+class Inexpressible(Exception):
+    """The message gives the cause, and how to say it otherwise."""
+
+    node: ast.AST | None = None
+    """The innermost piece of the user's code that was being lowered."""
+
+
+class NotConstant(Inexpressible):
+    """A value must be known when compiling. Unrolling the loops around it may make it so."""
+
+
+class Unstable(Inexpressible):
+    """A variable is of one kind on one path and of another on the next. It may settle after an iteration."""

@@ -1,0 +1,1 @@
+"""How NumPy's and Python's functions are lowered. Each module adds its own to the table."""

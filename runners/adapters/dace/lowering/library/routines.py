@@ -1,0 +1,109 @@
+"""Sorting, searching and the Fourier transform, for which DaCe has nothing fast. They call our headers."""
+
+from functools import partial
+
+import numpy as np
+
+from pybench.runners.adapters.dace.lowering import ir
+from pybench.runners.adapters.dace.lowering.builder import Builder
+from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign, elementwise, ufunc
+from pybench.runners.adapters.dace.lowering.errors import Inexpressible
+from pybench.runners.adapters.dace.lowering.ir import INDEX
+from pybench.runners.adapters.dace.lowering.library.table import lowers
+from pybench.runners.adapters.dace.lowering.memory import allocate, copy_of, fill, in_memory
+from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
+from pybench.runners.adapters.dace.lowering.sizes import as_size, at_most, axis_of, integer
+from pybench.runners.adapters.dace.lowering.values import Array, Formula, Scalar, Value, View
+from pybench.runners.adapters.dace.lowering.views import moved_back, moved_last, ravel
+
+
+def require_host(b: Builder, what: str) -> None:
+    if not b.on_host:
+        raise Inexpressible(f"{what} is lowered for the CPU only. Write it as loops, or run on the CPU")
+
+
+def _rows(b: Builder, a: Value, axis: Value) -> tuple[Array, int]:
+    array = ravel(b, as_array(b, a)) if axis is None else as_array(b, a)
+    along = axis_of(axis or 0, array.ndim)
+    return moved_last(array, along), along
+
+
+def _on_each_row(b: Builder, routine: str, *arrays: View, extra: tuple[Poly, ...] = ()) -> None:
+    """The routine writes to the last array. All have contiguous rows."""
+    with b.in_parallel(arrays[0].shape[:-1], routine) as index:
+        rows = [array.address(index, written=array is arrays[-1]) for array in arrays]
+        b.emit(ir.Run(ir.call(routine, arrays[0].shape[-1], *rows, *extra)))
+
+
+@lowers(np.sort)
+def sort(b: Builder, a: Value, axis: Value = -1, kind: Value = None, *, stable: Value = None) -> Array:
+    require_host(b, "sorting")
+    b.note("sorting by the C++ library")
+    rows, along = _rows(b, a, axis)
+    ordered = copy_of(b, rows)
+    _on_each_row(b, "sort", ordered)
+    return moved_back(ordered, along)
+
+
+@lowers(np.ndarray.sort)
+def sort_in_place(b: Builder, a: Value, axis: Value = -1, kind: Value = None) -> None:
+    assign(b, a, sort(b, a, axis))
+
+
+@lowers(np.argsort)
+def argsort(b: Builder, a: Value, axis: Value = -1, kind: Value = None, *, stable: Value = None) -> Array:
+    require_host(b, "sorting")
+    b.note("sorting by the C++ library")
+    rows, along = _rows(b, a, axis)
+    order = allocate(b, rows.shape, INDEX)
+    _on_each_row(b, "argsort", copy_of(b, rows), order)
+    return moved_back(order, along)
+
+
+@lowers(np.partition)
+def partition(b: Builder, a: Value, kth: Value, axis: Value = -1) -> Array:
+    b.note("partition by a full sort")
+    return sort(b, a, axis)
+
+
+@lowers(np.argpartition)
+def argpartition(b: Builder, a: Value, kth: Value, axis: Value = -1) -> Array:
+    b.note("partition by a full sort")
+    return argsort(b, a, axis)
+
+
+@lowers(np.searchsorted)
+def searchsorted(b: Builder, a: Value, v: Value, side: Value = "left") -> Value:
+    table = in_memory(b, as_array(b, a))
+    is_right = Poly.of(int(side == "right"))
+
+    def position(value: Scalar) -> Scalar:
+        return Scalar(ir.call("searchsorted", table.shape[0], table.address(), *table.strides, value.expr, is_right), INDEX)
+
+    return elementwise(b, position, v)
+
+
+def _fourier(sign: int, b: Builder, a: Value, n: Value = None, axis: Value = -1, norm: Value = None) -> Value:
+    require_host(b, "np.fft")
+    b.note("FFT supplied by pybench")
+    rows, along = _rows(b, a, axis)
+    dtype = np.result_type(rows.dtype, np.complex64) if rows.dtype.kind in "fc" else np.dtype(np.complex128)
+    length = rows.shape[-1] if n is None else as_size(b, n)
+    given, zero = at_most(b, length, rows.shape[-1]), as_array(b, 0, rows.dtype).at(())
+
+    def padded(index: tuple[ir.Expr, ...]) -> ir.Expr:
+        value = rows.at(index)
+        return value if given == length else ir.Select(ir.call("less", index[-1], given), value, zero)
+
+    spectrum = allocate(b, (*rows.shape[:-1], length), dtype)
+    fill(b, spectrum, Formula(spectrum.shape, rows.dtype, padded))
+    _on_each_row(b, "fft", spectrum, extra=(Poly.of(sign),))
+    result = moved_back(spectrum, along)
+    if norm != "ortho" and (norm == "forward") == (sign > 0):
+        return result
+    divisor = ufunc(b, np.power, integer(b, length), -0.5 if norm == "ortho" else -1.0)
+    return ufunc(b, np.multiply, result, Scalar(divisor.expr, divisor.dtype, weak=True))
+
+
+lowers(np.fft.fft)(partial(_fourier, -1))
+lowers(np.fft.ifft)(partial(_fourier, 1))

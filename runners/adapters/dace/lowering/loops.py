@@ -1,0 +1,131 @@
+"""Lowers `for` and `while`: as a loop if possible, else with its first iteration apart, else unrolled."""
+
+import ast
+from collections.abc import Callable
+
+from pybench.runners.adapters.dace.lowering import ir
+from pybench.runners.adapters.dace.lowering.branches import branch, truth
+from pybench.runners.adapters.dace.lowering.carried import Carried
+from pybench.runners.adapters.dace.lowering.elementwise import as_array
+from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant, Unstable
+from pybench.runners.adapters.dace.lowering.interpreter import RAISED, Interpreter, rule
+from pybench.runners.adapters.dace.lowering.iteration import LONGEST_UNROLLING, items_of, iterate
+from pybench.runners.adapters.dace.lowering.jumps import stop_flag
+from pybench.runners.adapters.dace.lowering.lists import ListChanges
+from pybench.runners.adapters.dace.lowering.liveness import assigned
+from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
+from pybench.runners.adapters.dace.lowering.targets import bind
+from pybench.runners.adapters.dace.lowering.values import Counted, Scalar, Value, as_scalar, is_number
+
+_MOST_PEELED = 2
+_SHORT = 16
+"""A loop of at most this many iterations, written as a number, is unrolled to fill a list."""
+_NEVER_RUNS = "a loop that changes a variable's type did not run. Give the variable one type from the start"
+
+
+class _Loop:
+    def __init__(self, it: Interpreter, node: ast.For | ast.While) -> None:
+        self.it, self.b, self.node = it, it.b, node
+        self.body, self.stop = stop_flag(node)
+        self.needed = it.frame.liveness.needed(node)
+
+    def iteration(self, item: Value = None) -> bool | Scalar:
+        """Says whether the loop ends early after it."""
+        if isinstance(self.node, ast.For):
+            bind(self.it, self.node.target, item)
+        self.it.execute(self.body)
+        if RAISED in self.it.frame.variables:
+            return True
+        return self.stop is not None and truth(self.b, self.it.evaluate(self.stop))
+
+    def unless(self, stop: bool | Scalar, rest: Callable[[], None]) -> None:
+        branch(self.it, stop, lambda: None, rest, self.needed)
+
+    def rolled(self, iteration: Callable[[], bool | Scalar], count: Poly | None) -> ir.Block:
+        before = self.it.frame.variables
+        try:
+            return Carried(self.it, assigned([self.node]), self.needed).lower(iteration, count)
+        except Inexpressible:
+            self.it.frame.variables = before
+            raise
+
+    def prefers_stored_list(self, error: Exception, count: int | None) -> bool:
+        is_short = count is not None and count <= _SHORT
+        return isinstance(error, ListChanges) and self.it.stored_lists is not None and not is_short
+
+
+@rule(ast.For)
+def _for(it: Interpreter, node: ast.For) -> None:
+    items = iterate(it.b, it.evaluate(node.iter))
+    if isinstance(items, list) and len(items) > _SHORT and all(map(is_number, items)):
+        items = iterate(it.b, as_array(it.b, items))
+    if isinstance(items, list):
+        _unrolled(_Loop(it, node), items)
+    else:
+        _counted(_Loop(it, node), items, 0)
+
+
+def _counted(loop: _Loop, items: Counted, peeled: int) -> None:
+    b, count = loop.b, loop.b.facts.known(items.count)
+    start, stop = items.first, items.first + items.count
+    counter = b.counter(start, stop)
+    try:
+        body = loop.rolled(lambda: loop.iteration(items.item(Poly.of(counter) - start)), items.count)
+    except Inexpressible as error:
+        if count is not None and count <= 0:
+            return
+        if isinstance(error, Unstable) and peeled < _MOST_PEELED:
+            b.note("first iteration peeled")
+            if not b.facts.at_least(items.count, 1):
+                b.require(ir.call("greater", items.count, ZERO), _NEVER_RUNS)
+            rest = Counted(items.count - 1, lambda k: items.item(k + 1), start + 1)
+            loop.unless(loop.iteration(items.item(ZERO)), lambda: _counted(loop, rest, peeled + 1))
+            return
+        can_unroll = isinstance(error, NotConstant | Unstable) and count is not None and count <= LONGEST_UNROLLING
+        if not can_unroll or loop.prefers_stored_list(error, items.count.constant):
+            raise
+        b.note("loop unrolled")
+        _unrolled(loop, items_of(b, items))
+    else:
+        b.emit(ir.For(counter, start, stop, body))
+
+
+def _unrolled(loop: _Loop, items: list[Value]) -> None:
+    pending = list(items)
+    stop: bool | Scalar = False
+    while pending and stop is False:
+        stop = loop.iteration(pending.pop(0))
+    if pending:
+        loop.unless(stop, lambda: _unrolled(loop, pending))
+
+
+@rule(ast.While)
+def _while(it: Interpreter, node: ast.While) -> None:
+    if assigned([node.test]):
+        raise Inexpressible("an assignment in a loop's test is not lowered. Use `while True` and `break`")
+    _conditional(_Loop(it, node), node.test, 0)
+
+
+def _conditional(loop: _Loop, test: ast.expr, peeled: int) -> None:
+    b = loop.b
+
+    def holds() -> Scalar:
+        return as_scalar(truth(b, loop.it.evaluate(test)))
+
+    def iteration() -> bool | Scalar:
+        b.emit(ir.If(ir.call("logical_not", holds().expr), [ir.Break()], []))
+        return loop.iteration()
+
+    try:
+        b.emit(ir.Repeat(loop.rolled(iteration, None)))
+    except (NotConstant, Unstable) as error:
+        first = holds()
+        if first.known is False:
+            return
+        can_unroll = first.known and peeled < LONGEST_UNROLLING and not loop.prefers_stored_list(error, None)
+        if not can_unroll and not (isinstance(error, Unstable) and peeled < _MOST_PEELED):
+            raise
+        b.note("loop unrolled" if peeled else "first iteration peeled")
+        if first.known is None:
+            b.require(first.expr, _NEVER_RUNS)
+        loop.unless(loop.iteration(), lambda: _conditional(loop, test, peeled + 1))
