@@ -1,0 +1,1 @@
+"""Times the body of a `with` statement in the user's own process."""
