@@ -11,6 +11,7 @@ from pybench.suite.report.geometry import LogScale
 from pybench.suite.store.latest import Result
 
 _BINS = 40
+_SHORT_NAME = 22
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Bar:
 class BarChart:
     title: str
     bars: Sequence[Bar]
+    has_long_names: bool
 
 
 def bar_charts(machine: MachineResults, kernel: str) -> list[BarChart]:
@@ -67,7 +69,8 @@ def bar_charts(machine: MachineResults, kernel: str) -> list[BarChart]:
 def _chart(title: str, named: Sequence[tuple[str, Result]]) -> BarChart:
     measurements = [result.measurement for _, result in named]
     longest = max(max(m.median_s or 0, m.q3_s or 0) for m in measurements)
-    return BarChart(title, [_bar(name, result, longest) for name, result in named])
+    bars = [_bar(name, result, longest) for name, result in named]
+    return BarChart(title, bars, any(len(bar.name) > _SHORT_NAME or bar.flags for bar in bars))
 
 
 def _bar(name: str, result: Result, longest: float) -> Bar:

@@ -1,5 +1,6 @@
 """What a report says, before it is laid out: the newest results of each machine, their history, caveats."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from pybench.suite.text import counted
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
 _RUNS_NAMED = 3
+_BETWEEN_PARAMS = re.compile(r",(?=\w+=)")  # a space there lets a narrow column wrap
 OUTDATED, UNVALIDATED = "older code", "not validated"
 
 
@@ -49,7 +51,8 @@ class MachineResults:
     def workload_text(self, case: Case) -> str:
         """The size, with the dtype and the threads where the kernel has several."""
         dtypes, threads = self._varieties[case.kernel]
-        parts = (case.size_text or case.params, case.dtype * (dtypes > 1))
+        size = _BETWEEN_PARAMS.sub(", ", case.size_text if case.size else case.params)
+        parts = (size, case.dtype * (dtypes > 1))
         return ", ".join(filter(None, (*parts, counted(case.threads, "thread") * (threads > 1))))
 
     @cached_property
@@ -120,6 +123,13 @@ def flags_of(result: Result) -> tuple[str, ...]:
     return tuple(flag for flag, applies in flags.items() if applies)
 
 
+def conditions_of(results: Sequence[Result]) -> str:
+    """The dtype and the threads, where all share them. Where they differ, each workload names its own."""
+    cases = [result.measurement.case for result in results]
+    kinds = ({case.dtype for case in cases}, {counted(case.threads, "thread") for case in cases})
+    return ", ".join(text for texts in kinds if len(texts) == 1 for text in texts if text)
+
+
 def by_workload(results: Iterable[Result]) -> list[list[Result]]:
     return list(grouped(results, lambda result: result.measurement.case.workload).values())
 
@@ -133,4 +143,5 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
 
 def _some(names: Sequence[str]) -> str:
     others = len(names) - _RUNS_NAMED
-    return ", ".join(names[:_RUNS_NAMED]) + (f" and {counted(others, 'other run')}" if others > 0 else "")
+    named = ", ".join(names[:_RUNS_NAMED]) + (f" and {counted(others, 'other')}" if others > 0 else "")
+    return f"Runs {named}" if len(names) > 1 else f"Run {named}"

@@ -28,7 +28,7 @@ class Visit:
     run: Run
     measurement: Measurement
     judgement: Judgement | None = None
-    """Against the last visit that had samples."""
+    """Against the last visit that had a date and samples."""
     step: Step | None = None
 
     @property
@@ -64,7 +64,8 @@ def find_tracks(runs: Sequence[Run], settings: Settings) -> dict[Case, Track]:
     level_start: dict[Case, Visit] = {}
     for run in runs:
         visits = {measurement.case.identity: Visit(run, measurement) for measurement in run.measurements}
-        sampled = {case: visit for case, visit in visits.items() if visit.measurement.processes}
+        # A run without a date has no known place in the order, so a step to or from it might be backwards.
+        sampled = {case: v for case, v in visits.items() if v.measurement.processes and run.info.started}
         for references in (previous, level_start):
             pending = {c: references[c] for c, v in sampled.items() if c in references and not v.step}
             for case, judgement in _judge(pending, run, settings):

@@ -1,6 +1,7 @@
 """One case's median over its runs, with its steps, its failures and its framework's upgrades."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pybench.suite.plots.style import colour, seconds_tick, short
@@ -78,16 +79,15 @@ def _upgrades(places: Sequence[float], visits: Sequence[Visit]) -> list[Tick]:
 def _remarks(track: Track, visits: Sequence[Visit]) -> Iterator[str]:
     if len(visits) < len(track.visits):
         yield f"The last {len(visits)} of {len(track.visits):,} runs."
-    unsure = [
-        visit
-        for visit in visits[1:]
-        if visit.measurement.ok
-        and not visit.step
-        and not (visit.judgement and visit.judgement.verdict is Verdict.UNCHANGED)
-    ]
-    if unsure:
-        last = unsure[-1].judgement
-        reason = last.remark if last else "a verdict needs samples on both sides"
-        yield f"No verdict on {counted(len(unsure), 'run')}: {reason}."
+    unjudged = [visit for visit in visits[1:] if visit.measurement.ok and not visit.step]
+    for reason, count in Counter(filter(None, map(_why_no_verdict, unjudged))).items():
+        yield f"No verdict on {counted(count, 'run')}: {reason}."
     if unvalidated := sum(not visit.run.info.validated for visit in visits):
         yield f"Answers {UNVALIDATED} in {counted(unvalidated, 'run')}."
+
+
+def _why_no_verdict(visit: Visit) -> str:
+    if visit.judgement is None:
+        return "it takes a date and samples on both sides"
+    is_unsure = visit.judgement.verdict is Verdict.INCONCLUSIVE
+    return "inconclusive" if is_unsure else visit.judgement.remark

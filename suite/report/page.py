@@ -10,7 +10,7 @@ from markupsafe import Markup
 from pybench.suite.plots.style import colour
 from pybench.suite.report import tables
 from pybench.suite.report.bars import bar_charts
-from pybench.suite.report.contents import Report, grouped
+from pybench.suite.report.contents import Report, conditions_of, grouped
 from pybench.suite.report.history_chart import history_chart
 from pybench.suite.report.scaling import scaling_charts
 from pybench.suite.report.source import highlighted, newest_source
@@ -28,9 +28,12 @@ def to_html(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(colour=colour, counted=counted, ratio=format_ratio, seconds=format_seconds)
+    environment.filters.update(
+        printable=printable, colour=colour, counted=counted, ratio=format_ratio, seconds=format_seconds
+    )
     environment.globals.update(
         tables=tables,
+        conditions_of=conditions_of,
         bar_charts=bar_charts,
         scaling_charts=scaling_charts,
         history_chart=history_chart,

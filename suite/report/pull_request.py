@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pybench.suite import markdown
 from pybench.suite.markdown import escape
 from pybench.suite.report import tables
-from pybench.suite.report.contents import MachineResults, Report
+from pybench.suite.report.contents import MachineResults, Report, conditions_of
 from pybench.suite.report.tables import Cell, Table
 
 
@@ -23,7 +23,8 @@ def to_markdown(report: Report) -> str:
 
 def _machine(machine: MachineResults) -> Iterator[str]:
     yield f"### Machine {escape(machine.name)}"
-    yield escape("; ".join(f"{name}: {value}" for name, value in machine.hardware.items() if value))
+    hardware = [f"{name}: {value}" for name, value in machine.hardware.items() if value]
+    yield escape("; ".join(filter(None, (*hardware, conditions_of(machine.results)))))
     overview, cases = tables.overview_table(machine), tables.case_table(machine)
     in_view = {
         "Median time of a call; a ratio is the speed-up over NumPy": overview or cases,

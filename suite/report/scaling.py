@@ -54,7 +54,7 @@ def _chart(sweep: Sweep, kernel_rows: pd.DataFrame) -> Chart:
     labels = sorted(rows["label"].unique(), key=framework_order)
     lines = [_line(rows[rows["label"] == label], sweep.parameter, across, up) for label in labels]
     marks = [
-        Mark(Point(across.place(x), up.place(y), f"the lines cross near {_number(x, 2)}"), "crossover")
+        Mark(Point(across.place(x), up.place(y), "the lines cross"), "crossover", f"≈{_number(x, 2)}")
         for x, y in _crossovers(rows.pivot_table(index="x", columns="label", values="median_s"))
     ]
     sizes = sorted(rows["x"].unique())

@@ -25,7 +25,7 @@ class Cell:
     detail: str = ""
     """Said in smaller type."""
     kind: str = ""
-    """"status", "framework", "prose", or "best" for a row's shortest time."""
+    """How it is set: as a subject, framework, status or prose; a gap where a time would be; a row's best."""
     anchor: str = ""
     flags: tuple[str, ...] = ()
 
@@ -40,7 +40,8 @@ class Table:
 
     @property
     def numeric(self) -> list[bool]:
-        return [any(cell.number is not None for cell in column) for column in zip(*self.rows, strict=True)]
+        columns = zip(*self.rows, strict=True)
+        return [any(cell.number is not None or cell.kind == "gap" for cell in column) for column in columns]
 
 
 def overview_table(machine: MachineResults) -> Table:
@@ -89,7 +90,7 @@ def run_table(runs: Sequence[Run]) -> Table:
     """Newest first."""
     rows = [
         [
-            Cell(name_of(run)),
+            Cell(name_of(run), kind="subject"),
             Cell(date_of(run)),
             Cell(commit_of(run)),
             Cell(f"{len(run.measurements):,}", len(run.measurements)),
@@ -112,8 +113,8 @@ def _label(result: Result) -> str:
 
 def _subject(machine: MachineResults, case: Case, flags: tuple[str, ...] = ()) -> list[Cell]:
     return [
-        Cell(case.kernel, anchor=machine.anchor(case.kernel)),
-        Cell(machine.workload_text(case)),
+        Cell(case.kernel, kind="subject", anchor=machine.anchor(case.kernel)),
+        Cell(machine.workload_text(case), kind="subject"),
         Cell(case.framework_text, kind="framework", flags=flags),
     ]
 
@@ -121,7 +122,7 @@ def _subject(machine: MachineResults, case: Case, flags: tuple[str, ...] = ()) -
 def _standing(result: Result, best: float | None, has_speedups: bool) -> Cell:
     measurement = result.measurement
     if not measurement.ok:
-        return Cell(measurement.status.value, kind="status", flags=flags_of(result))
+        return Cell(measurement.status.value, kind="gap", flags=flags_of(result))
     is_best = measurement.median_s == best and not result.is_outdated
     time = Cell(format_seconds(measurement.median_s), kind="best" * is_best, flags=flags_of(result))
     if measurement.case.framework == REFERENCE or not has_speedups:

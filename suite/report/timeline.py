@@ -17,7 +17,7 @@ def timeline(runs: Iterable[Run]) -> list[Run]:
 def name_of(run: Run) -> str:
     """Never a path: a report is passed on."""
     name = run.folder.resolve().name
-    return f"baseline {name}" if run.info.command == "baseline" else name
+    return f"{name} (baseline)" if run.info.command == "baseline" else name
 
 
 def date_of(run: Run) -> str:
@@ -39,6 +39,8 @@ def caveats_of(run: Run) -> list[str]:
     progress = f" ({len(run.measurements):,} of {counted(info.planned, 'case')})" if info.planned else ""
     caveats = {
         f"unfinished{progress}": not info.finished,
+        "kernels kept from before its last update have no date": info.command == "baseline"
+        and not info.started,
         "answers not validated": not info.validated,
         "no samples.csv": any(m.ok for m in run.measurements)
         and not any(m.processes for m in run.measurements),

@@ -40,11 +40,14 @@ function addFilter(table, toolbar) {
   const count = document.createElement("output");
   const input = Object.assign(document.createElement("input"), { type: "search", placeholder: "Filter rows" });
   input.setAttribute("aria-label", `Filter: ${toolbar.textContent.trim()}`);
-  input.addEventListener("input", () => {
+  const filter = () => {
     const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
     rows.forEach((row, index) => (row.hidden = !words.every((word) => texts[index].includes(word))));
-    count.value = words.length ? `${rows.filter((row) => !row.hidden).length} of ${rows.length}` : "";
-  });
+    const shown = words.length ? `${rows.filter((row) => !row.hidden).length} of ` : "";
+    count.value = `${shown}${rows.length} rows`;
+  };
+  input.addEventListener("input", filter);
+  filter();
   toolbar.append(count, input);
 }
 
