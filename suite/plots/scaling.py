@@ -56,7 +56,7 @@ def size_scaling(sweep: Sweep) -> Figure:
     warm, cold, totals = figure.subplots(1, 3, width_ratios=(1.25, 1, 0.85))
     _lines(warm, rows, "median_s", sweep.parameter)
     warm.set_title("one warm call")
-    for x, y in _crossovers(rows.pivot_table(index="x", columns="label", values="median_s")):
+    for x, y in crossovers(rows.pivot_table(index="x", columns="label", values="median_s")):
         warm.plot(x, y, "o", markersize=11, fillstyle="none", color="#222")
         warm.annotate(f"≈{float(f'{x:.2g}'):,g}", (x, y), (7, -13), textcoords="offset points", fontsize=8)
     warm.legend(fontsize=8)
@@ -105,7 +105,7 @@ def _lines(axes: Axes, rows: pd.DataFrame, column: str, x_label: str) -> None:
     label_axis(axes.yaxis, seconds_tick, logarithmic=True)
 
 
-def _crossovers(times: pd.DataFrame) -> Iterator[tuple[float, float]]:
+def crossovers(times: pd.DataFrame) -> Iterator[tuple[float, float]]:
     """`times` has a row for each size and a column for each framework."""
     by_size = [
         (float(str(x)), {str(label): time for label, time in row.dropna().items()})

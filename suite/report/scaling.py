@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.colors import to_hex
 
 from pybench.suite.plots.frame import results_frame
-from pybench.suite.plots.scaling import Sweep, _crossovers, find_sweeps
+from pybench.suite.plots.scaling import Sweep, crossovers, find_sweeps
 from pybench.suite.plots.style import colour, seconds_tick
 from pybench.suite.report.contents import UNVALIDATED, grouped
 from pybench.suite.report.geometry import Chart, Line, LogScale, Mark, Point, Tick, spaced
@@ -55,7 +55,7 @@ def _chart(sweep: Sweep, kernel_rows: pd.DataFrame) -> Chart:
     lines = [_line(rows[rows["label"] == label], sweep.parameter, across, up) for label in labels]
     marks = [
         Mark(Point(across.place(x), up.place(y), "the lines cross"), "crossover", f"≈{_number(x, 2)}")
-        for x, y in _crossovers(rows.pivot_table(index="x", columns="label", values="median_s"))
+        for x, y in crossovers(rows.pivot_table(index="x", columns="label", values="median_s"))
     ]
     sizes = sorted(rows["x"].unique())
     x_ticks = spaced((Tick(across.place(x), _number(x)) for x in (sizes[-1], *sizes)), gap=18)
