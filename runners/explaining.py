@@ -55,7 +55,8 @@ def check_blas(job: Job, report_phase: ReportPhase) -> str:
     if not Path(scipy_openblas64.get_include_dir(), "cblas.h").is_file():
         raise Unavailable("cblas.h is missing. Run: pip install --force-reinstall scipy-openblas64")
     own = np.show_config("dicts")["Build Dependencies"]["blas"]
-    return f"scipy-openblas64 {scipy_openblas64.__version__} for builds; NumPy has {own['name']} {own['version']}"
+    for_builds = f"scipy-openblas64 {scipy_openblas64.__version__}"
+    return f"{for_builds} for builds; NumPy has {own['name']} {own['version']}"
 
 
 def check_devices(job: Job, report_phase: ReportPhase) -> list[tuple[str, str, bool]]:

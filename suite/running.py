@@ -18,7 +18,7 @@ from pybench.suite.options import RunOptions
 from pybench.suite.plan import PlannedCase, plan_cases, plan_warnings
 from pybench.suite.progress import Progress
 from pybench.suite.provenance import describe_run, find_again
-from pybench.suite.records import BROKEN, Measurement, Run
+from pybench.suite.records import Measurement, Run, is_failure
 from pybench.suite.settings import Settings
 from pybench.suite.shards import own_cases
 from pybench.suite.store.format import INFO
@@ -170,8 +170,7 @@ def store_all(
 
 
 def failed_cases(run: Run, named: Sequence[str]) -> list[Measurement]:
-    """A framework that cannot run a kernel is a failure only if the user asked for it by name."""
-    return [m for m in run.measurements if m.status in BROKEN or (not m.ok and m.case.framework in named)]
+    return [m for m in run.measurements if is_failure(m.status, m.case.framework in named)]
 
 
 def _effort(options: RunOptions) -> Effort:

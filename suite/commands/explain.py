@@ -16,7 +16,8 @@ from pybench.suite.records import BROKEN, is_failure
 @click.option(
     "--stage",
     metavar="STAGE",
-    help="source; jaxpr, stablehlo, hlo (JAX); types, llvm, asm, parallel (Numba); cpp (Pythran); sdfg, cpp (DaCe).",
+    help="source; jaxpr, stablehlo, hlo (JAX); types, llvm, asm, parallel (Numba); "
+    "cpp (Pythran); sdfg, cpp (DaCe).",
 )
 def inspect_kernel(options: RunOptions, stage: str | None) -> Exit:
     """Show what a compiler made of a kernel.

@@ -94,4 +94,5 @@ def _noise(cores: int) -> str:
     load = os.getloadavg()[0]
     is_quiet = max(slow, lost) < 0.1 and load < cores / 2
     advice = "quiet" if is_quiet else "noisy: stop other programs before you save a baseline"
-    return f"a fixed probe was slowed for {max(slow, lost):.0%} of a second; load {load:.1f} on {counted(cores, 'core')}; {advice}"
+    probe = f"a fixed probe was slowed for {max(slow, lost):.0%} of a second"
+    return f"{probe}; load {load:.1f} on {counted(cores, 'core')}; {advice}"

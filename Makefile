@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+UV := $(BIN)/python -m uv pip
+
+.PHONY: demo test lint pins
+
+# The four default kernels on every framework, to plots under results/.
+demo: $(VENV)/installed
+	$(BIN)/pybench run
+
+test: lint
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# A lock file would record where each package came from, so only the versions are kept.
+pins: $(VENV)/created
+	head -n 1 constraints.txt > $(VENV)/constraints.txt
+	$(UV) compile -q --universal --python-version 3.11 --no-header --no-annotate --extra dev \
+		pyproject.toml -o $(VENV)/pins.txt --upgrade
+	cat $(VENV)/constraints.txt $(VENV)/pins.txt > constraints.txt
+
+$(VENV)/created:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q uv
+	touch $@
+
+# uv is ten times quicker than pip, but does not read pip's configuration, so pip is the fallback.
+# Without bytecode, importing DaCe takes 8 s instead of 1 s.
+install = $(UV) install -q --compile-bytecode -c constraints.txt -e '$(1)' \
+	|| $(BIN)/python -m pip install -q -c constraints.txt -e '$(1)'
+
+$(VENV)/installed: $(VENV)/created pyproject.toml constraints.txt
+	$(call install,.)
+	touch $@
+
+$(VENV)/installed-dev: $(VENV)/created pyproject.toml constraints.txt
+	$(call install,.[dev])
+	touch $@
