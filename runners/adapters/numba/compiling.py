@@ -13,7 +13,7 @@ import numpy as np
 from numba.core.registry import CPUDispatcher, cpu_target
 
 from pybench.runners.adapter import Request
-from pybench.runners.adapters.numba import hand_ports, refusals
+from pybench.runners.adapters.numba import hand_ports, refusals, storage
 from pybench.runners.arguments import Arguments
 from pybench.runners.failures import Failure
 from pybench.runners.rewrites.attempts import compile_translated
@@ -73,7 +73,8 @@ def _compile_translation(request: Request, translation: Translation, options: di
     listing = Listing.of(translation.module)
     lines = listing.text.splitlines(keepends=True)
     linecache.cache[refusals.FILE] = (len(listing.text), None, lines, refusals.FILE)
-    namespace: dict[str, Any] = {"prange": numba.prange}
+    # Loading the machine code imports the module that its functions claim to come from.
+    namespace: dict[str, Any] = {"__name__": storage.__name__, "prange": numba.prange}
     exec(compile(listing.text, refusals.FILE, "exec"), namespace)
     dispatchers = []
     for function in translation.module.body:
