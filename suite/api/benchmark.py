@@ -97,7 +97,11 @@ class Benchmark(BlockResults):
         if not self.quiet:
             effort = f"{counted(self.repeat, 'sample')} of {counted(timing.calls_per_sample, 'call')}"
             result = f"{format_seconds(measurement.median_s)} {block.spread} (median of {effort})"
-            tell(": ".join(filter(None, [describe(labels), "; ".join(filter(None, [result, measurement.notes]))])))
+            tell(
+                ": ".join(
+                    filter(None, [describe(labels), "; ".join(filter(None, [result, measurement.notes]))])
+                )
+            )
 
 
 class _Thread(threading.local):

@@ -43,6 +43,8 @@ class TimedBlock:
 
 
 class BlockResults(Results):
+    _choices = ("x", "by", "reference", "figsize")
+
     def __init__(self, blocks: Sequence[TimedBlock] = (), info: RunInfo | None = None) -> None:
         self._blocks, self._info = list(blocks), info
 
@@ -100,14 +102,18 @@ class BlockResults(Results):
             planned=len(cases),
             kernels={KERNEL: {"function": KERNEL, "code": code, "source": source, "blocks": records}},
         )
-        stored = [replace(block.measurement, case=case) for block, case in zip(self._blocks, cases, strict=True)]
+        stored = [
+            replace(block.measurement, case=case) for block, case in zip(self._blocks, cases, strict=True)
+        ]
         save_run(folder, info, stored)
 
 
 def stored_blocks(run: Run) -> list[TimedBlock]:
     try:
         return [
-            TimedBlock({n: plain(v) for n, v in r["labels"].items()}, measurement, r["source"], dict(r["facts"]))
+            TimedBlock(
+                {n: plain(v) for n, v in r["labels"].items()}, measurement, r["source"], dict(r["facts"])
+            )
             for r, measurement in zip(run.info.kernels[KERNEL]["blocks"], run.measurements, strict=True)
         ]
     except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -136,7 +142,10 @@ def _distinct_cases(blocks: Sequence[TimedBlock]) -> list[Case]:
     for block in blocks:
         numbers = {name: plain(v) for name, v in block.labels.items() if name.isidentifier() and is_number(v)}
         others = {name: value for name, value in block.labels.items() if name not in numbers}
-        params, wanted = format_params(numbers), one_line(describe(others)) or ("jax" if block.facts else "python")
+        params, wanted = (
+            format_params(numbers),
+            one_line(describe(others)) or ("jax" if block.facts else "python"),
+        )
         names = itertools.chain([wanted], (f"{wanted} #{number}" for number in itertools.count(2)))
         name = next(name for name in names if (name.lower(), params) not in taken)
         taken.add((name.lower(), params))

@@ -34,6 +34,7 @@ def draw_blocks(
     x: str | None = None,
     by: str | Sequence[str] = (),
     reference: str | None = None,
+    figsize: tuple[float, float] | None = None,
 ) -> Figure:
     all_labels = [labels for labels, _ in blocks]
     names = list(dict.fromkeys(name for labels in all_labels for name in labels))
@@ -52,9 +53,11 @@ def draw_blocks(
     columns = min(len(panels), _MOST_COLUMNS)
     rows, has_ratios = math.ceil(len(panels) / columns), bool(x and base is not None)
     height = 3.2 * (1 + has_ratios) if x else 0.8 + 0.35 * max(map(len, panels.values()))
-    key = f"median, and the middle half of the samples as {'bands' if x else 'whiskers'}; answers not validated"
+    key = (
+        f"median, and the middle half of the samples as {'bands' if x else 'whiskers'}; answers not validated"
+    )
     title = f"Time per call against {x}" if x else "Time per call"
-    figure = new_figure(3 + 4.5 * columns, 1 + height * rows, title, key=key)
+    figure = new_figure(*(figsize or (3 + 4.5 * columns, 1 + height * rows)), title, key=key)
     grid = figure.add_gridspec(rows, columns)
     for place, (name, points) in enumerate(panels.items()):
         cell = grid[divmod(place, columns)].subgridspec(1 + has_ratios, 1)
@@ -73,7 +76,9 @@ def _axis(all_labels: Sequence[Labels], names: Sequence[str], is_chosen: bool) -
     """Of the labels that are numbers in every block, the one with the most values."""
     numeric = [name for name in names if all(is_number(labels.get(name)) for labels in all_labels)]
     counts = {name: len({plain(labels[name]) for labels in all_labels}) for name in numeric}
-    return max((name for name in numeric if is_chosen or counts[name] > 1), key=counts.__getitem__, default=None)
+    return max(
+        (name for name in numeric if is_chosen or counts[name] > 1), key=counts.__getitem__, default=None
+    )
 
 
 def _point(

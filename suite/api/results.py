@@ -5,10 +5,10 @@ import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, overload
 
 from pybench.suite.api.tables import Table
-from pybench.suite.errors import BadInput
+from pybench.suite.errors import BadInput, unknown
 from pybench.suite.records import Measurement
 from pybench.suite.store.format import INFO, SUMMARY, to_cell
 from pybench.suite.store.reader import load_run
@@ -27,6 +27,9 @@ BENCHMARK_COMMAND, RUN_COMMAND = "pybench.Benchmark", "pybench.run"
 
 class Results(Sequence[Row]):
     """One mapping for each block or case. Times are seconds per call, and sizes are bytes."""
+
+    _choices: ClassVar[tuple[str, ...]]
+    """The keywords that `plot` takes."""
 
     @abstractmethod
     def to_dicts(self) -> list[Row]: ...
@@ -64,7 +67,7 @@ class Results(Sequence[Row]):
     def plot(self, **choices: Any) -> "Figure":
         """Show the plot, and return it. Where the results need several, all are shown and the first returned.
 
-        Blocks take `x`, `by` and `reference`; kernels take `kernel` and `kind`.
+        Blocks take `x`, `by`, `reference` and `figsize`; kernels take `kernel` and `kind`.
         """
         from pybench.suite.api.showing import show
 
@@ -92,7 +95,9 @@ class Results(Sequence[Row]):
         names = list(dict.fromkeys(name for row in rows for name in row))
         lines = [names, *([row.get(name) for name in names] for row in rows)]
         with Path(path).open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([to_cell(v) if isinstance(v, str) else v for v in line] for line in lines)
+            csv.writer(file).writerows(
+                [to_cell(v) if isinstance(v, str) else v for v in line] for line in lines
+            )
 
     def write_parquet(self, path: PathLike) -> None:
         """This needs pyarrow, which pybench does not install."""
@@ -101,6 +106,8 @@ class Results(Sequence[Row]):
     def _some_drawings(self, choices: dict[str, Any]) -> Sequence[Callable[[], "Figure"]]:
         if not self:
             raise BadInput("nothing has been measured, so there is nothing to plot")
+        for name in choices.keys() - self._choices:
+            raise unknown("choice for this plot:", name, self._choices)
         return self._drawings(**choices)
 
 

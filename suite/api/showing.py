@@ -12,7 +12,8 @@ from pybench.suite.plots.style import house_style
 
 
 def show(drawings: Iterable[Callable[[], Figure]]) -> list[Figure]:
-    pyplot.get_backend()  # type: ignore[attr-defined] # a backend's settings must not be undone with ours
+    # The backend is chosen first, so that its settings are not undone with ours.
+    pyplot.get_backend()  # type: ignore[attr-defined]
     with house_style():
         figures = [draw() for draw in drawings]
         for figure in figures:

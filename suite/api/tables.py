@@ -46,7 +46,8 @@ class Table:
         head = "".join(row(line, "th") for line in self._lines[:1])
         body = "".join(row(line, "td") for line in self._lines[1:])
         remarks = "".join(f"<div><small>{html.escape(remark)}</small></div>" for remark in self._remarks)
-        return f'<div class="{_NO_FORMULAS}"><table><thead>{head}</thead><tbody>{body}</tbody></table>{remarks}</div>'
+        table = f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
+        return f'<div class="{_NO_FORMULAS}">{table}{remarks}</div>'
 
     def as_markdown(self) -> str:
         table = markdown.table(self._lines[0], self._lines[1:]) if self._lines else ""

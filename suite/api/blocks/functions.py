@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import CellType, FunctionType
@@ -113,7 +114,7 @@ class _ClassNames(ast.NodeTransformer):
     def __init__(self, block: Block) -> None:
         self._code = block.around
         parts = self._code.co_qualname.split(".")
-        classes = [name for name, after in zip(parts, parts[1:], strict=False) if "<" not in name + after]
+        classes = [name for name, after in itertools.pairwise(parts) if "<" not in name + after]
         self._prefix = f"_{classes[-1].lstrip('_')}" if classes else ""
 
     def _mangled(self, name: str) -> str:

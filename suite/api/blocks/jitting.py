@@ -82,7 +82,9 @@ class JaxBlock:
 
     def _time_compiling_again(self, program: Any) -> float:
         """The function's own build is in JAX's caches by now, where it would seem to cost nothing."""
-        shapes = [self._jax.ShapeDtypeStruct(a.shape, a.dtype, weak_type=a.weak_type) for a in program.in_avals]
+        shapes = [
+            self._jax.ShapeDtypeStruct(a.shape, a.dtype, weak_type=a.weak_type) for a in program.in_avals
+        ]
         start = time.perf_counter()
         self._lower(program, [*program.consts, *shapes]).compile()
         return time.perf_counter() - start
@@ -124,7 +126,9 @@ class JaxBlock:
                 raise _NotJittable("its NumPy work would become JAX's")
             keep([own, self._replay.state.stored_values()])
             given = set(map(id, tracers))
-            return list({id(a): a for a in kept if isinstance(a, jax.core.Tracer) and id(a) not in given}.values())
+            return list(
+                {id(a): a for a in kept if isinstance(a, jax.core.Tracer) and id(a) not in given}.values()
+            )
 
         program = jax.make_jaxpr(block)(*arrays.values())
         if not program.eqns:
@@ -144,7 +148,9 @@ class JaxBlock:
 
         calls = Calls(call, lambda _: inputs)
         calls.empty_call_seconds = _EMPTY_CALL_SECONDS
-        names = ", ".join(name for name, v in zip(self._replay.variables, values, strict=True) if self._inputs_in(v))
+        names = ", ".join(
+            name for name, v in zip(self._replay.variables, values, strict=True) if self._inputs_in(v)
+        )
         body = textwrap.indent(f"{keeping_values(self._replay.block).text}\nreturn kept", "    ")
         return Plan(
             Timer(calls, Snapshot(())),
@@ -229,7 +235,9 @@ class JaxBlock:
         return self._jax.device_put(array, may_alias=False).block_until_ready()
 
     def _device(self, arrays: Sequence[Any]) -> str:
-        devices = (device for a in arrays if isinstance(a, self._jax.Array) for device in a.sharding.device_set)
+        devices = (
+            device for a in arrays if isinstance(a, self._jax.Array) for device in a.sharding.device_set
+        )
         return str(next((device.platform for device in devices), self._jax.default_backend()))
 
 

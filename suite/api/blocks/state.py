@@ -26,6 +26,9 @@ class State:
         self._room = psutil.virtual_memory().available // _FREE_MEMORY_PER_BYTE
         self._walk(list(values))
 
+    def is_unchanged(self) -> bool:
+        return all(place.holds(before) for place, before in self._saved.items() if place.affects_time)
+
     def find_changes(self) -> None:
         for place, before in self._saved.items():
             if not place.holds(before):
