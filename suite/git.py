@@ -15,7 +15,10 @@ def current_commit() -> str | None:
 
 def repository_root() -> Path:
     if not (root := _git("rev-parse", "--show-toplevel")):
-        raise BadInput("--against needs git, and a git repository here. Run it inside one, or use --baseline")
+        raise BadInput(
+            "--against needs git, and a repository here that git will open (try `git status`). "
+            "Run it inside one, or use --baseline"
+        )
     return Path(root).resolve()
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -69,17 +69,25 @@ def read_settings(file: Path) -> Settings | None:
     try:
         text = decode_text(file.read_bytes()).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
         is_project = file.name == "pyproject.toml"
-        if is_project and "pybench" not in text:
+        if is_project and "pybench" not in text.lower():
             return None
-        table: Any = tomllib.loads(text)
-        if is_project or "tool" in table:
-            table = _table(table.get("tool", {}), "tool").get("pybench", None if is_project else table)
+        table = _own_table(tomllib.loads(text), is_project)
         return None if table is None else _settings(table, file.parent)
     except tomllib.TOMLDecodeError as error:
         hint = " Write paths with / or in single quotes." if "\\" in text else ""
         raise BadInput(f"{file} is not valid TOML: {error}.{hint}") from error
-    except (OSError, BadInput) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise BadInput(f"{file}: {error}") from error
+
+
+def _own_table(whole: dict[str, Any], is_project: bool) -> Any:
+    """A pybench.toml may keep the [tool.pybench] headings of the pyproject.toml that it was cut from."""
+    tools = {_spelling(name): table for name, table in _table(whole.get("tool", {}), "tool").items()}
+    if is_project:
+        return tools.get("pybench")
+    if "pybench" in tools and len(whole) > 1:
+        raise BadInput("only some of its headings start with tool.pybench. Remove that from them")
+    return tools.get("pybench", whole)
 
 
 def _settings(table: Any, folder: Path) -> Settings:
@@ -89,7 +97,9 @@ def _settings(table: Any, folder: Path) -> Settings:
             raise BadInput(f"unknown setting {key!r} at the top. Move it under [{homes[0]}]")
     everywhere = [f"{section}.{key}" for section, keys in _KEYS.items() for key in keys]
     sections = _known(table, "", _KEYS, everywhere)
-    run, check, cache = (_known(sections.get(s, {}), f"{s}.", _KEYS[s]) for s in ("run", "check", "cache"))
+    run, check, cache = (
+        _known(sections.get(s, {}), f"{s}.", _KEYS[s], everywhere) for s in ("run", "check", "cache")
+    )
     variants = _table(sections.get("variants", {}), "variants")
     return Settings(
         run=_run_options(run, folder),
@@ -104,14 +114,20 @@ def _settings(table: Any, folder: Path) -> Settings:
 
 
 def _run_options(run: dict[str, Any], folder: Path) -> RunOptions:
-    kernels = [name.replace("\\", "/") for name in _texts(run.get("kernels", []), "run.kernels")]
-    is_path = [".py" in name or (folder / name).is_dir() for name in kernels]
     return RunOptions(
-        kernels=tuple(os.path.relpath(folder / k) if p else k for k, p in zip(kernels, is_path, strict=True)),
+        kernels=tuple(_kernel_specs(_texts(run.get("kernels", []), "run.kernels"), folder)),
         frameworks=split_list(_texts(run.get("frameworks", []), "run.frameworks")),
         timeout=parse_seconds(run["timeout"], "run.timeout") if "timeout" in run else None,
         memory_limit=parse_bytes(run["memory_limit"], "run.memory_limit") if "memory_limit" in run else None,
     )
+
+
+def _kernel_specs(texts: list[str], folder: Path) -> Iterator[str]:
+    """A path in the settings starts at their folder, and one in the options at the working folder."""
+    for text in (text.replace("\\", "/") for text in texts):
+        for spec in filter(None, [text] if (folder / text).exists() else map(str.strip, text.split(","))):
+            is_path = not spec.startswith("~") and (".py" in spec or "/" in spec or (folder / spec).is_dir())
+            yield os.path.relpath(folder / spec) if is_path else spec
 
 
 def _thresholds(table: dict[str, Any], prefix: str) -> dict[str, float]:
@@ -147,10 +163,15 @@ def _variant(written: str, entry: Any, folder: Path) -> Variant:
 
 def _known(table: Any, prefix: str, keys: Iterable[str], nearby: Iterable[str] = ()) -> dict[str, Any]:
     """`table` with its keys in our spelling. An unknown key is an error."""
-    found = {_spelling(key): value for key, value in _table(table, prefix.rstrip(".")).items()}
-    for key in table:
+    found = {}
+    for key, value in _table(table, prefix.rstrip(".")).items():
         if _spelling(key) not in keys:
-            raise unknown("setting", prefix + key, [*(prefix + known for known in keys), *nearby])
+            own = [prefix + known for known in keys]
+            elsewhere = [name for name in nearby if name.endswith(f".{_spelling(key)}")]
+            raise unknown("setting", prefix + key, elsewhere or (own if prefix else [*own, *nearby]))
+        if _spelling(key) in found:
+            raise BadInput(f"{prefix}{_spelling(key)} is set twice, in two spellings. Remove one")
+        found[_spelling(key)] = value
     return found
 
 

@@ -32,7 +32,8 @@ class SizeRequest:
     """A preset (None for the kernel's default) with some of its params replaced."""
 
     preset: str | None
-    overrides: Mapping[str, Param]
+    overrides: Mapping[str, str]
+    """As typed: what a value means depends on the kernel's own preset."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Size:
 
 def parse_sizes(sizes: Sequence[str], sweeps: Sequence[str] = ()) -> list[SizeRequest]:
     requests = [request for text in sizes for request in _parse_size(text)] or [SizeRequest(None, {})]
-    axes: dict[str, list[Param]] = {}
+    axes: dict[str, list[str]] = {}
     for text in sweeps:
         for name, values in _parse_sweep(text).items():
             axes.setdefault(name, []).extend(values)
@@ -71,11 +72,12 @@ def resolve_sizes(kernel: HasSizes, requests: Sequence[SizeRequest]) -> list[Siz
     for request in requests:
         label = _preset(kernel, request.preset)
         base = kernel.sizes.get(label, {})
-        given = {
-            own: _like(base.get(own), own, value)
-            for name, value in request.overrides.items()
-            if (own := _match(name, kernel.parameters))
-        }
+        given: dict[str, Param] = {}
+        for name, text in request.overrides.items():
+            if (own := _match(name, kernel.parameters)) in given:
+                raise BadInput(f"the size parameter {own} is given in two spellings. Write it as {own}")
+            if own:
+                given[own] = _like(base.get(own), own, text)
         params = {**base, **given}
         sizes.setdefault(format_params(params), Size(format_params(params) if given else label, params))
     return list(sizes.values())
@@ -97,7 +99,7 @@ def _items(text: str) -> list[str]:
 
 def _parse_size(text: str) -> list[SizeRequest]:
     presets: list[str | None] = []
-    overrides: dict[str, Param] = {}
+    overrides: dict[str, str] = {}
     for item in _items(text):
         name, equals, value = item.partition("=")
         if not equals and overrides and item[0].isdigit():
@@ -107,7 +109,7 @@ def _parse_size(text: str) -> list[SizeRequest]:
                 f"--size {text!r}: give each parameter once, as NAME=VALUE, such as N=70,TSTEPS=100"
             )
         if equals:
-            overrides[name] = _parse_value(value)
+            overrides[name] = value
         else:
             presets.append(item)
     if not presets and not overrides:
@@ -115,8 +117,8 @@ def _parse_size(text: str) -> list[SizeRequest]:
     return [SizeRequest(preset, overrides) for preset in presets or [None]]
 
 
-def _parse_sweep(text: str) -> dict[str, list[Param]]:
-    axes: dict[str, list[Param]] = {}
+def _parse_sweep(text: str) -> dict[str, list[str]]:
+    axes: dict[str, list[str]] = {}
     name = ""
     for item in _items(text) or [""]:
         if "=" in item and not item.startswith('"'):
@@ -125,7 +127,7 @@ def _parse_sweep(text: str) -> dict[str, list[Param]]:
             raise BadInput(f"--sweep {text!r}: write NAME=VALUE,VALUE, such as N=100,1000,10000")
         if re.fullmatch(r"0[0-9]{2}", item):
             raise BadInput(f"--sweep {text!r}: commas separate values, so write 10000 or 10_000, not 10,000")
-        axes.setdefault(name, []).append(_parse_value(item))
+        axes.setdefault(name, []).append(item)
     return axes
 
 
@@ -149,10 +151,14 @@ def _format_value(value: Param) -> str:
     return str(value)
 
 
-def _like(preset: Param | None, name: str, value: Param) -> Param:
-    """`value` in the type that the kernel's own preset has, so that `N=1e6` is a whole number."""
+def _like(preset: Param | None, name: str, text: str) -> Param:
+    """What `text` means in the type that the kernel's own preset has, so that `N=1e6` is a whole number."""
+    value = _parse_value(text)
     if isinstance(preset, str):
-        return str(value)
+        return value if isinstance(value, str) else text
+    if not isinstance(preset, float) and re.fullmatch(r"[1-9][0-9]{0,2}\.000", text):
+        whole = text.partition(".")[0]
+        raise BadInput(f"the size {name}={text} is ambiguous. Write {whole} or {whole}000")
     if isinstance(preset, bool) and value in (0, 1):
         return bool(value)
     is_number = not isinstance(value, str | bool) and abs(value) < 1e300
@@ -164,7 +170,7 @@ def _like(preset: Param | None, name: str, value: Param) -> Param:
     if type(preset) is int and is_whole:
         return int(value)
     kind = {bool: "true or false", int: "a whole number, such as 1000, 1_000 or 1e3", float: "a number"}
-    raise BadInput(f"the size parameter {name} takes {kind[type(preset)]}; not {value!r}")
+    raise BadInput(f"the size parameter {name} takes {kind[type(preset)]}; not {text!r}")
 
 
 def _preset(kernel: HasSizes, wanted: str | None) -> str:

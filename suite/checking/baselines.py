@@ -8,10 +8,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from pybench.runners.machine import this_machine
-from pybench.suite.checking.compare import hardware_obstacle
-from pybench.suite.checking.replan import options_over_baseline, replan
+from pybench.suite.checking.differences import hardware_obstacle
+from pybench.suite.checking.replan import is_gone, options_over_baseline, replan
 from pybench.suite.checking.stages import SAMPLING, Stages
 from pybench.suite.errors import BadInput, unknown
+from pybench.suite.files import require_writable
 from pybench.suite.options import RunOptions
 from pybench.suite.plan import PlannedCase
 from pybench.suite.progress import Progress
@@ -45,6 +46,13 @@ def baseline_folder(name: str, output: Path) -> Path:
 
 def locate_run(name_or_path: str, output: Path) -> Path:
     """A baseline by name, or any run by path."""
+    try:
+        return _locate_run(name_or_path, output)
+    except OSError as error:
+        raise BadInput(f"cannot look in {name_or_path}: {error.strerror}. Give a run's folder") from error
+
+
+def _locate_run(name_or_path: str, output: Path) -> Path:
     names, path = baseline_names(output), Path(name_or_path)
     if name_or_path in names:
         return output / BASELINES / name_or_path
@@ -76,7 +84,10 @@ def load_baseline(name_or_path: str, output: Path) -> Run:
 def remove_baseline(name: str, output: Path) -> Path:
     if name not in baseline_names(output):
         raise unknown("baseline", name, baseline_names(output), f"Looked in {output / BASELINES}.")
-    shutil.rmtree(folder := output / BASELINES / name)
+    try:
+        shutil.rmtree(folder := output / BASELINES / name)
+    except OSError as error:
+        raise BadInput(f"cannot remove {folder} ({error}). Delete it by hand") from error
     return folder
 
 
@@ -90,6 +101,7 @@ def save_baseline(
             f"the baseline {name} exists already, in {folder}. "
             "Replace all of it with --force, or some of it with --update --kernel K"
         )
+    require_writable(folder, "--output")
     options = options.over(settings.run)
     with open_workers(options, settings) as workers:
         run = _measure(plan_run(workers, settings), output, workers, progress)
@@ -99,21 +111,33 @@ def save_baseline(
 def update_baseline(
     name: str, given: RunOptions, settings: Settings, output: Path, progress: Progress
 ) -> Run:
-    """Measure some cases again, and keep the others as they are."""
+    """Measure some cases again, and keep the others as they are. A chosen kernel that is gone is dropped."""
     folder, old = baseline_folder(name, output), load_baseline(name, output)
+    require_writable(folder, "--output")
     machine = this_machine()
     if hardware_obstacle(old, {machine.id: asdict(machine)}, {machine.id}):
         raise BadInput(
             f"the baseline {name} is from other hardware. Update it there, or replace it with --force"
         )
-    options, stored = options_over_baseline(given, old), RunOptions.from_flags(old.info.flags)
-    if (options.dtype, options.device, options.seed) != (stored.dtype, stored.device, stored.seed):
+    options, stored = options_over_baseline(given, old, settings), RunOptions.from_flags(old.info.flags)
+    if _inputs_and_device(options) != _inputs_and_device(stored):
         raise BadInput(
             "a baseline has one --dtype, --device and --seed. Save another, or replace it with --force"
         )
     with open_workers(options, settings) as workers:
-        run = _measure(replan(old, given, workers, settings).cases, output, workers, progress)
-    return _promote(run, _merged(old, run), folder, progress)
+        planned = replan(old, given, workers, settings).cases
+        gone = {each.kernel.name for each in planned if given.kernels and is_gone(each.kernel)}
+        planned = [each for each in planned if each.kernel.name not in gone]
+        if gone >= set(old.info.kernels) and not planned:
+            raise BadInput(f"that would leave {name} empty. Delete it with `pybench baseline remove {name}`")
+        for kernel in sorted(gone):
+            progress.warn(f"{kernel} is gone, so its cases are dropped from the baseline")
+        run = _measure(planned, output, workers, progress)
+    return _promote(run, _merged(old, run, gone), folder, progress)
+
+
+def _inputs_and_device(options: RunOptions) -> tuple[str | None, str, int]:
+    return options.dtype, options.device or "cpu", options.seed or 0
 
 
 def _measure(planned: list[PlannedCase], output: Path, workers: Workers, progress: Progress) -> Run:
@@ -131,18 +155,22 @@ def _measure(planned: list[PlannedCase], output: Path, workers: Workers, progres
     return writer.run
 
 
-def _merged(old: Run, new: Run) -> Run:
+def _merged(old: Run, new: Run, gone: set[str]) -> Run:
     def keys(run: Run) -> list[set[object]]:
         """A case is replaced by one with its params, or with its preset's name."""
         return [{m.case.in_plan, m.case._replace(params="", dtype="")} for m in run.measurements]
 
     replaced = set().union(*keys(new))
     kept = [m for m, names in zip(old.measurements, keys(old), strict=True) if not names & replaced]
+    kept = [measurement for measurement in kept if measurement.case.kernel not in gone]
     kernels = {
-        name: record | {"versions": old.versions_of(name)} for name, record in old.info.kernels.items()
+        name: record | {"versions": old.versions_of(name)}
+        for name, record in old.info.kernels.items()
+        if name not in gone
     }
     info = replace(
         new.info,
+        finished=True,
         flags=old.info.flags,
         planned=len(kept) + len(new.measurements),
         kernels=kernels | new.info.kernels,

@@ -1,14 +1,17 @@
 """`check --baseline`: today's code against stored times."""
 
+import difflib
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from pybench.runners.machine import this_machine
 from pybench.runners.registry import REFERENCE
 from pybench.runners.system import usable_cores
-from pybench.suite.checking.compare import compare_runs, hardware_obstacle
+from pybench.suite.checking.compare import compare_runs
 from pybench.suite.checking.comparison import Comparison
 from pybench.suite.checking.confirm import measure_and_confirm
+from pybench.suite.checking.differences import hardware_obstacle
 from pybench.suite.checking.replan import options_over_baseline, replan
 from pybench.suite.options import RunOptions
 from pybench.suite.progress import Progress
@@ -34,8 +37,7 @@ def check_baseline(
         return Check(Comparison(title, obstacle=obstacle))
     if relative and given.frameworks:
         given = replace(given, frameworks=(REFERENCE, *given.frameworks))
-    limits = RunOptions(timeout=settings.run.timeout, memory_limit=settings.run.memory_limit)
-    options, folder = options_over_baseline(given, baseline).over(limits), new_run_folder(output)
+    options, folder = options_over_baseline(given, baseline, settings), new_run_folder(output)
     with open_workers(options, settings) as workers:
         plan = replan(baseline, given, workers, settings)
         asked = {(each.case.kernel, each.case.framework) for each in plan.cases}
@@ -54,7 +56,15 @@ def check_baseline(
         f"{name} has no baseline yet: `pybench baseline save {baseline.folder.name} --update --kernel {name}`"
         for name in plan.without_baseline
     ]
+    notices += _misspelt_thresholds(settings, [*baseline.info.kernels, *plan.without_baseline])
     return Check(replace(comparison, notices=(*comparison.notices, *notices)), writer.run)
+
+
+def _misspelt_thresholds(settings: Settings, kernels: list[str]) -> Iterator[str]:
+    """A name that is like none of these is left alone: it may belong to another baseline."""
+    for name in settings.kernel_thresholds:
+        if name not in kernels and (alike := difflib.get_close_matches(name, kernels, n=1)):
+            yield f"the settings have thresholds for the unknown kernel {name}. Did you mean {alike[0]}?"
 
 
 def _obstacle(baseline: Run, given: RunOptions, relative: bool) -> str:
@@ -63,8 +73,11 @@ def _obstacle(baseline: Run, given: RunOptions, relative: bool) -> str:
         obstacle := hardware_obstacle(baseline, {machine.id: asdict(machine)}, {machine.id})
     ):
         return obstacle
-    if relative and all(case.framework != REFERENCE for case in cases):
-        return "--relative needs NumPy's times in the baseline. Save it with numpy among the --frameworks."
+    if relative and {case.framework == REFERENCE for case in cases} != {True, False}:
+        return (
+            "--relative needs NumPy's times and another framework's in the baseline. "
+            "Save it with both among the --frameworks."
+        )
     threads, then = max(given.threads or [case.threads for case in cases]), baseline.info.usable_cores
     if min(threads, usable_cores()) < min(threads, then):
         return (

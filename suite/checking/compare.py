@@ -1,14 +1,15 @@
 """Pairs the cases of two runs, and gives each pair its verdict."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from pybench.runners.registry import REFERENCE
 from pybench.suite import statistics
 from pybench.suite.checking.comparison import Comparison, Judgement, worst_first
+from pybench.suite.checking.differences import changes, doubts, hardware_differences, hardware_obstacle
 from pybench.suite.records import BROKEN, Case, Measurement, Run
 from pybench.suite.settings import Settings
 from pybench.suite.statistics import Interval, Verdict
+from pybench.suite.store.format import LOG_MARK
 
 RELATIVE_NOTICE = (
     "--relative compares each framework's ratio to NumPy. It cannot see a change that slows NumPy as much "
@@ -17,49 +18,35 @@ RELATIVE_NOTICE = (
 )
 # Below these differences a single reading of compile time or of peak memory says nothing.
 _GATE_FLOORS = {"compile": 0.1, "memory": 4 << 20}
+_OTHER_HARDWARE = "the old time is from other hardware"
 
 
 def compare_runs(old: Run, new: Run, settings: Settings, title: str, relative: bool = False) -> Comparison:
     judge = _Judge(old, new, settings, relative)
     judgements = [judgement for measurement in new.measurements for judgement in judge.judge(measurement)]
     judgements += judge.unmatched()
-    is_other_hardware = any(
-        j.verdict is Verdict.NOT_COMPARABLE and "hardware" in j.remark for j in judgements
-    )
-    obstacle = hardware_obstacle(old, new.info.machines, judge.new_machines) if is_other_hardware else ""
-    notices = [*_changes(old, new), *([RELATIVE_NOTICE] if relative else [])]
-    return Comparison(title, worst_first(judgements), tuple(notices), obstacle)
-
-
-def hardware_obstacle(old: Run, descriptions: Mapping[str, Mapping[str, Any]], machines: set[str]) -> str:
-    """Names how the old run's hardware differs from `machines`. Empty if it does not."""
-    old_machines = {measurement.case.machine for measurement in old.measurements}
-    differences = [
-        f"{name} was {value}, now {now.get(name)}"
-        for then in old.info.machines.values()
-        for now in descriptions.values()
-        for name, value in then.items()
-        if name in now and value != now[name]
+    old_machines, machines = ({m.case.machine for m in run.measurements} for run in (old, new))
+    is_elsewhere = bool(old_machines and machines) and old_machines.isdisjoint(machines) and not relative
+    is_other_hardware = is_elsewhere or any(judgement.remark == _OTHER_HARDWARE for judgement in judgements)
+    obstacle = hardware_obstacle(old, new.info.machines, machines) if is_other_hardware else ""
+    notices = [
+        *changes(old, new),
+        *doubts(old, "old"),
+        *doubts(new, "new"),
+        *([RELATIVE_NOTICE] if relative else []),
     ]
-    if old_machines == machines and (len(machines) > 1 or not differences):
-        return ""
-    differences.append(f"machine {', '.join(sorted(old_machines))}, now {', '.join(sorted(machines))}")
-    return (
-        f"The old times are from other hardware ({'; '.join(dict.fromkeys(differences))}). Use "
-        "`check --against GIT_REF`, which measures both sides here, or --relative, "
-        "which compares ratios to NumPy."
-    )
+    return Comparison(title, worst_first(judgements), tuple(notices), obstacle)
 
 
 class _Judge:
     def __init__(self, old: Run, new: Run, settings: Settings, relative: bool) -> None:
         self.old, self.new, self.settings, self.relative = old, new, settings, relative
-        self.new_machines = {measurement.case.machine for measurement in new.measurements}
         self.old_cases = {_anywhere(m.case): m for m in old.measurements}
         self.new_cases = {_anywhere(m.case): m for m in new.measurements}
         self.old_in_plan = {m.case.in_plan: m for m in old.measurements}
         self.lone_old = {key: m for key, m in self.old_cases.items() if key not in self.new_cases}
         self.lone_by_name = {(m.case.kernel, m.case.framework): m for m in self.lone_old.values()}
+        self.lone_by_label = {(*m.case[:2], m.case.size): m for m in self.lone_old.values()}
 
     def judge(self, new: Measurement) -> Iterator[Judgement]:
         case = new.case
@@ -71,15 +58,19 @@ class _Judge:
         ):
             old = twin  # a case that failed before its inputs were made has no dtype
             self.lone_old.pop(_anywhere(twin.case), None)
+        before = old or self._forerunner(case)
         if not new.ok:
-            has_failed = new.status in BROKEN or (old is not None and old.ok)
+            has_failed = new.status in BROKEN or (before is not None and before.ok)
             yield Judgement(
                 case, Verdict.FAILED if has_failed else Verdict.SKIPPED, f"{new.status}: {new.message}"
             )
+        elif before is None:
+            yield Judgement(case, Verdict.NEW, "there is no old time", new=new.median_s)
+        elif not before.ok:
+            remark = f"there is no old time: it was {before.status} ({before.message.partition(LOG_MARK)[0]})"
+            yield Judgement(case, Verdict.NEW, remark, new=new.median_s)
         elif old is None:
-            yield self._without_twin(new)
-        elif not old.ok:
-            yield Judgement(case, Verdict.NEW, f"was {old.status}, so there is no old time", new=new.median_s)
+            yield Judgement(case, Verdict.NOT_COMPARABLE, _differences(before.case, case))
         elif obstacle := self._obstacle(old, new):
             yield Judgement(case, Verdict.NOT_COMPARABLE, obstacle)
         else:
@@ -87,32 +78,37 @@ class _Judge:
             yield from self._gates(old, new)
 
     def unmatched(self) -> list[Judgement]:
-        return [
-            Judgement(m.case, Verdict.SKIPPED, "not measured on the new side") for m in self.lone_old.values()
-        ]
+        """A run may cover part of another on purpose. One that was cut short must not pass for whole."""
+        verdict, remark = (
+            (Verdict.SKIPPED, "not measured on the new side")
+            if self.new.info.finished
+            else (Verdict.NOT_COMPARABLE, "the new run is unfinished, and lacks this case")
+        )
+        return [Judgement(m.case, verdict, remark) for m in self.lone_old.values()]
 
-    def _without_twin(self, new: Measurement) -> Judgement:
-        other = self.lone_by_name.get((new.case.kernel, new.case.framework))
-        if other is None:
-            return Judgement(new.case, Verdict.NEW, "there is no old time", new=new.median_s)
-        self.lone_old.pop(_anywhere(other.case), None)
-        changes = [
-            f"{name} was {getattr(other.case, name)}, now {getattr(new.case, name)}"
-            for name in ("params", "dtype", "threads", "device")
-            if getattr(other.case, name) != getattr(new.case, name)
-        ]
-        return Judgement(new.case, Verdict.NOT_COMPARABLE, "; ".join(changes))
+    def _forerunner(self, case: Case) -> Measurement | None:
+        """An old case that has no twin, and is this one but for its size, dtype, threads or device."""
+        name = (case.kernel, case.framework)
+        other = self.lone_by_label.get((*name, case.size)) or self.lone_by_name.get(name)
+        if other:
+            self.lone_old.pop(_anywhere(other.case), None)
+        return other
 
     def _obstacle(self, old: Measurement, new: Measurement) -> str:
-        if old.case.machine != new.case.machine and not self.relative:
-            return "the old time is from other hardware"
-        if old.inputs and new.inputs and old.inputs != new.inputs:
+        if not self.relative and not self._is_same_hardware(old.case.machine, new.case.machine):
+            return _OTHER_HARDWARE
+        if old.inputs and new.inputs and old.inputs.lower() != new.inputs.lower():
             return f"the inputs were {old.inputs}, now {new.inputs}"
         if not old.processes or not new.processes:
             return "a verdict needs samples.csv, and it has no samples of this case"
         if self.relative and not all(self._numpy_times(new.case)):
             return "--relative needs NumPy's time for this case on both sides"
         return ""
+
+    def _is_same_hardware(self, old: str, new: str) -> bool:
+        return old == new and not hardware_differences(
+            self.old.info.machines.get(old, {}), self.new.info.machines.get(new, {})
+        )
 
     def _numpy_times(self, case: Case) -> list[Interval | None]:
         key = _anywhere(case)._replace(framework=REFERENCE, device="cpu")
@@ -157,6 +153,12 @@ def _anywhere(case: Case) -> Case:
     return case._replace(size="", machine="")
 
 
+def _differences(old: Case, new: Case) -> str:
+    names = ("params", "dtype", "threads", "device")
+    pairs = ((name, getattr(old, name), getattr(new, name)) for name in names)
+    return "; ".join(f"{name} was {then}, now {now}" for name, then, now in pairs if then != now)
+
+
 def _why_unsure(old: Measurement, new: Measurement, slowdown: float) -> str:
     if slowdown > 1.05:
         return f"the machine itself was {slowdown - 1:.0%} slower; try again when it is quiet"
@@ -168,27 +170,3 @@ def _why_unsure(old: Measurement, new: Measurement, slowdown: float) -> str:
             f"too few processes to tell ({counts}); `baseline save` and `check`, without --quick, take enough"
         )
     return "too close to the threshold for this much noise"
-
-
-def _changes(old: Run, new: Run) -> Iterator[str]:
-    shared = [name for name in new.info.kernels if name in old.info.kernels]
-    versions = {
-        f"{package} changed from {then} to {now}": None
-        for sides in [(old.versions_of(k), new.versions_of(k)) for k in shared]
-        or [(old.info.versions, new.info.versions)]
-        for package, then in sides[0].items()
-        if (now := sides[1].get(package, then)) != then
-    }
-    yield from versions
-    if edited := [name for name in shared if new.code_of(name) and old.code_of(name) != new.code_of(name)]:
-        yield f"the source files changed for: {', '.join(edited)}"
-    for name, fingerprint in new.info.variants.items():
-        if old.info.variants.get(name, fingerprint) != fingerprint:
-            yield f"the definition of {name} changed"
-    if old.info.seed != new.info.seed:
-        yield f"the seed changed from {old.info.seed} to {new.info.seed}"
-    for side, run in (("old", old), ("new", new)):
-        if not run.info.finished:
-            yield f"the {side} run is unfinished"
-        if not run.info.validated:
-            yield f"the {side} run's answers were not validated"

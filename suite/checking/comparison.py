@@ -9,6 +9,7 @@ from pybench.suite.statistics import Interval, Verdict
 from pybench.suite.text import format_bytes, format_seconds
 
 _STATISTICAL = (Verdict.SLOWER, Verdict.INCONCLUSIVE, Verdict.UNCHANGED, Verdict.FASTER)
+_URGENT = (Verdict.FAILED, Verdict.SLOWER, Verdict.INCONCLUSIVE, Verdict.NOT_COMPARABLE)
 _NAMED_IN_CONCLUSION = 10
 
 
@@ -32,6 +33,11 @@ class Judgement:
             + {"time": "", "compile": " (compile time)", "memory": " (peak memory)"}[self.metric]
         )
 
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Compile time and peak memory are single readings, so they have none."""
+        return (self.ratio.low, self.ratio.high) if self.ratio and self.metric == "time" else None
+
     def cells(self) -> list[str]:
         """The texts under `HEADINGS`."""
         ratio, show = self.ratio, format_bytes if self.metric == "memory" else format_seconds
@@ -41,7 +47,7 @@ class Judgement:
             str(self.case.threads),
             *("" if value is None else show(value) for value in (self.old, self.new)),
             f"{ratio.value:.2f}×" if ratio else "",
-            f"{ratio.low:.2f} to {ratio.high:.2f}" if ratio and self.metric == "time" else "",
+            " to ".join(f"{end:.2f}" for end in self.interval or ()),
         ]
 
 
@@ -78,14 +84,9 @@ class Comparison:
         for verdict in filter(counts.get, Verdict):
             names = [judgement.subject for judgement in self.having(verdict)[:_NAMED_IN_CONCLUSION]]
             more = ", ..." if counts[verdict] > len(names) else ""
-            is_urgent = verdict in (
-                Verdict.FAILED,
-                Verdict.SLOWER,
-                Verdict.INCONCLUSIVE,
-                Verdict.NOT_COMPARABLE,
-            )
             parts.append(
-                f"{counts[verdict]:,} {verdict}" + (f" ({', '.join(names)}{more})" if is_urgent else "")
+                f"{counts[verdict]:,} {verdict}"
+                + (f" ({', '.join(names)}{more})" if verdict in _URGENT else "")
             )
         tally = f"{', '.join(parts)}." if parts else ""
         nothing = (

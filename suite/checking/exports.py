@@ -11,8 +11,9 @@ from pybench.suite.checking.comparison import HEADINGS, Comparison
 from pybench.suite.errors import BadInput
 from pybench.suite.markdown import escape, table
 from pybench.suite.statistics import Verdict
-from pybench.suite.text import one_line
+from pybench.suite.text import counted, one_line
 
+_MOST_MARKDOWN_ROWS = 200  # GitHub refuses a comment of over 65,536 characters
 _JUNIT_TAGS = {
     Verdict.FAILED: "error",
     Verdict.SLOWER: "failure",
@@ -24,12 +25,16 @@ _JUNIT_TAGS = {
 
 
 def to_markdown(comparison: Comparison) -> str:
-    rows = [[*judgement.cells(), judgement.remark] for judgement in comparison.judgements]
+    rows = [
+        [*judgement.cells(), judgement.remark] for judgement in comparison.judgements[:_MOST_MARKDOWN_ROWS]
+    ]
+    hidden = len(comparison.judgements) - len(rows)
+    notices = [*comparison.notices, *[f"{counted(hidden, 'better case')} not shown"] * bool(hidden)]
     blocks = [
         f"### pybench: {escape(comparison.title)}",
         f"**{escape(comparison.conclusion())}**",
         table((*HEADINGS, "remark"), rows) if rows else "",
-        "\n".join(f"- {escape(notice)}" for notice in comparison.notices),
+        "\n".join(f"- {escape(notice)}" for notice in notices),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -46,11 +51,11 @@ def to_junit(comparison: Comparison, strict: bool) -> str:
         ElementTree.SubElement(test, "system-out").text = one_line(message)
 
     for judgement in comparison.judgements:
-        verdict, subject, threads, _, _, ratio, interval = judgement.cells()
+        verdict, subject, _, _, _, ratio, interval = judgement.cells()
         message = " ".join([f"{verdict}:", ratio, interval and f"({interval})", judgement.remark])
         add(
             f"pybench.{judgement.case.kernel}",
-            f"{subject}, {threads} threads",
+            f"{subject}, {counted(judgement.case.threads, 'thread')}",
             tags.get(judgement.verdict),
             message,
         )
@@ -74,7 +79,7 @@ def to_json(comparison: Comparison, strict: bool) -> str:
             "old": judgement.old,
             "new": judgement.new,
             "ratio": judgement.ratio and judgement.ratio.value,
-            "interval": judgement.ratio and [judgement.ratio.low, judgement.ratio.high],
+            "interval": judgement.interval,
             "threshold_percent": judgement.threshold and round(100 * judgement.threshold, 6),
             "remark": judgement.remark,
         }

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from pybench.runners.failures import Status
 from pybench.runners.job import Variant
 from pybench.suite.discovery import KernelInfo, find_kernels, split_specs
 from pybench.suite.options import RunOptions
@@ -11,7 +13,8 @@ from pybench.suite.provenance import find_again
 from pybench.suite.records import Case, Run
 from pybench.suite.settings import Settings
 from pybench.suite.sizes import ONLY_SIZE, Size, check_names, parse_params, parse_sizes, resolve_sizes
-from pybench.suite.variants import resolve_variants
+from pybench.suite.supervision import JobFailed
+from pybench.suite.variants import known_variants, resolve_variants
 from pybench.suite.workers import Workers
 
 
@@ -22,9 +25,17 @@ class Replan:
     """Kernels in the baseline's files that it does not hold."""
 
 
-def options_over_baseline(given: RunOptions, baseline: Run) -> RunOptions:
-    stored = RunOptions.from_flags(baseline.info.flags)
-    return given.over(replace(stored, no_cache=False))
+def options_over_baseline(given: RunOptions, baseline: Run, settings: Settings) -> RunOptions:
+    """The settings supply only the limits: the baseline has already said what is measured."""
+    stored = replace(RunOptions.from_flags(baseline.info.flags), no_cache=False, shard=None)
+    return given.over(stored).over(
+        RunOptions(timeout=settings.run.timeout, memory_limit=settings.run.memory_limit)
+    )
+
+
+def is_gone(kernel: KernelInfo) -> bool:
+    """Whether its file is missing or no longer defines it, rather than failing to import."""
+    return str(kernel.failure).startswith("the kernel is gone")
 
 
 def replan(baseline: Run, given: RunOptions, workers: Workers, settings: Settings) -> Replan:
@@ -41,7 +52,7 @@ def replan(baseline: Run, given: RunOptions, workers: Workers, settings: Setting
     by_kernel: dict[str, list[Case]] = {}
     for case in stored:
         by_kernel.setdefault(case.kernel, []).append(case)
-    variants = _variants(stored, named, settings)
+    variants = {} if named else _variants(stored, settings)
     planned: dict[Case, PlannedCase] = {}
     for kernel in kernels:
         is_held = kernel.name in by_kernel
@@ -49,15 +60,25 @@ def replan(baseline: Run, given: RunOptions, workers: Workers, settings: Setting
             keeps_size = is_held and (kernel.failure or not is_resized)
             for size in [_size_now(kernel, case)] if keeps_size else resolve_sizes(kernel, requests):
                 for threads in given.threads or (case.threads,):
-                    for variant in named or [variants[case.framework]]:
-                        each = plan_case(kernel, size, variant, threads, workers.options)
+                    for variant in named or [variants.get(case.framework)]:
+                        subject = kernel if variant else _without_variant(kernel, case.framework)
+                        each = plan_case(
+                            subject, size, variant or Variant(case.framework), threads, workers.options
+                        )
                         planned.setdefault(each.case.in_plan, each)
     return Replan(list(planned.values()), [k.name for k in others if not k.is_bundled and k not in kernels])
 
 
-def _variants(stored: Sequence[Case], named: list[Variant], settings: Settings) -> dict[str, Variant]:
-    names = [] if named else list(dict.fromkeys(case.framework for case in stored))
+def _variants(stored: Sequence[Case], settings: Settings) -> dict[str, Variant]:
+    """Those of the stored cases' variants that are still defined."""
+    known = known_variants(settings)
+    names = [name for name in dict.fromkeys(case.framework for case in stored) if name in known]
     return {variant.name: variant for variant in resolve_variants(names, settings)} if names else {}
+
+
+def _without_variant(kernel: KernelInfo, name: str) -> KernelInfo:
+    gone = JobFailed(Status.ERROR, f"{name} is no longer defined. Restore it, or save the baseline again")
+    return replace(kernel, failure=kernel.failure or gone)
 
 
 def _size_now(kernel: KernelInfo, case: Case) -> Size:
@@ -87,4 +108,7 @@ def _chosen(
             chosen += twins or [
                 replace(kernel, name=f"{kernel.file.name}:{kernel.name}") if clashes else kernel
             ]
+        # Naming a file or a folder must not hide that it has lost one of the baseline's kernels.
+        places = [Path(spec).resolve() for spec in rest if Path(spec).exists()]
+        chosen += [k for k in held if is_gone(k) and any(map(k.file.is_relative_to, places))]
     return chosen

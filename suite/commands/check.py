@@ -116,7 +116,7 @@ def compare(old: str, new: str, judging: Judging) -> Exit:
 
     settings = load_settings().with_threshold(judging.threshold)
     before, after = (load_run(locate_run(name, Path("results"))) for name in (old, new))
-    title = f"{after.folder.name} against {before.folder.name}"
+    title = f"{after.folder.resolve().name} against {before.folder.resolve().name}"
     return _report(compare_runs(before, after, settings, title, judging.relative), judging, None)
 
 
@@ -125,11 +125,14 @@ def _report(comparison: "Comparison", judging: Judging, run_folder: Path | None)
     from pybench.suite.display.results import show_comparison
     from pybench.suite.display.terminal import say
 
+    code = comparison.exit_code(judging.strict)
+    if not code and comparison.exit_code(strict=True):
+        notice = "an inconclusive case does not fail the check; with --strict it exits 4"
+        comparison = replace(comparison, notices=(*comparison.notices, notice))
     show_comparison(comparison, run_folder)
     if run_folder:
         say(f"Results: {run_folder}")
     for line in write_exports(comparison, judging.files, judging.strict):
         say(line)
-    code = comparison.exit_code(judging.strict)
     say(comparison.conclusion(), "bold red" if code else "bold")
     return code

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from pybench.suite.checking.comparison import Comparison
 from pybench.suite.plots.style import FAILURE_COLOUR, MUTED, label_axis, new_figure, short
 from pybench.suite.statistics import Verdict
+from pybench.suite.text import counted
 
 _MOST_ROWS = 80
 _COLOURS = {
@@ -43,6 +44,8 @@ def ratio_plot(comparison: Comparison) -> Figure:
         axes.set_xticks(
             [tick for tick in (0.4, 0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 2.5) if low < tick < high]
         )
-    axes.set_yticks(range(len(shown)), [short(judgement.subject) for judgement in shown])
+    threads_vary = len({judgement.case.threads for judgement in shown}) > 1
+    labels = [short(j.subject) + f", {counted(j.case.threads, 'thread')}" * threads_vary for j in shown]
+    axes.set_yticks(range(len(shown)), labels)
     axes.set_xlabel("new over old, further right is worse (log scale)")
     return figure

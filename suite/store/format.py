@@ -39,6 +39,7 @@ MEASUREMENT_COLUMNS: dict[str, type] = {
 SUMMARY_COLUMNS = (*CASE_COLUMNS, *MEASUREMENT_COLUMNS)
 SAMPLE_COLUMNS = (*CASE_COLUMNS, "process", "seconds", "probe_s", "contention", "calls_per_sample")
 
+_LONGEST_TEXT = 32_000  # a spreadsheet's cell holds 32,767 characters
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
@@ -51,7 +52,9 @@ def csv_bytes(*tables: Iterable[Sequence[object]]) -> bytes:
 def to_cell(value: object) -> str:
     """A spreadsheet would run text that starts like a formula, so that gets an apostrophe in front."""
     if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else value
+        # The csv module of Python 3.11 leaves a lone carriage return unquoted, which would split the row.
+        text = value[:_LONGEST_TEXT].replace("\r\n", "\n").replace("\r", "\n")
+        return f"'{text}" if _FORMULA.match(text) else text
     if isinstance(value, float):
         return f"{value:.6g}"
     return "" if value is None else str(value).lower()

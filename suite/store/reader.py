@@ -24,6 +24,13 @@ from pybench.suite.store.table import Table
 
 BASELINES = "baselines"
 
+_LIST_FLAGS = {"kernels": str, "frameworks": str, "sizes": str, "sweeps": str, "threads": int}
+_SINGLE_FLAGS: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(("dtype", "device", "shard"), str),
+    **dict.fromkeys(("memory_limit", "seed", "quick", "no_cache"), int),
+    "timeout": (int, float),
+}
+
 
 def load_runs(paths: Iterable[Path], prefer_plain_runs: bool = False) -> list[Run]:
     """Every run at or under `paths`, oldest first.
@@ -32,11 +39,13 @@ def load_runs(paths: Iterable[Path], prefer_plain_runs: bool = False) -> list[Ru
     """
     found: dict[Path, Path] = {}
     for path in paths:
-        if not path.exists():
+        try:
+            places = list(_places(path))
+        except OSError as error:
+            cause = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be read ({error})"
             raise BadInput(
-                f"{path} does not exist. Give a run's folder, or a folder of runs such as results/"
-            )
-        places = list(_places(path))
+                f"{path} {cause}. Give a run's folder, or a folder of runs such as results/"
+            ) from error
         plain = [place for place in places if BASELINES not in place.relative_to(path).parts[:-1]]
         if not places:
             raise BadInput(f"{path} holds no run (no {SUMMARY}). Make one with `pybench run`")
@@ -46,7 +55,7 @@ def load_runs(paths: Iterable[Path], prefer_plain_runs: bool = False) -> list[Ru
 
 def load_run(path: Path) -> Run:
     """`path` is a run's folder, one of its files, or a summary that was saved somewhere on its own."""
-    if path.is_file() and not (path.name in (SUMMARY, SAMPLES, INFO) and (path.parent / INFO).exists()):
+    if path.is_file() and path.name not in (SUMMARY, SAMPLES, INFO):
         return Run(path.parent, RunInfo(), tuple(_read_summary(path, False).values()))
     folder = path.parent if path.is_file() else path
     info, counts = _read_info(folder / INFO) if (folder / INFO).exists() else (RunInfo(), {})
@@ -90,14 +99,32 @@ def _read_info(file: Path) -> tuple[RunInfo, dict[str, int]]:
         )
     known = {field.name: record[field.name] for field in fields(RunInfo) if field.name in record}
     shapes: dict[str, Any] = vars(RunInfo(commit="")) | {"rows": {}}
-    inner = {"machines": dict, "kernels": dict, "versions": str, "variants": str, "rows": int}
+    inner = {
+        "machines": dict,
+        "kernels": dict,
+        "versions": str,
+        "variants": str,
+        "open_groups": str,
+        "rows": int,
+    }
     for name, value in record.items():
         fits = (
             name not in shapes or isinstance(value, type(shapes[name])) or (name, value) == ("commit", None)
         )
         if not fits or (name in inner and not all(isinstance(item, inner[name]) for item in value.values())):
             raise BadInput(f"{file} is damaged: {name} is not what pybench wrote. Restore it, or run again")
+    if odd := [name for name, value in record.get("flags", {}).items() if not _is_flag(name, value)]:
+        raise BadInput(
+            f"{file} is damaged: flags.{odd[0]} is not what pybench wrote. Restore it, or run again"
+        )
     return RunInfo(**known), record.get("rows", {})
+
+
+def _is_flag(name: str, value: object) -> bool:
+    """Whether `value` can be given to a run again. A flag that this pybench does not know is ignored."""
+    if name in _LIST_FLAGS:
+        return isinstance(value, list) and all(isinstance(item, _LIST_FLAGS[name]) for item in value)
+    return value is None or isinstance(value, _SINGLE_FLAGS.get(name, object))
 
 
 def _read_summary(file: Path, is_live: bool, expected: int | None = None) -> dict[Case, Measurement]:

@@ -1,63 +1,53 @@
 """Reads a CSV file as people save it: through a spreadsheet, in any locale, with titles and spare rows."""
 
+import codecs
 import csv
-import io
 import itertools
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TextIO
 
-from pybench.runners.user_imports import decode_text
 from pybench.suite.errors import BadInput
 from pybench.suite.limits import MAX_RESULTS_FILE_BYTES
-from pybench.suite.store.format import from_cell
+from pybench.suite.store.format import CASE_COLUMNS, from_cell
 from pybench.suite.text import format_bytes
 
 _HEADER_WITHIN_LINES = 50
+_DECIMAL_MARK_WITHIN_LINES = 500
+_LONGEST_LINE = 1 << 20
 _TRUE = ("true", "yes", "y", "1", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar")
 _FALSE = ("false", "no", "n", "0", "", "falsch", "faux", "falso", "onwaar")
 _NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+_AS_WRITTEN = re.compile(r"[0-9]{1,20}(\.[0-9]+)?(e-[0-9]+)?")
+_CLEAR_DECIMAL = re.compile(r"0[.,][0-9]+|[0-9]+[.,](?:[0-9]{1,2}|[0-9]{4,}|[0-9]+[eE][-+]?[0-9]+)")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([.,' \xa0\u202f])[0-9]{3}(\1[0-9]{3})*((?!\1)[.,][0-9]+)?")
 
 
 class Table:
-    """Iterating moves through the rows; the other methods read the current row's cells by column name."""
+    """Iterating moves through the rows; the other methods read the current row's cells by column name.
+
+    The file is read a line at a time, so its size costs no memory. The last of `required` is the time.
+    """
 
     def __init__(self, file: Path, required: Sequence[str], drop_unfinished_row: bool = False) -> None:
-        self.file = file
-        text = _read(file)
-        if drop_unfinished_row:
-            text = text[: text.rfind("\n") + 1]
-        self._lines = io.StringIO(text, newline=None)
-        self._header_line, self._delimiter, header = self._find_header(required)
-        self._columns = {name: index for index, name in enumerate(header) if name}
-        self._width = max(self._columns.values()) + 1
-        self._header = header
-        self._ends_cleanly = text.endswith(("\n", "\r"))
-        self._decimal_mark = _decimal_mark(text, self._delimiter)
+        self.file, self._required, self._drops_unfinished_row = file, required, drop_unfinished_row
         self._row: list[str] = []
-        self._line = 0
-        if twice := [name for name in required if header.count(name) > 1]:
-            raise BadInput(f"{file} has two columns named {twice[0]}. Remove or rename one")
+        self._line, self._is_last_line, self._is_torn = 0, False, False
 
     def __iter__(self) -> Iterator["Table"]:
-        reader = csv.reader(self._lines, delimiter=self._delimiter, skipinitialspace=True)
-        first = self._columns["kernel"]
         try:
-            for self._row in reader:
-                self._line = self._header_line + reader.line_num
-                if len(self._row) < self._width or any(self._row[self._width :]):
-                    if self._is_remark():
-                        continue
-                    self._check_width()
-                kernel = self._row[first].strip()
-                if kernel.lower() == "kernel" and [_column_name(c) for c in self._row] == self._header:
-                    continue
-                if (kernel and self.text("framework")) or not self._is_remark():
-                    yield self
+            with self.file.open(encoding=_encoding(self.file), errors="replace") as stream:
+                delimiter = self._read_head(stream)
+                yield from self._rows(
+                    csv.reader(self._lines(stream), delimiter=delimiter, skipinitialspace=True)
+                )
         except csv.Error as error:
             raise self.problem(f"it cannot be read as CSV ({error})") from error
+        except OSError as error:
+            raise BadInput(f"cannot read {self.file}: {error.strerror}. Restore it, or run again") from error
 
     def cells(self, columns: Sequence[str]) -> tuple[str, ...]:
         """Unparsed, and so quick: a key for recognising a case that was met before."""
@@ -69,6 +59,8 @@ class Table:
 
     def number(self, column: str) -> float | None:
         written = self.text(column)
+        if self._decimal_mark == "." and _AS_WRITTEN.fullmatch(written):
+            return float(written)
         if written.lower() in _NO_NUMBER:
             return None
         plain = self._plain(written.removeprefix("'"), column)
@@ -105,67 +97,111 @@ class Table:
             raise self.problem(f"{column} is {written!r}, which is ambiguous: a decimal mark, or thousands")
         return written.replace(grouped[1], "." if grouped[1] == self._decimal_mark else "")
 
-    def _is_remark(self) -> bool:
-        """A blank row, or a line of words under the table. The last bytes of a cut-off file are neither."""
-        filled = [cell for cell in self._row if cell.strip(" \xa0\x1a")]
-        is_torn = len(self._row) < self._width and not self._ends_cleanly and self._is_last_line()
-        return not filled or (len(filled) == 1 and not is_torn)
+    def _read_head(self, stream: TextIO) -> str:
+        """Learn the columns and the decimal mark, and stop under the header. Returns the delimiter."""
+        lines = iter(partial(stream.readline, _LONGEST_LINE), "")
+        self._line, delimiter, self._header = self._find_header(lines)
+        self._columns = {name: index for index, name in enumerate(self._header) if name}
+        self._width = max(self._columns.values()) + 1
+        if twice := [name for name in self._required if self._header.count(name) > 1]:
+            raise BadInput(f"{self.file} has two columns named {twice[0]}. Remove or rename one")
+        start = stream.tell()
+        rows = csv.reader(
+            itertools.islice(lines, _DECIMAL_MARK_WITHIN_LINES), delimiter=delimiter, skipinitialspace=True
+        )
+        marks = {
+            "," if "," in cell else "."
+            for row in rows
+            for name, cell in zip(self._header, row, strict=False)
+            if name not in CASE_COLUMNS and _CLEAR_DECIMAL.fullmatch(cell.strip())
+        }
+        self._decimal_mark = (
+            marks.pop() if len(marks) == 1 else "." if not marks and delimiter == "," else None
+        )
+        stream.seek(start)
+        return delimiter
 
-    def _is_last_line(self) -> bool:
-        position = self._lines.tell()
-        is_last = not self._lines.read(1)
-        self._lines.seek(position)
-        return is_last
-
-    def _check_width(self) -> None:
-        if len(self._row) > self._width:
-            if any(cell.strip() for cell in self._row[len(self._header) :]):
-                raise self.problem(
-                    f"it has {len(self._row)} fields and the header has {len(self._header)}; "
-                    "a decimal comma or a text with a comma may have lost its quotes"
-                )
-        elif not self._ends_cleanly and self._is_last_line():
-            raise self.problem(f"the file is cut off after {len(self._row)} of {self._width} fields")
-        else:
-            self._row += [""] * (self._width - len(self._row))  # some programs drop empty trailing cells
-
-    def _find_header(self, required: Sequence[str]) -> tuple[int, str, list[str]]:
-        best: list[str] = []
-        for number, line in enumerate(itertools.islice(self._lines, _HEADER_WITHIN_LINES), 1):
+    def _find_header(self, lines: Iterator[str]) -> tuple[int, str, list[str]]:
+        required, best = set(self._required), list[str]()
+        for number, line in enumerate(itertools.islice(lines, _HEADER_WITHIN_LINES), 1):
             for delimiter in ",;\t|":
                 cells = next(csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True), [])
                 header = [_column_name(cell) for cell in cells]
-                if set(required) <= set(header):
+                if required <= set(header):
                     return number, delimiter, header
-                best = max(best, header, key=lambda names: len(set(required) & set(names)))
-        missing = ", ".join(name for name in required if name not in best)
-        if len(set(required) & set(best)) < 2:
+                best = max(best, header, key=lambda names: len(required & set(names)))
+        if len(required & set(best)) < 2:
             raise BadInput(
-                f"{self.file} is empty, cut off, or not a pybench results file: it has no header row"
+                f"{self.file} is empty, cut off, or not a pybench results file: it has no header row. "
+                "Restore it, or give a run's folder"
             )
+        missing = ", ".join(name for name in self._required if name not in best)
         raise BadInput(f"{self.file} lacks the column(s) {missing}, or is cut off. Restore the original file")
 
+    def _lines(self, stream: TextIO) -> Iterator[str]:
+        following = stream.readline(_LONGEST_LINE)
+        while line := following:
+            following = stream.readline(_LONGEST_LINE)
+            self._line += 1
+            self._is_last_line, self._is_torn = not following, line[-1] != "\n"
+            if self._is_torn and following:
+                raise self.problem(f"the line is longer than {_LONGEST_LINE:,} characters")
+            if not (self._is_torn and self._drops_unfinished_row):
+                yield line
 
-def _read(file: Path) -> str:
-    try:
-        if (size := file.stat().st_size) > MAX_RESULTS_FILE_BYTES:
-            limit = format_bytes(MAX_RESULTS_FILE_BYTES)
-            raise BadInput(f"{file} is {format_bytes(size)}, over the limit of {limit} for a results file")
-        data = file.read_bytes()
-    except OSError as error:
-        raise BadInput(f"cannot read {file}: {error.strerror}") from error
-    if data.startswith(b"PK\x03\x04"):
-        raise BadInput(f"{file} is a workbook, not text. Save it as CSV")
-    return decode_text(data)
+    def _rows(self, rows: Iterator[list[str]]) -> Iterator["Table"]:
+        kernel, framework = self._columns["kernel"], self._columns["framework"]
+        for self._row in rows:
+            if len(self._row) != self._width:
+                if self._is_remark():
+                    continue
+                self._check_width()
+            name = self._row[kernel].strip()
+            if name.lower() == "kernel" and [_column_name(cell) for cell in self._row] == self._header:
+                continue
+            if (name and self._row[framework].strip()) or not self._is_remark():
+                yield self
+
+    def _is_remark(self) -> bool:
+        """A blank row, or a line of words under the table. The last bytes of a cut-off file are neither."""
+        filled = [cell for cell in self._row if cell.strip(" \t\xa0\x1a")]
+        return not filled or (len(filled) == 1 and not (self._is_torn and len(self._row) < self._width))
+
+    def _check_width(self) -> None:
+        count = len(self._row)
+        if any(cell.strip() for cell in self._row[len(self._header) :]):
+            raise self.problem(
+                f"it has {count} fields and the header has {len(self._header)}; "
+                "a decimal comma or a text with a comma may have lost its quotes"
+            )
+        # An editor may have ended the torn line, and 1.3e-06 cut short is 1.3.
+        ends_in_time = self._is_last_line and count - 1 == self._columns[self._required[-1]]
+        if count < self._width and (self._is_torn or ends_in_time):
+            raise self.problem(f"the file is cut off after {count} of {self._width} fields")
+        self._row += [""] * (self._width - count)  # some programs drop empty trailing cells
+
+
+def _encoding(file: Path) -> str:
+    """As `decode_text` chooses one, but without holding the file in memory."""
+    if (size := file.stat().st_size) > MAX_RESULTS_FILE_BYTES:
+        limit = format_bytes(MAX_RESULTS_FILE_BYTES)
+        raise BadInput(
+            f"{file} is {format_bytes(size)}, over the limit of {limit} for a results file. Split the run up"
+        )
+    with file.open("rb") as stream:
+        start = stream.peek(4)
+        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            raise BadInput(f"{file} is a workbook, not text. Save it as CSV")
+        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return "utf-16"
+        decoder = codecs.getincrementaldecoder("utf-8")()
+        try:
+            for block in iter(partial(stream.read, 1 << 16), b""):
+                decoder.decode(block)
+        except UnicodeDecodeError:
+            return "cp1252"
+    return "utf-8-sig"
 
 
 def _column_name(cell: str) -> str:
     return re.sub(r"[\s-]+", "_", cell.strip(" \xa0\ufeff\t").lower())
-
-
-def _decimal_mark(text: str, delimiter: str) -> str | None:
-    """The file's own decimal mark, from cells that can be read in only one way, such as 0,25."""
-    plain = r"0[.,][0-9]+|[0-9]+[.,](?:[0-9]{1,2}|[0-9]{4,})|[0-9]+[.,][0-9]+[eE][-+]?[0-9]+"
-    rows = csv.reader(text[:100_000].splitlines(), delimiter=delimiter, skipinitialspace=True)
-    marks = {"," if "," in cell else "." for row in rows for cell in row if re.fullmatch(plain, cell.strip())}
-    return marks.pop() if len(marks) == 1 else "." if not marks and delimiter == "," else None
