@@ -5,10 +5,11 @@ import json
 import logging
 import queue
 import secrets
+import threading
 import time
 import warnings
-from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, wait
 from typing import Any
 
 from pybench.suite.cluster.address import Scheduler
@@ -17,6 +18,7 @@ from pybench.suite.errors import BadInput, Stopped
 from pybench.suite.text import one_line
 
 _CLOSING_SECONDS = 2
+_GRACE_SECONDS = 1  # for Dask to give up by itself, and say why
 
 
 class Connection:
@@ -107,9 +109,7 @@ def connect(scheduler: Scheduler, deadline: float) -> Iterator[Connection]:
         address = _await_address(scheduler, deadline)
         try:
             with warnings.catch_warnings(action="ignore"):  # of versions, which the roster compares
-                client: Any = Client(  # type: ignore[no-untyped-call]
-                    address, timeout=max(deadline - time.monotonic(), 1), set_as_default=False
-                )
+                client = _open_client(Client, address, max(deadline - time.monotonic(), 1))
         except Exception as error:
             within = f" within {scheduler.wait:g} s" * (time.monotonic() >= deadline)
             raise BadInput(
@@ -123,6 +123,22 @@ def connect(scheduler: Scheduler, deadline: float) -> Iterator[Connection]:
                 client.close(timeout=_CLOSING_SECONDS)
             except Exception:
                 client.status = "closed"  # or it would try again at exit, for much longer
+
+
+def _open_client(client_class: Callable[..., Any], address: str, seconds: float) -> Any:
+    """Dask's timeout does not cover its handshake: it would wait for ever on a port that only listens."""
+    opened: Future[Any] = Future()
+
+    def attempt() -> None:
+        try:
+            opened.set_result(client_class(address, timeout=seconds, set_as_default=False))
+        except Exception as error:
+            opened.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    if not wait([opened], seconds + _GRACE_SECONDS).done:
+        raise TimeoutError("it does not answer")
+    return opened.result()
 
 
 def _await_address(scheduler: Scheduler, deadline: float) -> str:

@@ -105,7 +105,7 @@ class Report:
         return caveats
 
 
-def gather(stored: Iterable[Run], settings: Settings) -> Report:
+def gather(stored: Sequence[Run], settings: Settings) -> Report:
     runs = timeline(stored)
     tracks = find_tracks(runs, settings)
     hardware = {name: facts for run in runs for name, facts in run.info.machines.items()}

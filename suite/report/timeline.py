@@ -1,6 +1,6 @@
 """Puts stored runs in the shape that a report needs, and says when and on what each was made."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -8,9 +8,9 @@ from pybench.suite.records import Case, Run
 from pybench.suite.text import counted
 
 
-def timeline(runs: Iterable[Run]) -> list[Run]:
+def timeline(runs: Sequence[Run]) -> list[Run]:
     """Oldest first. A run without a date counts as older than any with one."""
-    parts = [part for run in runs for part in _split_by_age(run)]
+    parts = [part for run in _without_merged_shards(runs) for part in _split_by_age(run)]
     return list(_with_dtypes(sorted(parts, key=lambda run: run.info.started)))
 
 
@@ -48,9 +48,19 @@ def caveats_of(run: Run) -> list[str]:
     return [caveat for caveat, applies in caveats.items() if applies]
 
 
+def _without_merged_shards(runs: Sequence[Run]) -> Iterator[Run]:
+    """A shard beside the run that it was merged into would show as history, though it was measured once."""
+    merges = [{m.case: m for m in run.measurements} for run in runs if run.info.command == "merge"]
+    for run in runs:
+        is_merged = (all(rows.get(m.case) == m for m in run.measurements) for rows in merges)
+        if not (run.info.flags.get("shard") and any(is_merged)):
+            yield run
+
+
 def _split_by_age(run: Run) -> Iterator[Run]:
     """An updated baseline bears the update's date and commit, which the kernels that it kept do not share."""
-    kept = {name for name, record in run.info.kernels.items() if "versions" in record}
+    records = run.info.kernels if run.info.command == "baseline" else {}
+    kept = {name for name, record in records.items() if "versions" in record}
     if old := tuple(m for m in run.measurements if m.case.kernel in kept):
         yield Run(run.folder, replace(run.info, started="", commit=None), old)
     yield replace(run, measurements=tuple(m for m in run.measurements if m.case.kernel not in kept))

@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from cli_support import COMMAND, environment, runs
 from pybench.suite.store.reader import load_run
 
 _LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -19,12 +20,16 @@ os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 """
 
 
-def eventually(condition, seconds=90):
+def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.05)
     return value
+
+
+def in_front_of_python_path(folder):
+    return os.pathsep.join(filter(None, (str(folder), os.environ.get("PYTHONPATH"))))
 
 
 class LocalDask:
@@ -42,14 +47,14 @@ class LocalDask:
         site = self.folder / f"site-{len(self._processes)}"
         site.mkdir()
         (site / "sitecustomize.py").write_text(_OTHER_HARDWARE * other_hardware + textwrap.dedent(startup))
-        environment = {
-            "PYTHONPATH": str(site),
+        variables = {
+            "PYTHONPATH": in_front_of_python_path(site),
             "PYBENCH_HOST": host,
             "PYBENCH_CACHE_DIR": f"cache-{host}",
             "PYBENCH_LOCK_FILE": f"lock-{host}",
         }
         flags = ["--nthreads", "2", "--nanny" if nanny else "--no-nanny", *flags]
-        process, log = self._start("worker", flags, environment)
+        process, log = self._start("worker", flags, variables)
         process.await_joined = lambda: eventually(lambda: "Registered to" in log.read_text())
         return process
 
@@ -62,14 +67,14 @@ class LocalDask:
             process.kill()  # a nanny's worker follows it
             process.wait()
 
-    def _start(self, role, flags, environment):
+    def _start(self, role, flags, variables):
         log = self.folder / f"{role}-{len(self._processes)}.log"
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", "--scheduler-file", self.file]
         with log.open("w") as stream:
             process = subprocess.Popen(
                 [*command, *_LOOPBACK, *flags],
                 cwd=self.folder,
-                env=os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.folder)} | environment,
+                env=environment(DASK_TEMPORARY_DIRECTORY=str(self.folder), **variables),
                 stdout=stream,
                 stderr=stream,
             )
@@ -90,21 +95,21 @@ class Project:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(textwrap.dedent(text))
 
-    def start(self, *flags, **environment):
-        command = [sys.executable, "-P", "-m", "pybench", "run", "--quick", "--no-plots"]
+    def start(self, *flags):
+        """The project's lib/ is on the client's PYTHONPATH, and on no worker's."""
         with self.log.open("w") as stream:
             client = subprocess.Popen(
-                [*command, "--output", self.output, *flags],
+                [*COMMAND, "run", "--quick", "--no-plots", "--output", self.output, *flags],
                 cwd=self.folder,
-                env=os.environ | environment,
+                env=environment(PYTHONPATH=in_front_of_python_path("lib")),
                 stdout=stream,
                 stderr=stream,
             )
         self.clients.append(client)
         return client
 
-    def run(self, *flags, **environment):
-        return self.start(*flags, **environment).wait(120)
+    def run(self, *flags):
+        return self.start(*flags).wait(120)
 
     @property
     def said(self):
@@ -112,7 +117,7 @@ class Project:
 
     @property
     def stored(self):
-        (folder,) = self.output.glob("[!.]*")
+        (folder,) = runs(self.output.parent)
         return load_run(folder)
 
 

@@ -42,7 +42,9 @@ def test_workers_that_cannot_be_used_are_named_before_any_work(start_dask, proje
 def test_tls_is_set_up_as_the_manual_says(start_dask, project, tmp_path, monkeypatch):
     pem = tmp_path / "cluster.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=pybench"
-    subprocess.run([*request.split(), "-keyout", tmp_path / "key", "-out", pem], check=True, capture_output=True)
+    subprocess.run(
+        [*request.split(), "-keyout", tmp_path / "key", "-out", pem], check=True, capture_output=True
+    )
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TLS__CA_FILE", str(pem))
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT", str(pem))
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY", str(tmp_path / "key"))
@@ -86,7 +88,16 @@ def test_a_missing_extra_gets_the_fix(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["", " ", ".", "tcp://127.0.0.1", "tcp://127.0.0.1:99999", "tcp://me:secret@127.0.0.1:1", "me:secret@127.0.0.1:1"]
+    "name",
+    [
+        "",
+        " ",
+        ".",
+        "tcp://127.0.0.1",
+        "tcp://127.0.0.1:99999",
+        "tcp://me:secret@127.0.0.1:1",
+        "me:secret@127.0.0.1:1",
+    ],
 )
 def test_a_malformed_address_is_refused_without_repeating_a_password(name):
     with pytest.raises(BadInput) as refusal:

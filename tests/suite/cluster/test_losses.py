@@ -49,7 +49,9 @@ def stall(project, tmp_path, eventually):
     return start
 
 
-def test_a_lost_workers_kernel_is_measured_again_whole_on_another_host(start_dask, project, stall, eventually):
+def test_a_lost_workers_kernel_is_measured_again_whole_on_another_host(
+    start_dask, project, stall, eventually
+):
     dask = start_dask()
     doomed = dask.add_worker("b", other_hardware=True)
     client, measuring = stall(dask)
@@ -66,7 +68,24 @@ def test_a_lost_workers_kernel_is_measured_again_whole_on_another_host(start_das
     eventually(lambda: not measuring.is_running())
 
 
-def test_a_stopped_client_stops_the_measuring_and_its_host_goes_on_from_there(start_dask, project, stall, eventually):
+def test_a_lost_workers_sibling_goes_on_from_its_last_row(start_dask, project, stall):
+    dask = start_dask()
+    workers = {worker.pid: worker for worker in (dask.add_worker("a"), dask.add_worker("a"))}
+    dask.await_workers()
+    client, measuring = stall(dask)
+    first = project.stored.measurements[0]
+
+    next(workers[parent.pid] for parent in measuring.parents() if parent.pid in workers).kill()
+
+    assert client.wait(120) == 0, project.said
+    assert project.said.count("was lost") == 1
+    assert [row.status for row in project.stored.measurements] == ["ok", "ok"]
+    assert project.stored.measurements[0] == first
+
+
+def test_a_stopped_client_stops_the_measuring_and_its_host_goes_on_from_there(
+    start_dask, project, stall, eventually
+):
     dask = start_dask()
     dask.add_worker("a")
     client, measuring = stall(dask)
@@ -88,7 +107,9 @@ def test_a_stopped_client_stops_the_measuring_and_its_host_goes_on_from_there(st
     assert len(project.stored.measurements) == 2
 
 
-def test_losing_every_worker_or_the_scheduler_leaves_a_run_that_can_be_resumed(start_dask, project, stall, eventually):
+def test_losing_every_worker_or_the_scheduler_leaves_a_run_that_can_be_resumed(
+    start_dask, project, stall, eventually
+):
     dask = start_dask()
     worker = dask.add_worker("a")
     dask.await_workers()

@@ -41,7 +41,9 @@ def test_each_size_stays_on_one_host_and_each_host_measures_one_case_at_a_time(t
     assert {row.case.machine for row in run.measurements} == set(run.info.machines)
     assert {machine["cores"] for machine in run.info.machines.values()} == {this_machine().cores, 99}
     for size in "1234":
-        (where,) = {(r.case.machine, r.case.threads) for r in run.measurements if r.case.params == f"N={size}"}
+        (where,) = {
+            (r.case.machine, r.case.threads) for r in run.measurements if r.case.params == f"N={size}"
+        }
         host = "a" if where[0] == this_machine().id else "b"
         assert host in hosts[size]
         assert where[1] == (usable_cores() if host == "a" else 1)
@@ -94,8 +96,8 @@ def test_all_that_a_kernel_needs_travels(two_hosts, project, tmp_path, eventuall
     }.items():
         project.write(name, text)
 
-    flags = ("-k", "pkg/2d-heat.py", "-f", "numpy,numpy:byhand", "--scheduler", two_hosts.file)
-    client = project.start(*flags, PYTHONPATH="lib")
+    flags = ("-k", "pkg/2d-heat.py", "-f", "numpy:byhand,jax", "--scheduler", two_hosts.file)
+    client = project.start(*flags)
     eventually(lambda: "NumPy's answer" in project.said or client.poll() is not None)
     project.folder.rename(tmp_path / "out of the workers' sight")
     gate.touch()
