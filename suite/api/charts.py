@@ -42,7 +42,9 @@ def draw_blocks(
     for name in (*split, *filter(None, [x])):
         if name not in names:
             raise unknown("label", name, names)
-    x = _axis(all_labels, [x] if x else [name for name in names if name not in split], is_chosen=bool(x))
+    if x and not all(is_number(labels.get(x)) for labels in all_labels):
+        raise BadInput(f"the label {x!r} is not a number in every block. Leave out x=, or use by=")
+    x = x or _axis(all_labels, [name for name in names if name not in split])
     panels: dict[str, list[_Point]] = {}
     for labels, measurement in blocks:
         points = panels.setdefault(describe({name: labels[name] for name in split if name in labels}), [])
@@ -72,13 +74,11 @@ def draw_blocks(
     return figure
 
 
-def _axis(all_labels: Sequence[Labels], names: Sequence[str], is_chosen: bool) -> str | None:
+def _axis(all_labels: Sequence[Labels], names: Sequence[str]) -> str | None:
     """Of the labels that are numbers in every block, the one with the most values."""
     numeric = [name for name in names if all(is_number(labels.get(name)) for labels in all_labels)]
     counts = {name: len({plain(labels[name]) for labels in all_labels}) for name in numeric}
-    return max(
-        (name for name in numeric if is_chosen or counts[name] > 1), key=counts.__getitem__, default=None
-    )
+    return max((name for name in numeric if counts[name] > 1), key=counts.__getitem__, default=None)
 
 
 def _point(

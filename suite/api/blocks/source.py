@@ -7,8 +7,9 @@ import linecache
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import CodeType, FrameType
+from types import CodeType, FrameType, NoneType
 
 import psutil
 
@@ -35,7 +36,9 @@ def block_at(frame: FrameType) -> Block:
     code = frame.f_code
     # A module's loader may know its source where no file does, as in a zip archive.
     linecache.lazycache(code.co_filename, frame.f_globals)
-    return _block_at(code, code.co_filename, frame.f_lasti)
+    # Another loader, such as pytest's, may have rewritten the code, which then differs from any text.
+    is_as_written = type(frame.f_globals.get("__loader__")) in (SourceFileLoader, NoneType)
+    return _block_at(code, code.co_filename, frame.f_lasti, is_as_written)
 
 
 def code_within(code: CodeType) -> Iterator[CodeType]:
@@ -46,11 +49,11 @@ def code_within(code: CodeType) -> Iterator[CodeType]:
 
 
 @lru_cache(maxsize=256)
-def _block_at(code: CodeType, file: str, offset: int) -> Block:
+def _block_at(code: CodeType, file: str, offset: int, is_as_written: bool) -> Block:
     """`file` is part of the cache's key, because equal code may come from different files."""
     so_far = [instruction for instruction in dis.get_instructions(code) if instruction.offset <= offset]
     entering = so_far[-1]
-    for node in ast.walk(_tree(code, file)):
+    for node in ast.walk(_tree(code, file, is_as_written)):
         if not isinstance(node, ast.With):
             continue
         if _is_at(node, entering):
@@ -81,14 +84,14 @@ def _is_at(node: ast.stmt | ast.expr, instruction: dis.Instruction) -> bool:
     return tuple(place) == (node.lineno, node.end_lineno, node.col_offset, node.end_col_offset)
 
 
-def _tree(code: CodeType, file: str) -> ast.Module:
+def _tree(code: CodeType, file: str, is_as_written: bool) -> ast.Module:
     text = "".join(linecache.getlines(file))
     if not text:
         raise BadInput(
             f"there is no source to read for {file}, so the block cannot be timed. "
             "Put it in a file or a notebook cell"
         )
-    if _was_written_since_start(file) and not _compiles_to(text, code):
+    if is_as_written and _may_have_changed(file) and not _compiles_to(text, code):
         linecache.checkcache(file)
         text = "".join(linecache.getlines(file))
         if not _compiles_to(text, code):
@@ -96,8 +99,9 @@ def _tree(code: CodeType, file: str) -> ast.Module:
     return ast.parse(text, file)
 
 
-def _was_written_since_start(file: str) -> bool:
-    """Only then is the text compared with the code, which a tool such as pytest may have rewritten."""
+def _may_have_changed(file: str) -> bool:
+    if linecache.cache.get(file, ())[1:2] == (None,):
+        return False  # the text was handed over with the code, as a notebook's is
     try:
         return Path(file).stat().st_mtime > psutil.Process().create_time()
     except OSError:

@@ -1,0 +1,119 @@
+import os
+
+import jax
+import numpy as np
+import pytest
+
+import pybench
+from pybench.suite.api.hosting import HostedBuild
+
+GAIN = 2.0
+
+
+def update(x, out, scale, shift=1):
+    out += GAIN * scale * x + shift
+    return out, x.sum(), x - 1
+
+
+def example(n=5, dtype=float):
+    return np.arange(n, dtype=dtype) + 1e-10, np.ones(n, dtype), 0.5
+
+
+def assert_as_numpy(compiled, make_args):
+    ours, numpys = make_args(), make_args()
+    for found, wanted in zip((*compiled(*ours), *ours), (*update(*numpys), *numpys), strict=True):
+        assert type(found) is type(wanted)
+        np.testing.assert_allclose(found, wanted, rtol=1e-6 if ours[0].itemsize == 4 else 1e-14, strict=True)
+
+
+@pytest.fixture(scope="module")
+def compiled():
+    with jax.enable_x64(False):
+        before, args = (dict(jax.config.values), dict(os.environ)), example()
+        function = pybench.compile(update, args, "jax")
+        function(*example())
+        assert (dict(jax.config.values), dict(os.environ)) == before
+    assert args[1].tolist() == [1] * 5
+    return function
+
+
+def test_it_takes_and_gives_numpy_values_and_writes_to_its_arguments(compiled):
+    assert_as_numpy(compiled, example)
+    x, out, _ = example()
+    same, _, new = compiled(x, scale=0.5, out=out)
+    assert same is out and new.flags.writeable
+
+
+def test_an_array_that_was_changed_between_calls_is_read_again(compiled):
+    x, out, scale = example()
+    first = compiled(x, out, scale)[2]
+    x += 10
+    assert compiled(x, out, scale)[2] == pytest.approx(first + 10)
+
+
+def test_another_float_gives_its_own_answer(compiled):
+    assert_as_numpy(compiled, lambda: (*example()[:2], -3.25))
+
+
+def test_other_shapes_dtypes_layouts_and_whole_numbers_give_numpys_answer(compiled):
+    def args():
+        return (
+            np.asfortranarray(np.arange(6, dtype="f4").reshape(2, 3)),
+            np.ones((2, 6), "f4")[:, ::2],
+            0.5,
+            7,
+        )
+
+    assert_as_numpy(compiled, args)
+    assert_as_numpy(compiled, lambda: (*args()[:3], -2))
+
+
+def test_arguments_that_numpy_refuses_raise_as_in_numpy(compiled):
+    x, out, scale = example()
+    with pytest.raises(ValueError, match="broadcast"):
+        compiled(x[:3], out, scale)
+    out.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        compiled(x, out, scale)
+    with pytest.raises(ValueError, match="MaskedArray"):
+        compiled(np.ma.array(x), out, scale)
+
+
+def test_a_wrong_answer_raises_and_leaves_the_arguments_alone(monkeypatch):
+    call = HostedBuild.call
+    monkeypatch.setattr(HostedBuild, "call", lambda *args: (*call(*args)[:2], np.zeros(5)))
+    args = example()
+    with pytest.raises(pybench.Failure, match=r"jax: the result\[2\] differs from NumPy") as raised:
+        pybench.compile(update, args, "jax")
+    assert raised.value.status == "wrong" and args[1].tolist() == [1] * 5
+
+
+def test_a_changed_constant_is_followed(compiled, monkeypatch):
+    monkeypatch.setitem(globals(), "GAIN", 5.0)
+    assert_as_numpy(compiled, example)
+
+
+def test_numba_gives_numpys_types_at_any_size():
+    compiled = pybench.compile(update, example(), "numba")
+    assert_as_numpy(compiled, example)
+    assert_as_numpy(compiled, lambda: example(9))
+
+
+def appends(items):
+    items.append(1.0)
+    return items[0]
+
+
+@pytest.mark.parametrize(
+    ("function", "args", "message"),
+    [(appends, ([1.0],), "changes a list"), (lambda x: None, (np.ones(2),), "nothing to check")],
+)
+def test_what_cannot_be_checked_or_passed_back_is_refused(function, args, message):
+    with pytest.raises(pybench.Failure, match=message):
+        pybench.compile(function, args, "jax")
+
+
+@pytest.mark.parametrize("framework", ["all", "jax,numba", ["jax"], "", "jxa"])
+def test_it_takes_one_known_framework(framework):
+    with pytest.raises(ValueError, match="framework"):
+        pybench.compile(update, example(), framework)
