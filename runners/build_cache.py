@@ -32,6 +32,7 @@ class StoredBuild:
     folder: str
     compile_s: float
     notes: list[str]
+    specialised: bool
     cached: bool = False
 
 
@@ -59,7 +60,7 @@ class BuildCache:
             build = adapter.build(request, draft)
             seconds = time.perf_counter() - start
             folder = exact if build.specialised else general
-            return _store(draft, StoredBuild(str(folder), seconds, list(build.notes)))
+            return _store(draft, StoredBuild(str(folder), seconds, list(build.notes), build.specialised))
 
     def _key(self, adapter: Adapter, request: Request) -> str:
         # A hand port or a pass is any Python at all, so every file that it imported counts.
@@ -97,7 +98,9 @@ def _open(folder: Path) -> StoredBuild | None:
         if any(_checksum(folder / name) != checksum for name, checksum in record["files"].items()):
             return None
         os.utime(folder)  # builds are evicted by their last use
-        return StoredBuild(str(folder), record["compile_s"], record["notes"], cached=True)
+        return StoredBuild(
+            str(folder), record["compile_s"], record["notes"], record["specialised"], cached=True
+        )
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +10,9 @@ def private_cache(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     cache = os.environ.get("PYBENCH_TEST_CACHE_DIR") or shared / "cache"
-    os.makedirs(cache, exist_ok=True)  # noqa: PTH103
+    Path(cache).mkdir(parents=True, exist_ok=True)
     os.environ["PYBENCH_CACHE_DIR"] = str(cache)
     # Tests assert nothing about times, so test processes need not wait for each other's turns.
     os.environ["PYBENCH_LOCK_FILE"] = str(base / "turns.lock")
+    # They share the cores, where OpenMP's spinning threads would make each call a thousand times slower.
+    os.environ["OMP_WAIT_POLICY"] = "passive"
