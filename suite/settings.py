@@ -22,6 +22,7 @@ _KEYS = {
     "cache": ("limit",),
     "variants": (),
 }
+_TOML_SLIPS = (("“”", "Use straight quotes"), ("\\", "Write paths with / or in single quotes"))
 
 
 @dataclass(frozen=True)
@@ -71,13 +72,21 @@ def read_settings(file: Path) -> Settings | None:
         is_project = file.name == "pyproject.toml"
         if is_project and "pybench" not in text.lower():
             return None
-        table = _own_table(tomllib.loads(text), is_project)
+        table = _own_table(_parse_toml(text), is_project)
         return None if table is None else _settings(table, file.parent)
     except tomllib.TOMLDecodeError as error:
-        hint = " Write paths with / or in single quotes." if "\\" in text else ""
-        raise BadInput(f"{file} is not valid TOML: {error}.{hint}") from error
+        hint = next((advice for marks, advice in _TOML_SLIPS if any(m in text for m in marks)), "Correct it")
+        raise BadInput(f"{file} is not valid TOML: {error}. {hint}") from error
     except (OSError, ValueError, RecursionError) as error:
         raise BadInput(f"{file}: {error}") from error
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        # Text that was copied from a web page has no-break spaces, which no one can see.
+        return tomllib.loads(text.replace("\xa0", " "))
 
 
 def _own_table(whole: dict[str, Any], is_project: bool) -> Any:

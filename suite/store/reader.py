@@ -1,6 +1,7 @@
 """Loads stored runs. Reading runs no code and unpickles nothing."""
 
 import json
+import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
@@ -21,6 +22,7 @@ from pybench.suite.store.format import (
     SUMMARY,
 )
 from pybench.suite.store.table import Table
+from pybench.suite.text import one_line
 
 BASELINES = "baselines"
 
@@ -68,8 +70,8 @@ def load_run(path: Path) -> Run:
                 measurements[case] = replace(measurements[case], processes=processes)
             elif case not in measurements and not is_live and counts:
                 raise BadInput(
-                    f"{folder / SAMPLES} has samples of {case}({case.params}), which {SUMMARY} lacks. "
-                    "One of the two was edited; make them agree, or restore the originals"
+                    f"{folder / SAMPLES} has samples of {one_line(f'{case}({case.params})')}, "
+                    f"which {SUMMARY} lacks. One of the two was edited; restore the originals"
                 )
     return Run(folder, info, tuple(measurements.values()))
 
@@ -159,6 +161,9 @@ def _case(row: Table) -> Case:
     threads = row.whole_number("threads")
     if not kernel or not framework or not threads:
         raise row.problem("the kernel, the framework or the threads are missing")
+    # Python spells a function's name with composed accents, and some editors save them decomposed.
+    file, colon, function = kernel.rpartition(":")
+    kernel = file + colon + unicodedata.normalize("NFC", function)
     return Case(
         kernel, framework.lower(), size, params, dtype.lower(), threads, device.lower(), machine.lower()
     )

@@ -1,6 +1,7 @@
 """Reads a CSV file as people save it: through a spreadsheet, in any locale, with titles and spare rows."""
 
 import codecs
+import contextlib
 import csv
 import itertools
 import math
@@ -21,6 +22,8 @@ _LONGEST_LINE = 1 << 20
 _TRUE = ("true", "yes", "y", "1", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar")
 _FALSE = ("false", "no", "n", "0", "", "falsch", "faux", "falso", "onwaar")
 _NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "somme", "totale")
+_WORD = re.compile(r"[^\W\d_]{2}")
 _AS_WRITTEN = re.compile(r"[0-9]{1,20}(\.[0-9]+)?(e-[0-9]+)?")
 _CLEAR_DECIMAL = re.compile(r"0[.,][0-9]+|[0-9]+[.,](?:[0-9]{1,2}|[0-9]{4,}|[0-9]+[eE][-+]?[0-9]+)")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([.,' \xa0\u202f])[0-9]{3}(\1[0-9]{3})*((?!\1)[.,][0-9]+)?")
@@ -59,7 +62,7 @@ class Table:
 
     def number(self, column: str) -> float | None:
         written = self.text(column)
-        if self._decimal_mark == "." and _AS_WRITTEN.fullmatch(written):
+        if self._decimal_marks.get(column) == "." and _AS_WRITTEN.fullmatch(written):
             return float(written)
         if written.lower() in _NO_NUMBER:
             return None
@@ -93,12 +96,12 @@ class Table:
             return written.replace(",", ".")
         if grouped[2] or grouped[3] or grouped[1] not in ".,":
             return written.replace(grouped[1], "").replace(",", ".")
-        if self._decimal_mark is None:
+        if (mark := self._decimal_marks[column]) is None:
             raise self.problem(f"{column} is {written!r}, which is ambiguous: a decimal mark, or thousands")
-        return written.replace(grouped[1], "." if grouped[1] == self._decimal_mark else "")
+        return written.replace(grouped[1], "." if grouped[1] == mark else "")
 
     def _read_head(self, stream: TextIO) -> str:
-        """Learn the columns and the decimal mark, and stop under the header. Returns the delimiter."""
+        """Learn the columns and decimal marks, and stop under the header. Returns the delimiter."""
         lines = iter(partial(stream.readline, _LONGEST_LINE), "")
         self._line, delimiter, self._header = self._find_header(lines)
         self._columns = {name: index for index, name in enumerate(self._header) if name}
@@ -109,15 +112,7 @@ class Table:
         rows = csv.reader(
             itertools.islice(lines, _DECIMAL_MARK_WITHIN_LINES), delimiter=delimiter, skipinitialspace=True
         )
-        marks = {
-            "," if "," in cell else "."
-            for row in rows
-            for name, cell in zip(self._header, row, strict=False)
-            if name not in CASE_COLUMNS and _CLEAR_DECIMAL.fullmatch(cell.strip())
-        }
-        self._decimal_mark = (
-            marks.pop() if len(marks) == 1 else "." if not marks and delimiter == "," else None
-        )
+        self._decimal_marks = _decimal_marks(self._header, rows, delimiter)
         stream.seek(start)
         return delimiter
 
@@ -163,9 +158,13 @@ class Table:
                 yield self
 
     def _is_remark(self) -> bool:
-        """A blank row, or a line of words under the table. The last bytes of a cut-off file are neither."""
+        """A blank row, a line of words, or totals. The last bytes of a cut-off file are none of these."""
         filled = [cell for cell in self._row if cell.strip(" \t\xa0\x1a")]
-        return not filled or (len(filled) == 1 and not (self._is_torn and len(self._row) < self._width))
+        words = [cell.strip(" :").lower() for cell in filled if _WORD.search(cell)]
+        is_total = len(words) == 1 and words[0] in _TOTALS
+        if len(filled) == 1:
+            return " " in filled[0].strip() or not (self._is_torn and len(self._row) < self._width)
+        return not filled or is_total
 
     def _check_width(self) -> None:
         count = len(self._row)
@@ -201,6 +200,19 @@ def _encoding(file: Path) -> str:
         except UnicodeDecodeError:
             return "cp1252"
     return "utf-8-sig"
+
+
+def _decimal_marks(header: list[str], rows: Iterator[list[str]], delimiter: str) -> dict[str, str | None]:
+    """Each column's, from its cells that can be read in only one way, such as 0,25; or else the file's."""
+    seen: dict[str, set[str]] = {name: set() for name in header}
+    with contextlib.suppress(csv.Error):  # reported with its line when the rows are read
+        for row in rows:
+            for name, cell in zip(header, row, strict=False):
+                if name not in CASE_COLUMNS and _CLEAR_DECIMAL.fullmatch(cell.strip()):
+                    seen[name].add("," if "," in cell else ".")
+    anywhere = set().union(*seen.values()) or ({"."} if delimiter == "," else set())
+    candidates = {name: own or anywhere for name, own in seen.items()}
+    return {name: min(marks) if len(marks) == 1 else None for name, marks in candidates.items()}
 
 
 def _column_name(cell: str) -> str:

@@ -1,0 +1,21 @@
+# Judges a merge request against its base, both measured in this job. Works on shared runners.
+# Add it to .gitlab-ci.yml, and set the CI/CD variable PYBENCH_GIT_URL to where you get pybench,
+# with a tag or commit after an @.
+performance:
+  image: python:3.12 # not -slim, which has neither git nor a C++ compiler
+  timeout: 45 minutes
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    GIT_DEPTH: "0" # a shallow clone may lack the base
+    KERNELS: bench # your kernel file or folder
+  before_script:
+    - python -m pip install "git+${PYBENCH_GIT_URL:?set the CI/CD variable PYBENCH_GIT_URL}"
+  script:
+    - pybench check --against "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --kernel "$KERNELS" --frameworks numpy,numba --junit pybench.xml
+  artifacts:
+    when: always
+    paths:
+      - results/
+    reports:
+      junit: pybench.xml
