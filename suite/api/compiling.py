@@ -150,7 +150,7 @@ class CompiledFunction:
         with open_workers(self._options, self._settings) as workers:
             parcel = pack(define(function, args, None, None), workers.scratch)
             built = workers.start(replace(job, file=str(parcel.file), function=parcel.function)).result()
-            is_specialised = built.get("specialised", True)
+            is_specialised = built["specialised"]
             build = HostedBuild(adapter, request, Path(built["folder"]), self._variant, is_specialised)
         _remember(self._builds, exact if is_specialised else general, build, _MOST_BUILDS)
         return build

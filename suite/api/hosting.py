@@ -54,7 +54,7 @@ class HostedBuild:
         for leaf, view, left in zip(leaves, own, after, strict=True):
             if isinstance(leaf, np.ndarray):
                 users[_elements(left)] = leaf
-                if left is not view:
+                if left is not view and (leaf.flags.writeable or leaf.tobytes() != left.tobytes()):
                     np.copyto(leaf, left, casting="equiv")
 
         def as_numpy_gives(value: Any) -> Any:

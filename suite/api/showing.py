@@ -17,7 +17,7 @@ def show(drawings: Iterable[Callable[[], Figure]]) -> list[Figure]:
     with house_style():
         figures = [draw() for draw in drawings]
         for figure in figures:
-            figure.draw_without_rendering()  # ticks are made on the first draw, with the settings of that time
+            figure.draw_without_rendering()  # ticks take the settings of their first draw
     for figure in figures:
         _hand_to_pyplot(figure)
     if figures[0].canvas.required_interactive_framework:
