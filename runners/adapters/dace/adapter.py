@@ -1,51 +1,75 @@
-"""The DaCe adapter."""
+"""The DaCe adapter. Modules that import DaCe are imported where they are needed: a cache hit needs none."""
 
-import contextlib
-import pickle
+import importlib
 from pathlib import Path
 
 from pybench.runners.adapter import Adapter, Build, Compiled, Request
-from pybench.runners.adapters.dace.calls import LibraryCall, library_path
-from pybench.runners.adapters.dace.compiler import Compiler
+from pybench.runners.adapters.dace.calls import LibraryCall, read_manifest
+from pybench.runners.adapters.dace.compiler import Compiler, has_blas
 from pybench.runners.adapters.dace.framework import import_dace
-from pybench.runners.adapters.dace.interface import Manifest
+from pybench.runners.adapters.dace.gpu import DeviceCall, Gpu
 from pybench.runners.adapters.dace.options import parse_options
-from pybench.runners.arguments import exact_signature, type_signature
+from pybench.runners.adapters.dace.translation import interfaces, translate
+from pybench.runners.arguments import type_signature
+from pybench.runners.explanation import Inspection, Profile
+from pybench.runners.failures import Unsupported
 from pybench.runners.toolchain import cxx_identity
 
 
 class DaceAdapter(Adapter):
     packages = ("dace", "numpy", "scipy-openblas64")
+    platforms = ("cpu", "gpu")
+    stages = ("source", "sdfg", "cpp")
 
     def signature(self, request: Request) -> str:
-        return type_signature(request.args) + cxx_identity("dace")
+        """Sizes for which the kernel lowers to the same code share a build."""
+        gpu = _gpu_of(request)
+        toolchain = cxx_identity("dace"), has_blas(), gpu and gpu.identity()
+        lowered = translate(request, request.args)
+        return repr((type_signature(request.args), lowered and lowered.digest, toolchain))
 
     def set_up(self, request: Request) -> None:
+        if not _gpu_of(request):
+            Compiler(request.toolchain_folder, parse_options(request.options).fastmath).precompile_header()
         import_dace(request.toolchain_folder)
-        Compiler(request.toolchain_folder, parse_options(request.options).fastmath).precompile_header()
+        importlib.import_module("pybench.runners.adapters.dace.building")
 
     def build(self, request: Request, folder: Path) -> Build:
-        dace = import_dace(request.toolchain_folder)
-        from dace.codegen import codegen, compiler
+        import_dace(request.toolchain_folder)
+        from pybench.runners.adapters.dace.building import Building
 
-        from pybench.runners.adapters.dace import native, optimise
-
-        with contextlib.chdir(folder):
-            sdfg, interface = native.parse(request)
-            optimise.auto_optimise(sdfg, dace.DeviceType.CPU)
-            compiler.generate_program_folder(sdfg, codegen.generate_code(sdfg), str(folder))
-        library = library_path(folder)
-        library.parent.mkdir()
-        Compiler(request.toolchain_folder, False).compile(list(folder.glob("src/cpu/*.cpp")), library)
-        parameters = tuple(
-            (name, data.dtype.as_numpy_dtype().name if isinstance(data, dace.data.Scalar) else None)
-            for name, data in sdfg.arglist().items()
-        )
-        sizes = tuple(sorted(sdfg.used_symbols(all_symbols=False)))
-        manifest = Manifest(parameters, sizes, True, exact_signature(request.args), interface)
-        (folder / "manifest").write_bytes(pickle.dumps(manifest))
-        return Build(specialised=True)
+        draft = Building(request, folder).run()
+        return Build(tuple(draft.notes), specialised=draft.lowered is None)
 
     def load(self, request: Request, folder: Path) -> Compiled:
-        manifest = pickle.loads((folder / "manifest").read_bytes())
-        return LibraryCall(folder, manifest, lambda args: manifest.interface)
+        manifest = read_manifest(folder)
+        interface_for = interfaces(request, manifest)
+        if _gpu_of(request):
+            return DeviceCall(folder, manifest, interface_for, request.device_index)
+        if parse_options(request.options).jit:
+            import_dace(request.toolchain_folder)
+            from pybench.runners.adapters.dace.jit import ProgramCall
+
+            return ProgramCall(folder, manifest, interface_for)
+        return LibraryCall(folder, manifest, interface_for)
+
+    def inspect(self, request: Request, folder: Path) -> Inspection:
+        from pybench.runners.adapters.dace.inspection import inspect_build
+
+        return inspect_build(request, folder)
+
+    def profile(self, request: Request, folder: Path) -> Profile | None:
+        if _gpu_of(request):
+            return None
+        from pybench.runners.adapters.dace.profiling import profile_maps
+
+        return profile_maps(request, folder)
+
+
+def _gpu_of(request: Request) -> Gpu | None:
+    """Raises Unavailable where one is asked for and is missing."""
+    if request.platform != "gpu":
+        return None
+    if parse_options(request.options).jit:
+        raise Unsupported("dace: the option jit is for the CPU only. Leave it out on a GPU")
+    return Gpu(request.device_index)

@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib
+import pickle
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from pybench.runners.adapters.dace.interface import SDFG_NAME, Interface, Manife
 from pybench.runners.adapters.dace.workspace import reserve
 from pybench.runners.arguments import Arguments
 from pybench.runners.failures import Unavailable, Unsupported
+
+MANIFEST = "manifest.pickle"
 
 InterfaceFor = Callable[[Arguments], Interface]
 """Raises where the build does not hold for the arguments. Gives the same object for the same shapes."""
@@ -33,17 +36,21 @@ def library_path(folder: Path) -> Path:
     return folder.absolute() / "build" / f"lib{SDFG_NAME}.so"
 
 
-def open_library(folder: Path, manifest: Manifest) -> ctypes.CDLL:
+def read_manifest(folder: Path) -> Manifest:
+    manifest: Manifest = pickle.loads((folder / MANIFEST).read_bytes())
+    return manifest
+
+
+def load_blas(manifest: Manifest) -> None:
     if manifest.uses_blas:
         try:
             importlib.import_module("scipy_openblas64")  # which loads its symbols for all libraries
         except (ImportError, OSError) as error:
             raise Unavailable("dace: BLAS does not load. Run: pip install scipy-openblas64") from error
-    return ctypes.CDLL(str(library_path(folder)))
 
 
-def raise_any_fault(library: ctypes.CDLL, interface: Interface) -> None:
-    if interface.faults and (number := library.np_take_fault()):
+def raise_any_fault(take_fault: Callable[[], int], interface: Interface) -> None:
+    if interface.faults and (number := take_fault()):
         raise Unsupported(interface.faults[number - 1])
 
 
@@ -64,22 +71,24 @@ class Prepared:
 
 
 class LibraryCall(Compiled):
+    empty_call_seconds = 3e-6
+
     def __init__(self, folder: Path, manifest: Manifest, interface_for: InterfaceFor) -> None:
         self._manifest = manifest
         self._interface_for = interface_for
-        self._library = open_library(folder, manifest)
+        load_blas(manifest)
+        self._library = ctypes.CDLL(str(library_path(folder)))
         self._program = self._library[f"__program_{SDFG_NAME}"]
         self._program.restype = None
         self._states: dict[bytes, ctypes.c_void_p] = {}
         self._workspaces: dict[str, Any] = {}
-        self._finalizers: list[Callable[[], object]] = []
 
     def prepare(self, args: Arguments) -> Prepared:
         interface = self._interface_for(args)
         if interface.workspaces and not self._workspaces:
             self._workspaces = reserve(interface.workspaces)
         slots = {name: ctypes.c_void_p() for name in interface.results}
-        inputs = self.place(interface.inputs(args)) | self._workspaces
+        inputs = interface.inputs(args) | self._workspaces
         values = {
             name: slots[name] if name in slots else self._to_c(inputs[name], dtype)
             for name, dtype in self._manifest.parameters
@@ -98,17 +107,8 @@ class LibraryCall(Compiled):
         return results
 
     def outputs(self, prepared: Prepared, result: Any) -> Outputs:
-        raise_any_fault(self._library, prepared.interface)
+        raise_any_fault(lambda: self._library.np_take_fault(), prepared.interface)
         return Outputs(prepared.interface.assemble(prepared.args, result), prepared.args)
-
-    def finish(self) -> None:
-        """Free the SDFG's persistent arrays. An instrumented one writes its report now."""
-        for finalizer in self._finalizers:
-            finalizer()
-        self._states.clear()
-
-    def place(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        return inputs
 
     def address(self, array: Any) -> int:
         return int(array.ctypes.data)
@@ -130,7 +130,6 @@ class LibraryCall(Compiled):
             state = ctypes.c_void_p(initialise(*sizes))
             if not state:
                 raise Unavailable("dace: the program could not initialise its device. Run: pybench doctor")
-            finalizer = weakref.finalize(self, self._library[f"__dace_exit_{SDFG_NAME}"], state)
-            self._finalizers.append(finalizer)
+            weakref.finalize(self, self._library[f"__dace_exit_{SDFG_NAME}"], state)
             self._states[key] = state
         return self._states[key]

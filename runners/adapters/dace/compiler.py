@@ -20,7 +20,9 @@ from pybench.runners.toolchain import cxx_command, cxx_identity
 INCLUDE_FOLDER = Path(__file__).parent / "include"
 
 _NATIVE = "-march=native" if platform.machine().lower() in ("x86_64", "amd64") else "-mcpu=native"
-_COMMON = ("-O3", _NATIVE, "-fno-math-errno", "-fno-trapping-math", "-w")
+_COMMON = ("-O3", _NATIVE, "-fno-math-errno", "-fno-trapping-math", "-fwrapv", "-w")
+# GCC gives up vectorising a loop that needs more than ten checks for overlap, as a stencil's does.
+_VECTORISE = ("--param=vect-max-version-for-alias-checks=100",)
 # DaCe's defaults add -fno-signed-zeros and -freciprocal-math. Those change answers, as fused
 # multiply-adds do: a comparison that goes the other way turns a rounding into another count.
 _STRICT = ("-ffp-contract=off",)
@@ -30,7 +32,7 @@ _NEVER_LINKED = ("-ffast-math", "-Ofast", "-funsafe-math-optimizations")
 
 
 def optimisation_flags(fastmath: bool) -> list[str]:
-    return [*_COMMON, *(_FAST if fastmath else _STRICT), *_from_environment("CPPFLAGS", "CXXFLAGS")]
+    return [*_COMMON, *_VECTORISE, *(_FAST if fastmath else _STRICT), *_from_environment("CPPFLAGS", "CXXFLAGS")]
 
 
 def package_folder(name: str) -> Path | None:
@@ -38,25 +40,29 @@ def package_folder(name: str) -> Path | None:
     return Path(spec.origin).parent if spec and spec.origin else None
 
 
-def headers_digest() -> str:
-    headers = sorted(INCLUDE_FOLDER.glob("*.h"))
-    return hashlib.sha256(b"".join(header.read_bytes() for header in headers)).hexdigest()[:16]
+def has_blas() -> bool:
+    folder = package_folder("scipy_openblas64")
+    return folder is not None and (folder / "include" / "cblas.h").is_file()
+
+
+def dace_folder() -> Path:
+    folder = package_folder("dace")
+    if folder is None:
+        raise Unavailable("dace: it is not installed. Run: pip install 'dace>=2.0.0b2'")
+    return folder
 
 
 class Compiler:
     def __init__(self, toolchain_folder: Path, fastmath: bool) -> None:
-        dace = package_folder("dace")
-        if dace is None:
-            raise Unavailable("dace: it is not installed. Run: pip install 'dace>=2.0.0b2'")
-        self._dace = dace
+        self._dace = dace = dace_folder()
         self._command = cxx_command("dace")
         self._flags = ["-std=c++20", "-fPIC", "-fopenmp", "-DNDEBUG", *optimisation_flags(fastmath)]
         self._flags += [f"-I{dace / 'runtime' / 'include'}", f"-I{INCLUDE_FOLDER}"]
-        if blas := package_folder("scipy_openblas64"):
-            self._flags.append(f"-I{blas / 'include'}")
+        if has_blas() and (blas := package_folder("scipy_openblas64")):
+            self._flags += ["-DNP_HAS_BLAS", f"-I{blas / 'include'}"]
         installed = (dace / "version.py").stat().st_mtime_ns
-        core = (INCLUDE_FOLDER / "numpy_scalars.h").read_text(encoding="utf-8")
-        key = repr((cxx_identity("dace"), self._flags, installed, core, _processor()))
+        headers = [header.read_bytes() for header in sorted(INCLUDE_FOLDER.glob("*.h"))]
+        key = repr((cxx_identity("dace"), self._flags, installed, headers, _processor()))
         self._shared = toolchain_folder.absolute() / "dace" / hashlib.sha256(key.encode()).hexdigest()[:16]
         self._header = self._shared / "runtime.h"
 
@@ -71,11 +77,11 @@ class Compiler:
             if finished.exists():
                 return
             self._require_openmp()
-            self._header.write_text("#include <dace/dace.h>\n#include <numpy_scalars.h>\n")
+            self._header.write_text("#include <dace/dace.h>\n#include <numpy_routines.h>\n")
             partial = self._shared / "partial"
             if log := self._run(*self._flags, "-x", "c++-header", self._header, "-o", partial):
                 raise Unavailable(
-                    f"dace: its runtime does not compile ({_first_error(log)}). "
+                    f"dace: its runtime does not compile ({first_error(log)}). "
                     "Set CXX to a compiler with C++20, and check CXXFLAGS",
                     log,
                 )
@@ -86,24 +92,23 @@ class Compiler:
         objects = [source.with_suffix(".o") for source in sources]
         for source, target in zip(sources, objects, strict=True):
             if log := self._run(*self._flags, "-include", self._header, "-c", source, "-o", target):
-                reason = f"dace: the C++ that it generated does not compile ({_first_error(log)})"
-                raise Unsupported(f"{reason}. Try dace:plain", log)
+                raise Unsupported(f"DaCe's C++ does not compile ({first_error(log)})", log)
         if log := self._link(objects, library):
-            raise Unavailable(f"dace: linking failed ({_first_error(log)}). Check CXX and LDFLAGS", log)
+            raise Unavailable(f"dace: linking failed ({first_error(log)}). Check CXX and LDFLAGS", log)
         for target in objects:
             target.unlink()
 
     def compile_loader(self, library: Path) -> None:
         """The stub through which DaCe's own Python classes open a library."""
         if log := self._link([self._dace / "codegen" / "tools" / "dacestub.cpp"], library):
-            raise Unavailable(f"dace: its loader does not compile ({_first_error(log)}). Check CXX", log)
+            raise Unavailable(f"dace: its loader does not compile ({first_error(log)}). Check CXX", log)
 
     def _require_openmp(self) -> None:
         probe = self._shared / "openmp.cpp"
         probe.write_text("#include <omp.h>\nint threads() { return omp_get_max_threads(); }\n")
         if log := self._link([probe], probe.with_suffix(".so")):
             raise Unavailable(
-                f"dace: {Path(self._command[0]).name} cannot build with OpenMP ({_first_error(log)}). "
+                f"dace: {Path(self._command[0]).name} cannot build with OpenMP ({first_error(log)}). "
                 "Install libgomp (libomp-dev for Clang), and check CXX and CXXFLAGS",
                 log,
             )
@@ -115,17 +120,21 @@ class Compiler:
         return self._run("-shared", "-fPIC", "-fopenmp", *inputs, *flags, "-o", library)
 
     def _run(self, *arguments: str | Path) -> str:
-        """The command and its output if it fails, else nothing."""
-        command = [*self._command, *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-        return f"{shlex.join(command)}\n{done.stdout}{done.stderr}" if done.returncode else ""
+        return run_tool([*self._command, *arguments])
+
+
+def run_tool(words: Sequence[str | Path], folder: Path | None = None) -> str:
+    """The command and its output if it fails, else nothing."""
+    command = list(map(str, words))
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
+    return f"{shlex.join(command)}\n{done.stdout}{done.stderr}" if done.returncode else ""
 
 
 def _from_environment(*names: str) -> list[str]:
     return [word for name in names for word in shlex.split(os.environ.get(name, ""))]
 
 
-def _first_error(log: str) -> str:
+def first_error(log: str) -> str:
     lines = log.splitlines()[1:] or ["it gave no message"]
     line = next((line for line in lines if "error" in line), lines[0])
     return line.rpartition("error: ")[2].strip()[:160]

@@ -88,7 +88,7 @@ class Manifest:
     init_parameters: tuple[str, ...]
     uses_blas: bool
     digest: str
-    """Of the lowered kernel, or of the exact arguments where DaCe's front end fixed the shapes."""
+    """Of the lowered kernel, if there is one."""
     interface: Interface | None
     """None for a lowered kernel, whose interface follows from the arguments of each call."""
 

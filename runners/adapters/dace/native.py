@@ -1,6 +1,5 @@
 """Parses a function with DaCe's own Python front end: a hand port, or a kernel left untranslated."""
 
-import inspect
 import re
 import traceback
 import warnings
@@ -39,9 +38,14 @@ def _is_for_dace(hint: Any) -> bool:
     return hint is dace.compiletime or isinstance(hint, dace.data.Data | dace.typeclass)
 
 
+def place_of(function: Any) -> str:
+    code = getattr(function, "f", function).__code__
+    return f"{Path(code.co_filename).name}:{code.co_firstlineno}"
+
+
 def parse(request: Request) -> tuple[Any, Interface]:
     program = as_program(request.function)
-    place = f"{Path(inspect.getfile(program.f)).name}:{program.f.__code__.co_firstlineno}"
+    place = place_of(program)
     if any(len(group) > 1 for group in overlapping_groups(request.args)):
         raise Unsupported(f"{place}: DaCe assumes that arguments do not overlap. Pass separate arrays")
     with warnings.catch_warnings(record=True) as caught:
@@ -50,7 +54,7 @@ def parse(request: Request) -> tuple[Any, Interface]:
             sdfg = program.to_sdfg(*request.args, simplify=False)
         except Exception as error:
             raise Unsupported(
-                f"{_place_of(error) or place}: DaCe's front end failed: {first_line(error)}. "
+                f"{_line_in(error) or place}: DaCe's front end failed: {first_line(error)}. "
                 "Write it with simpler statements, or leave the translation to pybench",
                 traceback.format_exc(),
             ) from error
@@ -105,6 +109,6 @@ def _closure_arrays(program: Any) -> list[tuple[str, Any]]:
     return [(name, getter) for name, (_, _, getter, _) in found.items()]
 
 
-def _place_of(error: Exception) -> str | None:
+def _line_in(error: Exception) -> str | None:
     found = re.search(r'File "(.+?)", line (\d+)', str(error))
     return found and f"{Path(found[1]).name}:{found[2]}"

@@ -1,19 +1,27 @@
 """Runs DaCe's optimiser, and then the user's passes."""
 
-import copy
-from collections.abc import Callable, Sequence
+import json
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import dace
 from dace.transformation.auto import auto_optimize as auto
+from dace.transformation.interstate import LoopToMap, MoveLoopIntoMap
 
-from pybench.runners.adapters.dace.compiler import package_folder
+from pybench.runners.adapters.dace.compiler import has_blas
 from pybench.runners.adapters.dace.framework import first_line
+from pybench.runners.adapters.dace.graph.assembly import ORDERED
 from pybench.runners.failures import Failure
+
+Optimiser = Callable[[Any, Any], None]
+"""Takes the SDFG and the kind of device."""
 
 
 def auto_optimise(sdfg: Any, device: Any) -> None:
-    auto.auto_optimize(sdfg, device, use_gpu_storage=True, find_fast_library_fn=_libraries)
+    with _sparing_ordered_loops(LoopToMap), _sparing_ordered_loops(MoveLoopIntoMap):
+        auto.auto_optimize(sdfg, device, use_gpu_storage=True, find_fast_library_fn=_libraries)
 
 
 def simplify(sdfg: Any, device: Any) -> None:
@@ -26,23 +34,54 @@ def leave_as_it_is(sdfg: Any, device: Any) -> None:
         auto.apply_gpu_storage(sdfg)
         sdfg.apply_gpu_transformations(simplify=False)
     auto.set_fast_implementations(sdfg, device, find_fast_library_fn=_libraries)
+    for nested in sdfg.all_sdfgs_recursive():
+        nested.openmp_sections = False  # a map inside a section would get one thread
 
 
 def apply_passes(sdfg: Any, passes: Sequence[Callable[[Any], object]]) -> list[str]:
+    """Returns a note for each."""
     notes = []
     for change in passes:
-        name = getattr(change, "__name__", "pass")
-        before = copy.deepcopy(sdfg).to_json()
+        name, before = getattr(change, "__name__", type(change).__name__), as_text(sdfg)
         try:
-            change(sdfg)
+            with dace.config.temporary_config():
+                change(sdfg)
             sdfg.validate()
         except Exception as error:
-            raise Failure(
-                f"dace: the pass {name} failed: {first_line(error)}. Mend it", repr(error)
-            ) from error
+            reason = f"dace: the pass {name} failed ({type(error).__name__}: {first_line(error)})"
+            raise Failure(f"{reason}. Mend it, or take it out of the variant", traceback.format_exc()) from error
+        notes.append(f"the pass {name} changed nothing" if as_text(sdfg) == before else f"pass {name} applied")
     return notes
 
 
+def as_text(sdfg: Any) -> str:
+    """DaCe's own file format, without the identifiers that differ on every run."""
+
+    def stable(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: stable(item) for key, item in value.items() if key not in ("guid", "hash")}
+        return [stable(item) for item in value] if isinstance(value, list) else value
+
+    return json.dumps(stable(sdfg.to_json()), indent=1, default=str)
+
+
+@contextmanager
+def _sparing_ordered_loops(transformation: Any) -> Iterator[None]:
+    """auto_optimize has no way to be told which loops to leave alone."""
+    applies = transformation.can_be_applied
+
+    def applies_if_offered(match: Any, *args: Any, **keywords: Any) -> bool:
+        return not match.loop.label.startswith(ORDERED) and applies(match, *args, **keywords)
+
+    transformation.can_be_applied = applies_if_offered
+    try:
+        yield
+    finally:
+        transformation.can_be_applied = applies
+
+
 def _libraries(device: Any) -> list[str]:
-    has_blas = device == dace.DeviceType.CPU and package_folder("scipy_openblas64")
-    return ["OpenBLAS"] if has_blas else []
+    """Only what our builds link with, whatever else DaCe finds installed."""
+    if device == dace.DeviceType.GPU:
+        return []
+    return ["OpenBLAS", "pure"] if has_blas() else ["pure"]

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <complex>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 
@@ -38,6 +39,8 @@ NP_CAST(uint8, uint8_t) NP_CAST(uint16, uint16_t) NP_CAST(uint32, uint32_t) NP_C
 NP_CAST(float32, float) NP_CAST(float64, double)
 NP_CAST(complex64, np_cfloat) NP_CAST(complex128, np_cdouble)
 
+template <class From, class To> NP_INLINE To np_reinterpret(From x, To y) { return memcpy(&y, &x, sizeof y), y; }
+
 NP_INLINE double np_nan() { return std::numeric_limits<double>::quiet_NaN(); }
 NP_INLINE double np_inf() { return std::numeric_limits<double>::infinity(); }
 NP_INLINE np_cdouble np_complex(double real, double imag) { return np_cdouble(real, imag); }
@@ -48,6 +51,7 @@ NP_GENERIC T np_load(const T* base, np_index offset) { return base[offset]; }
 template <class T, class V> NP_INLINE void np_store(T* base, np_index offset, V value) { base[offset] = value; }
 NP_GENERIC T* np_at(T* base, np_index offset) { return base + offset; }
 NP_GENERIC T* np_pick(bool first, const T* a, const T* b) { return const_cast<T*>(first ? a : b); }
+NP_GENERIC void np_claim(T*) {}
 NP_INLINE np_index np_wrap(np_index i, np_index extent) { return i < 0 ? i + extent : i; }
 
 // Faults. A running kernel cannot raise, so it leaves the number of a message for the caller.
@@ -60,11 +64,20 @@ extern "C" __attribute__((weak)) np_index np_take_fault() { return __atomic_exch
 NP_INLINE void np_fail(np_index message) { __atomic_store_n(&np_fault, message, 0); }
 #endif
 
-NP_INLINE np_index np_checked(bool holds, np_index value, np_index message) {
-    if (__builtin_expect(holds, 1)) return value;
-    np_fail(message);
-    return 0;
-}
+// Loops inside a tasklet
+
+struct np_range {
+    struct counter {
+        np_index value;
+        DACE_HDFI np_index operator*() const { return value; }
+        DACE_HDFI void operator++() { ++value; }
+        DACE_HDFI bool operator!=(counter stop) const { return value < stop.value; }
+    };
+    np_index start, stop;
+    DACE_HDFI np_range(np_index start, np_index stop) : start(start), stop(stop) {}
+    DACE_HDFI counter begin() const { return {start}; }
+    DACE_HDFI counter end() const { return {stop}; }
+};
 
 // Parts and tests
 
@@ -231,4 +244,45 @@ NP_GENERIC T np_degrees(T x) { return np_rad2deg(x); }
 NP_GENERIC T np_heaviside(T x, T at_zero) { return x == 0 ? at_zero : x > 0 ? T(1) : x < 0 ? T(0) : x; }
 NP_GENERIC T np_logaddexp(T a, T b) {
     return a == b ? a + T(0.69314718055994530942) : np_maximum(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+}
+
+// Python's integers
+
+NP_INLINE __int128 np_wide(np_index x) { return x; }
+NP_INLINE np_index np_wide_remainder(__int128 a, np_index b) {
+    np_index rest = b == 0 ? 0 : a == np_index(a) ? np_fmod(np_index(a), b) : np_index(a % b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+NP_INLINE np_index np_isqrt(np_index x) {
+    uint64_t root = uint64_t(std::sqrt(double(x)));
+    return root * root > uint64_t(x) ? root - 1 : (root + 1) * (root + 1) <= uint64_t(x) ? root + 1 : root;
+}
+NP_INLINE np_index np_factorial(np_index n) {
+    np_index product = 1;
+    for (; n > 1; --n) product = np_multiply(product, n);
+    return product;
+}
+NP_INLINE np_index np_comb(np_index n, np_index k) {
+    __int128 ways = k <= n;
+    for (np_index i = 0; i < np_minimum(k, n - k); ++i) ways = ways * (n - i) / (i + 1);
+    return ways;
+}
+
+// Searching. NaN is the best for argmax and argmin, and sorts last.
+
+NP_GENERIC bool np_new_maximum(T value, T best) { return np_greater(value, best) || (np_isnan(value) && !np_isnan(best)); }
+NP_GENERIC bool np_new_minimum(T value, T best) { return np_less(value, best) || (np_isnan(value) && !np_isnan(best)); }
+
+template <class A, class B> NP_INLINE bool np_sorts_before(A a, B b) {
+    using T = std::conditional_t<std::is_same_v<A, B>, A, std::conditional_t<np_is_int<A> && np_is_int<B>, np_index, double>>;
+    return np_less(T(a), T(b)) || (np_isnan(b) && !np_isnan(a));
+}
+template <class T, class V> NP_INLINE np_index np_searchsorted(np_index n, const T* table, np_index step, V value, np_index right) {
+    np_index low = 0;
+    while (low < n) {
+        np_index middle = low + (n - low) / 2;
+        T entry = table[middle * step];
+        if (right ? !np_sorts_before(value, entry) : np_sorts_before(entry, value)) low = middle + 1; else n = middle;
+    }
+    return low;
 }

@@ -51,9 +51,9 @@ def as_array(b: Builder, value: Value, dtype: DType | None = None) -> Array:
     return value if dtype is None or dtype == value.dtype else converted(value, dtype)
 
 
-def converted(array: Array, dtype: DType) -> Formula:
+def converted(array: Array, dtype: DType, cheap: bool = True) -> Formula:
     """A copy, as far as NumPy's meaning goes: a formula is stored apart once it is given a name."""
-    cheap = not isinstance(array, Formula) or array.cheap
+    cheap = cheap and (not isinstance(array, Formula) or array.cheap)
     return Formula(array.shape, dtype, lambda index: cast(Scalar(array.at(index), array.dtype), dtype), cheap)
 
 

@@ -166,9 +166,10 @@ class For(Statement):
 
 @dataclass
 class Repeat(Statement):
-    """Until a `Break`."""
+    """Until a `Break`, or for as long as `flag` is true."""
 
     body: Block
+    flag: Variable | None = None
 
 
 @dataclass
@@ -249,6 +250,8 @@ def operands_of(statement: Statement) -> tuple[Expr, ...]:
             return (start, stop)
         case Map(_, extents):
             return extents
+        case Repeat(_, Variable() as flag):
+            return (flag,)
     return ()
 
 

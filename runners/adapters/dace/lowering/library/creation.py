@@ -44,7 +44,7 @@ def _like(b: Builder, prototype: Value, dtype: Value, shape: Value) -> tuple[Sha
 
 def _filled(b: Builder, shape: Shape, dtype: DType | None, value: Value) -> Value:
     source = as_array(b, value, dtype)
-    return converted(broadcast_to(b, source, shape), source.dtype)
+    return converted(broadcast_to(b, source, shape), source.dtype, cheap=False)
 
 
 @lowers(np.full)
@@ -91,7 +91,7 @@ def ascontiguousarray(b: Builder, a: Value, dtype: Value = None) -> Value:
 def array(b: Builder, object: Value, dtype: Value = None, *, copy: Value = True, order: Value = "K", ndmin: Value = 0) -> Value:
     given: Array = asarray(b, object, dtype)
     is_new = isinstance(object, tuple | list)
-    made = converted(given, given.dtype) if copy and not is_new else given
+    made = converted(given, given.dtype, cheap=False) if copy and not is_new else given
     return arranged(made, [*[None] * (ndmin - made.ndim), *range(made.ndim)]) if ndmin else made
 
 

@@ -1,0 +1,173 @@
+"""The stages from a kernel to a shared library."""
+
+import contextlib
+import pickle
+import re
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import dace
+from dace.codegen import codegen
+from dace.codegen.compiler import generate_program_folder
+
+from pybench.runners.adapter import Request
+from pybench.runners.adapters.dace import native, optimise, small_maps
+from pybench.runners.adapters.dace.calls import MANIFEST, library_path
+from pybench.runners.adapters.dace.compiler import Compiler, has_blas
+from pybench.runners.adapters.dace.framework import first_line
+from pybench.runners.adapters.dace.gpu import Gpu
+from pybench.runners.adapters.dace.graph.assembly import to_sdfg
+from pybench.runners.adapters.dace.interface import SDFG_NAME, Interface, Manifest
+from pybench.runners.adapters.dace.lowering.kernel import Lowered
+from pybench.runners.adapters.dace.options import parse_options
+from pybench.runners.adapters.dace.translation import translate
+from pybench.runners.failures import Failure, Unsupported
+
+_USES_PRODUCTS = re.compile(r"np_(matmul|lapack_\w+)\(|cblas_|_MatMult_")
+
+
+@dataclass
+class Draft:
+    """A build on its way."""
+
+    sdfg: Any
+    interface: Interface
+    lowered: Lowered | None
+    notes: list[str]
+    code: str = ""
+    seconds: dict[str, float | None] = field(default_factory=dict)
+
+
+class Building:
+    def __init__(self, request: Request, folder: Path, instrument: Callable[[Any], None] | None = None) -> None:
+        self._request, self._folder, self._instrument = request, folder.absolute(), instrument
+        self._options = parse_options(request.options)
+        self._gpu = Gpu(request.device_index) if request.platform == "gpu" else None
+        self._seconds: dict[str, float | None] = dict.fromkeys(("trace", "lower", "optimise", "back end"))
+
+    def run(self) -> Draft:
+        """Where one of DaCe's optimisers breaks down on a kernel, the next simpler one is tried."""
+        attempts = [(optimise.simplify, "simplify"), (optimise.leave_as_it_is, "")]
+        if self._options.auto_optimize:
+            attempts.insert(0, (optimise.auto_optimise, "auto_optimize"))
+        notes: list[str] = []
+        # DaCe saves an SDFG that it finds fault with in the working folder.
+        with contextlib.chdir(self._folder), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            for optimiser, name in attempts:
+                draft = self._parse()
+                try:
+                    self._finish(draft, optimiser)
+                except Unsupported as error:
+                    if not name:
+                        raise self._blame(draft, error) from error
+                    notes.append(f"built without {name}, after which {error}")
+                else:
+                    break
+        draft.notes += notes
+        draft.seconds = self._seconds
+        return draft
+
+    def _parse(self) -> Draft:
+        with self._timing("trace"):
+            lowered = translate(self._request, self._request.args)
+            if lowered is None:
+                return Draft(*native.parse(self._request), None, [])
+        with self._timing("lower"):
+            sdfg = to_sdfg(lowered, self._request.program.files, on_host=not self._gpu)
+            sdfg.validate()
+        unit = "array expression" if self._options.auto_optimize else "operation"
+        return Draft(sdfg, lowered.interface, lowered, [f"lowered to a map for each {unit}", *lowered.notes])
+
+    def _finish(self, draft: Draft, optimiser: optimise.Optimiser) -> None:
+        sdfg = draft.sdfg
+        with self._timing("optimise"), _daces_own_faults():
+            optimiser(sdfg, dace.DeviceType.GPU if self._gpu else dace.DeviceType.CPU)
+            draft.notes += optimise.apply_passes(sdfg, self._request.passes)
+        sdfg.name = SDFG_NAME
+        if self._instrument:
+            self._instrument(sdfg)
+        with self._timing("back end"):
+            with _daces_own_faults():
+                sources = self._generate(draft)
+            self._compile(sources)
+        if not self._gpu and not has_blas() and _USES_PRODUCTS.search(draft.code):
+            draft.notes.append("DaCe found no BLAS, so products are plain loops (pip install scipy-openblas64)")
+        (self._folder / MANIFEST).write_bytes(pickle.dumps(self._manifest(draft)))
+
+    def _generate(self, draft: Draft) -> list[Path]:
+        marked = small_maps.mark(draft.sdfg) if draft.lowered else []
+        if self._gpu:
+            self._gpu.configure(dace.Config)
+        objects = codegen.generate_code(draft.sdfg)
+        if marked:
+            objects[0].code = small_maps.guard(objects[0].clean_code, marked)
+            draft.notes.append("maps in loops stay on one thread while small")
+        generate_program_folder(draft.sdfg, objects, str(self._folder))
+        sources = sorted(path for path in self._folder.glob("src/**/*") if path.suffix in (".cpp", ".cu"))
+        draft.code = "\n".join(source.read_text(encoding="utf-8") for source in sources)
+        return sources
+
+    def _compile(self, sources: list[Path]) -> None:
+        library = library_path(self._folder)
+        library.parent.mkdir(exist_ok=True)
+        compiler = Compiler(self._request.toolchain_folder, self._options.fastmath)
+        if self._gpu:
+            self._gpu.compile(sources, library, self._options.fastmath)
+        else:
+            compiler.compile(sources, library)
+        if self._options.jit:
+            compiler.compile_loader(library.with_name(f"libdacestub_{SDFG_NAME}.so"))
+
+    def _manifest(self, draft: Draft) -> Manifest:
+        def parameters_of(function: str) -> list[str]:
+            found = re.search(rf"DACE_EXPORTED [^\n(]*{function}_{SDFG_NAME}\(([^)]*)\)\s*{{", draft.code)
+            assert found
+            return [name for name in re.findall(r"(\w+)\s*(?:,|$)", found[1]) if name != "__state"]
+
+        def dtype_of(name: str) -> str | None:
+            data = draft.sdfg.arrays.get(name)
+            if data is not None and not isinstance(data, dace.data.Scalar):
+                return None
+            return str((draft.sdfg.symbols[name] if data is None else data.dtype).as_numpy_dtype().name)
+
+        return Manifest(
+            parameters=tuple((name, dtype_of(name)) for name in parameters_of("__program")),
+            init_parameters=tuple(parameters_of("__dace_init")),
+            uses_blas=b"scipy_" in library_path(self._folder).read_bytes(),
+            digest=draft.lowered.digest if draft.lowered else "",
+            interface=None if draft.lowered else draft.interface,
+        )
+
+    def _blame(self, draft: Draft, error: Unsupported) -> Failure:
+        """With no optimiser in between, C++ that does not compile is the fault of the tasklets that we wrote."""
+        if draft.lowered is None:
+            return Unsupported(f"{native.place_of(self._request.function)}: {error}. Simplify the port", error.log)
+        place = self._request.program.locate(self._request.program.functions[-1].lineno)
+        if error.__cause__ is None and not self._gpu and not self._request.passes:
+            return Failure(f"{place}: {error}. This is a fault in pybench: please report it", error.log)
+        return Unsupported(f"{place}: {error}. Write the kernel with simpler statements", error.log)
+
+    @contextlib.contextmanager
+    def _timing(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self._seconds[stage] = (self._seconds[stage] or 0) + time.perf_counter() - start
+
+
+@contextlib.contextmanager
+def _daces_own_faults() -> Iterator[None]:
+    try:
+        yield
+    except (Failure, MemoryError, OSError):
+        raise
+    except Exception as error:
+        reason = f"DaCe raised {type(error).__name__} ({first_line(error)[:100]})"
+        raise Unsupported(reason, traceback.format_exc()) from error

@@ -1,0 +1,1 @@
+"""Turns a lowered kernel into an SDFG, through DaCe's graph API."""

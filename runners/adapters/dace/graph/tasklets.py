@@ -1,0 +1,152 @@
+"""Writes scalar statements as one tasklet, with memlets that say what it touches."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pybench.runners.adapters.dace.graph.accesses import Access, accesses_in
+from pybench.runners.adapters.dace.lowering import ir
+from pybench.runners.adapters.dace.lowering.listing import Listing
+from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
+
+
+@dataclass(frozen=True)
+class Connection:
+    data: str
+    dtype: ir.DType
+    subset: str = "0"
+    is_pointer: bool = False
+    is_variable: bool = False
+
+
+class Tasklet(Listing):
+    """An element whose position is known beforehand has a connector. The rest go through pointers."""
+
+    def __init__(
+        self,
+        block: ir.Block,
+        symbols: set[str],
+        counters: set[str],
+        dtypes: Mapping[str, ir.DType],
+        shared: set[str],
+    ) -> None:
+        """`counters` are those of the loops and maps around it. `shared` variables are used elsewhere too."""
+        super().__init__()
+        self.inputs: dict[str, Connection] = {}
+        self.outputs: dict[str, Connection] = {}
+        self._symbols, self._counters = symbols, counters
+        self._loads: dict[ir.Element, str] = {}
+        self._stores: dict[ir.Element, str] = {}
+        self._pointers: dict[ir.Buffer, tuple[str, Poly]] = {}
+        accesses = list(accesses_in(block))
+        for buffer in ir.buffers_in(block):
+            self._connect(buffer, [access for access in accesses if buffer in access.place.storage.buffers])
+        before, after = self._declare(block, dtypes, shared)
+        self.code = "\n".join([*before, *self.lines(block), *after])
+
+    def integer(self, poly: Poly) -> str:
+        # DaCe gives a counter with small bounds 32 bits, and the functions want operands of one type.
+        is_sum = all(len(names) <= 1 and abs(factor) <= (1 if names else 2**16) for names, factor in poly.terms)
+        return f"np_int64({poly.text(str if is_sum else 'np_int64({})'.format)})"
+
+    def load(self, place: ir.Element) -> str:
+        return self._loads.get(place) or f"np_load({self._pointer_to(place)})"
+
+    def address(self, pointer: ir.Address) -> str:
+        return f"np_at({self._pointer_to(pointer.first)})"
+
+    def store(self, place: ir.Element, value: str) -> str:
+        if place in self._stores:
+            return f"{self._stores[place]} = {value}"
+        return f"np_store({self._pointer_to(place)}, {value})"
+
+    def loop(self, statement: ir.For) -> str:
+        return f"for {statement.name} in np_range({statement.start}, {statement.stop}):"
+
+    def _pointer_to(self, place: ir.Element) -> str:
+        """The base and the offset."""
+        *others, last = place.storage.buffers
+        base, start = self._pointers[last]
+        for buffer in others:
+            base = f"np_pick({place.storage.selector} == {buffer.selector}, {self._pointers[buffer][0]}, {base})"
+        offset = place.offset
+        if isinstance(offset, Poly):
+            offset -= start
+        elif start != ZERO:
+            offset = ir.call("subtract", offset, start)
+        return f"{base}, {self.expression(offset)}"
+
+    def _connect(self, buffer: ir.Buffer, accesses: list[Access]) -> None:
+        writes = [access for access in accesses if access.written]
+        # An output connector is written when the tasklet ends, so nothing may come after it.
+        if writes and (len(writes) > 1 or not accesses[-1].written or not self._is_direct(writes[0])):
+            self._point(buffer, accesses, written=True)
+            return
+        for access in filter(self._is_direct, accesses):
+            names, side = (self._stores, self.outputs) if access.written else (self._loads, self.inputs)
+            if access.place not in names:
+                names[access.place] = f"{'out' if access.written else 'in'}_{len(side)}"
+                subset = ", ".join(map(str, access.place.index))
+                side[names[access.place]] = Connection(buffer.name, buffer.dtype, subset)
+        if rest := [x for x in accesses if not x.written and (x.spans or x.place not in self._loads)]:
+            self._point(buffer, rest, written=False)
+
+    def _point(self, buffer: ir.Buffer, accesses: list[Access], written: bool) -> None:
+        """Only leading axes are fixed. That leaves a dense block, whose strides DaCe cannot change."""
+        fixed: list[Poly] = []
+        for axis in range(len(buffer.shape)):
+            first, *others = {self._known_index(access, axis) for access in accesses}
+            if first is None or others:
+                break
+            fixed.append(first)
+        subset = ", ".join([*map(str, fixed), *(f"0:{extent_of(n)}" for n in buffer.shape[len(fixed) :])])
+        connection, name = Connection(buffer.name, buffer.dtype, subset, True), f"from_{buffer.name}"
+        self.inputs[name] = connection  # what is not written must stay as it was
+        if written:
+            name = f"into_{buffer.name}"
+            self.outputs[name] = connection
+        strides = zip(fixed, ir.dense_strides(buffer.shape), strict=False)
+        self._pointers[buffer] = (name, sum((index * stride for index, stride in strides), ZERO))
+
+    def _is_direct(self, access: Access) -> bool:
+        axes = range(len(access.place.index))
+        return access.always and all(self._known_index(access, axis) is not None for axis in axes)
+
+    def _known_index(self, access: Access, axis: int) -> Poly | None:
+        """If it is affine in the counters, which is what DaCe's analyses are sound for."""
+        index = access.index_along(axis)
+        if index is None or not index.names <= self._symbols | self._counters:
+            return None
+        if any(index.slope(name).constant is None for name in index.names & self._counters):
+            return None
+        # DaCe rejects an index that is certainly out of range, even in a branch that is never taken.
+        margins = (index, access.place.storage.buffers[0].shape[axis] - 1 - index)
+        return None if any(all(c < 0 for _, c in margin.terms) and margin != ZERO for margin in margins) else index
+
+    def _declare(
+        self, block: ir.Block, dtypes: Mapping[str, ir.DType], shared: set[str]
+    ) -> tuple[list[str], list[str]]:
+        assigned = {statement.name for statement in ir.statements_in(block) if isinstance(statement, ir.Assign)}
+        needed: set[str] = set()
+        overwritten: set[str] = set()
+        for statement in block:
+            operands = [x for inner in ir.statements_in([statement]) for x in ir.operands_of(inner)]
+            needed |= ir.names_in(*operands) - overwritten
+            if isinstance(statement, ir.Assign):
+                overwritten.add(statement.name)
+        needed = (needed | (assigned - overwritten)) & shared
+        before, after = [], []
+        for name in sorted(needed | assigned):
+            dtype = dtypes[name]
+            if name in needed:
+                self.inputs[f"old_{name}"] = Connection(name, dtype, is_variable=True)
+            if name in assigned & shared:
+                self.outputs[f"new_{name}"] = Connection(name, dtype, is_variable=True)
+                after.append(f"new_{name} = {name}")
+            first = f"old_{name}" if name in needed else f"np_{dtype.name}(0)"
+            before.append(f"{name}: dace.{'bool_' if dtype == ir.BOOL else dtype.name} = {first}")
+        return before, after
+
+
+def extent_of(size: Poly) -> Poly:
+    """DaCe has no arrays that are certainly empty."""
+    return size if size.constant is None else Poly.of(max(size.constant, 1))
