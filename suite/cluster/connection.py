@@ -1,5 +1,6 @@
 """All that the client asks of Dask. Nothing here waits without a limit."""
 
+import asyncio
 import contextlib
 import json
 import logging
@@ -17,6 +18,7 @@ from pybench.suite.cluster.identity import describe_self
 from pybench.suite.errors import BadInput, Stopped
 from pybench.suite.text import one_line
 
+_ANSWER_SECONDS = 20  # a worker first imports NumPy, perhaps from a network file system
 _CLOSING_SECONDS = 2
 _GRACE_SECONDS = 1  # for Dask to give up by itself, and say why
 
@@ -31,20 +33,30 @@ class Connection:
 
     def addresses(self) -> set[str]:
         with self._or_lost():
-            return set(self._client.nthreads(callback_timeout=self.scheduler.wait))
+            return set(self._client.nthreads(callback_timeout=max(self.scheduler.wait, _ANSWER_SECONDS)))
 
-    def describe(self, addresses: Sequence[str]) -> dict[str, dict[str, Any] | BaseException]:
-        """What each worker says of itself, or why it cannot. One that is gone or silent is left out."""
+    def describe(self, addresses: Sequence[str]) -> dict[str, dict[str, Any] | str]:
+        """What each worker says of itself, or why it cannot. One that is gone is left out."""
 
-        async def ask() -> Any:
-            return await self._client.run(describe_self, workers=list(addresses), on_error="return")
+        async def ask(address: str) -> dict[str, Any] | str | None:
+            question = self._client.run(describe_self, workers=[address], on_error="return")
+            try:
+                answer = (await asyncio.wait_for(question, _ANSWER_SECONDS)).get(address)
+            except TimeoutError:
+                return f"it did not answer within {_ANSWER_SECONDS} s"
+            if answer is None or isinstance(answer, OSError):
+                return None
+            if isinstance(answer, BaseException):
+                return f"it has no pybench, or another version ({_reason(answer)})"
+            return dict(answer)
+
+        async def ask_each() -> list[dict[str, Any] | str | None]:
+            """Singly, so that a frozen worker does not silence the others."""
+            return await asyncio.gather(*map(ask, addresses))
 
         with self._or_lost():
-            try:
-                answers = self._client.sync(ask, callback_timeout=self.scheduler.wait)
-            except TimeoutError:
-                return {}
-        return {address: answer for address, answer in answers.items() if not isinstance(answer, OSError)}
+            answers = self._client.sync(ask_each)
+        return {address: answer for address, answer in zip(addresses, answers, strict=True) if answer}
 
     def submit(self, order: bytes, addresses: Sequence[str]) -> str:
         """Have one of these workers carry out the order. Returns the key that its events will have."""

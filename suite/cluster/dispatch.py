@@ -61,6 +61,9 @@ def open_cluster(
             raise BadInput(str(error)) from error
         progress.say(f"measuring on {counted(len(roster.hosts), 'host')}")
         cases, options = list(map(with_real_paths, planned)), workers.options
+        most, fewest = max(options.threads, default=0), min(host.cores for host in roster.hosts)
+        if most > fewest:
+            progress.warn(f"{most} threads were asked for, but a host has only {counted(fewest, 'core')}")
         salt = secrets.token_hex() if options.no_cache else ""
         whole = Order(cases, (), pack(cases, workers), options, effort, salt, settings.cache_limit)
         yield Cluster(connection, roster, whole)

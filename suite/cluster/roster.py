@@ -11,7 +11,6 @@ from pybench.suite.cluster.connection import Connection
 from pybench.suite.cluster.identity import source_digest
 from pybench.suite.errors import Stopped
 from pybench.suite.progress import Progress
-from pybench.suite.text import one_line
 
 
 @dataclass(frozen=True)
@@ -74,11 +73,11 @@ class Roster:
         self._left_out[address] = f"{address}: {cause}"
         self._progress.warn(f"the worker {address} is left out: {cause}")
 
-    def _admit(self, answers: Mapping[str, dict[str, Any] | BaseException]) -> None:
+    def _admit(self, answers: Mapping[str, dict[str, Any] | str]) -> None:
         able = {}
         for address, answer in answers.items():
-            if isinstance(answer, BaseException):
-                self.leave_out(address, f"it has no pybench, or another version ({one_line(str(answer))})")
+            if isinstance(answer, str):
+                self.leave_out(address, answer)
             elif obstacle := _obstacle(answer):
                 self.leave_out(address, obstacle)
             else:

@@ -45,8 +45,10 @@ class Table:
 
 
 def overview_table(machine: MachineResults) -> Table:
-    """A row for each workload on which frameworks can be compared, and a column for each framework."""
-    workloads = [results for results in by_workload(machine.results) if len(results) > 1]
+    """A row for each workload and a column for each framework. Empty if no frameworks can be compared."""
+    workloads = by_workload(machine.results)
+    if all(len(results) == 1 for results in workloads):
+        return Table((), ())
     labels = sorted({_label(result) for results in workloads for result in results}, key=framework_order)
     has_speedups = any(result.speedup for results in workloads for result in results)
     rows = []
@@ -82,7 +84,7 @@ def step_table(machine: MachineResults) -> Table:
     """Newest first."""
     steps = [(visit, visit.step) for track in machine.tracks for visit in track.visits if visit.step]
     steps.sort(key=lambda pair: pair[0].run.info.started, reverse=True)
-    headings = (*_SUBJECT, "verdict", "ratio", "old", "new", "at", "since", "what changed")
+    headings = (*_SUBJECT, "verdict", "new / old", "old", "new", "from", "to", "what changed")
     return _table(headings, [_step_row(machine, visit, step) for visit, step in steps])
 
 
@@ -173,6 +175,6 @@ def _step_row(machine: MachineResults, visit: Visit, step: Step) -> list[Cell]:
         Cell(texts["ratio"], judgement.ratio.value if judgement.ratio else None, texts["interval"]),
         Cell(texts["old"], judgement.old),
         Cell(texts["new"], judgement.new),
-        *(Cell(commit_of(run) or name_of(run), detail=date_of(run)[:10]) for run in (visit.run, step.since)),
+        *(Cell(commit_of(run) or name_of(run), detail=date_of(run)[:10]) for run in (step.since, visit.run)),
         Cell("; ".join(step.changes), kind="prose"),
     ]

@@ -150,10 +150,10 @@ def start_dask(tmp_path):
 
 @pytest.fixture(scope="module")
 def two_hosts(tmp_path_factory):
-    """Host a has two workers, one under a nanny. Host b has other hardware, and one core."""
+    """Host a has two workers. Host b has one under a nanny, other hardware, and one core."""
     dask = LocalDask(tmp_path_factory.mktemp("dask"))
     try:
-        dask.add_worker("a", nanny=True)
+        dask.add_worker("a")
         dask.add_worker("a")
         dask.add_worker("b", nanny=True, other_hardware=True)
         dask.await_workers()

@@ -1,12 +1,16 @@
 """What is found out before any work starts."""
 
 import shutil
+import signal
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 
+from pybench.runners.system import usable_cores
+from pybench.suite.cluster import connection
 from pybench.suite.cluster.address import Scheduler
 from pybench.suite.cluster.connection import connect
 from pybench.suite.errors import BadInput
@@ -20,7 +24,7 @@ OLD_NUMBA = """
 """
 
 
-def test_workers_that_cannot_be_used_are_named_before_any_work(start_dask, project):
+def test_workers_that_cannot_be_used_are_named_before_any_work(start_dask, project, monkeypatch):
     dask = start_dask()
     dask.add_worker("bare", startup=WITHOUT_PYBENCH)
     dask.await_workers()
@@ -28,18 +32,27 @@ def test_workers_that_cannot_be_used_are_named_before_any_work(start_dask, proje
     assert "it has no pybench" in project.said.splitlines()[-1]
     assert not project.output.exists()
 
-    dask.add_worker("old", startup=OLD_NUMBA, other_hardware=True)
+    old = dask.add_worker("old", startup=OLD_NUMBA, other_hardware=True)
     dask.add_worker("good")
     dask.await_workers()
-    assert project.run(*FLAGS, "--scheduler", dask.address) == 0, project.said
+    threads = str(usable_cores() + 1)
+    assert project.run(*FLAGS, "--scheduler", dask.address, "--threads", threads) == 0, project.said
+    assert f"{threads} threads were asked for" in project.said
     before_work = project.said.partition("measuring on 1 host")[0]
     assert before_work.count("warning: the worker tcp://127.0.0.1:") == 2
     assert "numba 0.1, not" in before_work
     assert "99c" not in project.stored.measurements[0].case.machine
 
+    old.send_signal(signal.SIGSTOP)
+    monkeypatch.setattr(connection, "_ANSWER_SECONDS", 3)
+    with connect(Scheduler(dask.address), time.monotonic() + 30) as link:
+        answers = list(link.describe(sorted(link.addresses())).values())
+    assert answers.count("it did not answer within 3 s") == 1
+    assert sum(isinstance(answer, dict) for answer in answers) == 1, "a frozen worker silences no other"
+
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_tls_is_set_up_as_the_manual_says(start_dask, project, tmp_path, monkeypatch):
+def test_a_tls_cluster_is_refused_until_it_has_a_worker(start_dask, project, tmp_path, monkeypatch):
     pem = tmp_path / "cluster.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=pybench"
     subprocess.run(
@@ -50,16 +63,14 @@ def test_tls_is_set_up_as_the_manual_says(start_dask, project, tmp_path, monkeyp
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY", str(tmp_path / "key"))
     tls = ("--protocol", "tls", "--tls-ca-file", pem, "--tls-cert", pem, "--tls-key", tmp_path / "key")
     dask = start_dask(*tls)
-    dask.add_worker("a", *tls)
-
     assert dask.address.startswith("tls://")
-    assert project.run(*FLAGS, "--scheduler", dask.address) == 0, project.said
 
-
-def test_a_scheduler_without_workers_is_bad_input(start_dask, project):
-    assert project.run(*FLAGS, "--scheduler", start_dask().address, "--scheduler-wait", "1") == 2
+    assert project.run(*FLAGS, "--scheduler", dask.address, "--scheduler-wait", "1") == 2
     assert "no workers for 1 s. Start one with `dask worker`" in project.said
     assert not project.output.exists()
+
+    dask.add_worker("a", *tls)
+    assert project.run(*FLAGS, "--scheduler", dask.address) == 0, project.said
 
 
 @pytest.mark.parametrize("listens", [False, True], ids=["refuses", "never answers"])

@@ -1,6 +1,5 @@
 """A worker, the scheduler or the client goes away in the middle of a kernel's frameworks."""
 
-import signal
 from pathlib import Path
 
 import psutil
@@ -13,7 +12,10 @@ FLAGS = ("-k", "k.py", "-f", "numpy,numpy:stalls")
 
 @pytest.fixture
 def stall(project, tmp_path, eventually):
-    """Starts a run, and returns once NumPy's row is stored and the next case hangs. It hangs only once."""
+    """Does `cause`, and gives its result and the measuring process once the second case hangs in it.
+
+    By then NumPy's row is stored. The case hangs once for each call.
+    """
     marker = tmp_path / "stalled"
     project.write(
         "k.py",
@@ -39,96 +41,68 @@ def stall(project, tmp_path, eventually):
     )
     project.write("pybench.toml", '[variants."numpy:stalls"]\nsource = "port.py"')
 
-    def start(dask, *flags):
+    def stall(cause, *arguments):
         marker.unlink(missing_ok=True)
-        client = project.start(*FLAGS, "--scheduler", dask.file, *flags)
+        result = cause(*arguments)
         process = psutil.Process(int(eventually(lambda: marker.exists() and marker.read_text())))
         eventually(lambda: project.stored.measurements)
-        return client, process
+        return result, process
 
-    return start
+    return stall
 
 
-def test_a_lost_workers_kernel_is_measured_again_whole_on_another_host(
+def test_a_lost_workers_sibling_goes_on_but_another_host_starts_the_kernel_again(
     start_dask, project, stall, eventually
 ):
     dask = start_dask()
-    doomed = dask.add_worker("b", other_hardware=True)
-    client, measuring = stall(dask)
-    assert project.stored.measurements[0].case.machine != this_machine().id
+    siblings = {worker.pid: worker for worker in [dask.add_worker("b", other_hardware=True) for _ in "12"]}
+    dask.await_workers()
+    client, measuring = stall(project.start, *FLAGS, "--scheduler", dask.file)
+    (first,) = project.stored.measurements
+    assert first.case.machine != this_machine().id
+
+    busy = next(siblings.pop(parent.pid) for parent in measuring.parents() if parent.pid in siblings)
+    _, measuring_again = stall(busy.kill)
+    eventually(lambda: not measuring.is_running())
+    assert project.stored.measurements == (first,)
 
     dask.add_worker("a")
-    doomed.kill()
-
+    siblings.popitem()[1].kill()
     assert client.wait(120) == 0, project.said
     run = project.stored
     assert [(row.status, row.case.machine) for row in run.measurements] == [("ok", this_machine().id)] * 2
     assert list(run.info.machines) == [this_machine().id]
-    assert "was lost" in project.said
-    eventually(lambda: not measuring.is_running())
+    assert project.said.count("was lost") == 2
+    eventually(lambda: not measuring_again.is_running())
 
 
-def test_a_lost_workers_sibling_goes_on_from_its_last_row(start_dask, project, stall):
-    dask = start_dask()
-    workers = {worker.pid: worker for worker in (dask.add_worker("a"), dask.add_worker("a"))}
-    dask.await_workers()
-    client, measuring = stall(dask)
-    first = project.stored.measurements[0]
-
-    next(workers[parent.pid] for parent in measuring.parents() if parent.pid in workers).kill()
-
-    assert client.wait(120) == 0, project.said
-    assert project.said.count("was lost") == 1
-    assert [row.status for row in project.stored.measurements] == ["ok", "ok"]
-    assert project.stored.measurements[0] == first
-
-
-def test_a_stopped_client_stops_the_measuring_and_its_host_goes_on_from_there(
-    start_dask, project, stall, eventually
-):
-    dask = start_dask()
-    dask.add_worker("a")
-    client, measuring = stall(dask)
-    first, resume = project.stored.measurements[0], ("--resume", project.stored.folder)
-
-    client.send_signal(signal.SIGINT)
-    assert client.wait(60) == 130
-    assert f"--scheduler {dask.file}" in project.said
-    eventually(lambda: not measuring.is_running())
-
-    client, measuring = stall(dask, *resume)
-    client.kill()
-    eventually(lambda: not measuring.is_running())
-    eventually(lambda: not list(Path(dask.folder, "cache-a/scratch").iterdir()))
-
-    assert project.run(*resume, "--scheduler", dask.file) == 0, project.said
-    assert project.stored.info.finished
-    assert project.stored.measurements[0] == first
-    assert len(project.stored.measurements) == 2
-
-
-def test_losing_every_worker_or_the_scheduler_leaves_a_run_that_can_be_resumed(
+def test_whichever_part_is_lost_the_measuring_stops_and_the_run_can_be_resumed(
     start_dask, project, stall, eventually
 ):
     dask = start_dask()
     worker = dask.add_worker("a")
-    dask.await_workers()
-    client, _ = stall(dask, "--scheduler-wait", "3")
-    first, resume = project.stored.measurements[0], ("--resume", project.stored.folder)
+    client, measuring = stall(project.start, *FLAGS, "--scheduler", dask.file)
+    (first,), resume = project.stored.measurements, ("--resume", project.stored.folder)
+    client.kill()
+    eventually(lambda: not measuring.is_running())
+    eventually(lambda: not list(Path(dask.folder, "cache-a/scratch").iterdir()))
 
+    client, _ = stall(project.start, *resume, "--scheduler", dask.file, "--scheduler-wait", "3")
     worker.kill()
     assert client.wait(60) == 130
     assert "no workers for 3 s" in project.said
-    assert not project.stored.info.finished
+    assert f"--scheduler {dask.file}" in project.said
 
     dask.add_worker("a")
-    client, measuring = stall(dask, *resume)
+    client, measuring = stall(project.start, *resume, "--scheduler", dask.file)
     dask.scheduler.kill()
     assert client.wait(60) == 130
     assert "was lost. 1 of 2 cases are saved" in project.said
     assert "Traceback" not in project.said
+    assert project.stored.measurements == (first,), "its own host goes on from the last row"
     eventually(lambda: not measuring.is_running())
 
     assert project.run(*resume) == 0, project.said
+    assert project.stored.info.finished
     assert len(project.stored.measurements) == 2
     assert first not in project.stored.measurements, "this host must not add to another's chart"

@@ -35,6 +35,13 @@ def test_a_case_that_failed_before_it_had_a_dtype_stands_beside_the_others(resul
     ]
 
 
+def test_the_overview_leaves_out_no_kernel_once_any_has_frameworks_to_compare(results):
+    results.add(results.timed(1.0, kernel="lone"))
+    assert not tables.overview_table(results.machine)
+    results.add(results.timed(4.0), results.timed(2.0, "jax"))
+    assert [row["kernel"] for row in texts(tables.overview_table(results.machine))] == ["lone", "heat"]
+
+
 def test_the_machines_of_a_cluster_run_are_never_compared(results):
     results.add(results.timed(4.0), results.timed(1.0, "jax", machine="node"))
     results.add(results.timed(9.0, "jax"))
