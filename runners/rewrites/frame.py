@@ -25,6 +25,9 @@ from pybench.runners.rewrites.value_types import (
 
 Variables: TypeAlias = dict[str, Type]
 
+LOST_VIEW = "lost view"
+"""The root of an array that is a copy here and a view in NumPy, so that writing to it would miss."""
+
 
 class NeedsUnrolling(Unsupported):
     """Unrolling a short loop around this would make the axis, or the type, the same every time."""
@@ -47,6 +50,9 @@ class Frame(ABC):
         """The roots of the arrays that it may write to."""
         self.swapped: set[str] = set()
         """Roots whose names were exchanged, so that outside this function any may mean any other."""
+        self.moving_views: set[str] = set()
+        """Compiled variables that hold a view, and which one depends on the path taken."""
+        self.written_views: set[str] = set()
         self.results: list[Type] = []
         self.prelude: list[ast.stmt] | None = None
         """Statements to run before the current one; None where its parts run conditionally."""
@@ -140,15 +146,13 @@ class Frame(ABC):
     def contiguous(self, node: ast.expr) -> ast.expr:
         """The array in C order; for Pythran, as a whole array. It is copied only where it must be."""
         array = nodes.array_of(node)
-        if (
-            array is None
-            or array.layout == "plain"
-            or (self.target.numba and array.layout in ("lazy", "rows"))
-        ):
+        if array is None or array.layout == "plain":
             return node
-        return nodes.settled(
-            typed(template("np.ascontiguousarray(_0)", node), replace(array, layout="plain"))
-        )
+        # Pythran's ascontiguousarray hands a slice back as it is, and may be put off past a write.
+        # Its np.array does neither, and copies nothing that is a whole array already.
+        is_safe = self.target.numba or (array.layout == "lazy" and isinstance(node, ast.Name))
+        function = "np.ascontiguousarray" if is_safe else "np.array"
+        return nodes.settled(typed(template(f"{function}(_0)", node), replace(array, layout="plain")))
 
     def computed(self, node: ast.expr) -> ast.expr:
         """The value now, where Pythran would hand on the expression and work it out later."""

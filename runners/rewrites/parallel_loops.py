@@ -58,7 +58,8 @@ class ParallelLoops:
         _Accumulations(reductions).visit(loop)
         if self.target.pythran:
             clauses = "".join(f" reduction({operator}:{name})" for name, operator in reductions.items())
-            return [ast.copy_location(ast.Expr(ast.Constant(f"omp parallel for{clauses}")), loop), loop]
+            directive = ast.copy_location(ast.Expr(ast.Constant(f"omp parallel for{clauses}")), loop)
+            return [directive, nodes.marked(loop, "parallel")]
         # The counter of a prange is unsigned, and Numba adds that to a signed integer as floats.
         unsigned = f"{nodes.dotted(loop.target)}_unsigned"
         loop.body.insert(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pybench.runners.adapter import Request
 from pybench.runners.arguments import overlapping_groups
 from pybench.runners.frontend.program import Program
-from pybench.runners.rewrites import boundary, liveness, nodes
+from pybench.runners.rewrites import boundary, deep_loops, liveness, nodes
 from pybench.runners.rewrites.convention import Convention, leaves
 from pybench.runners.rewrites.instances import Instance, Instances
 from pybench.runners.rewrites.parallel_loops import ParallelLoops
@@ -47,6 +47,9 @@ def translate(request: Request, target: Target) -> Translation:
     if target.parallel:
         parallel.mark(functions)
         notes.append(_parallel_note(parallel, program))
+    if target.pythran:
+        functions = deep_loops.split(functions)
+        notes += ["a deep loop nest is split into functions"] * (len(functions) > len(used))
     boundary.pass_constants(functions, tables)
     result, written = kernel.result, _written(kernel, parameters)
     keys = result.keys if isinstance(result, Group) and result.kind == "dict" else None

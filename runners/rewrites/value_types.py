@@ -34,6 +34,10 @@ class Array:
     grown: bool = False
     """It may stand for a scalar, as an accumulator that starts at 0 does, and so have one element."""
 
+    @property
+    def is_view(self) -> bool:
+        return self.layout not in ("plain", "lazy")
+
 
 @dataclass(frozen=True)
 class Group:

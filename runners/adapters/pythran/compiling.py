@@ -114,22 +114,43 @@ def _layout_notes(request: Request, translation: Translation) -> list[str]:
 
 
 def _generate_cpp(request: Request, listing: Listing, export: str) -> str:
+    # g++ unrolls what is worth it. Pythran would also copy each array expression, at seconds apiece.
+    skipped = () if request.hand_port else ("LoopFullUnrolling",)
+    try:
+        cpp = _run_pythran(listing, export, skipped)
+    except Exception:
+        try:  # Its inliner trips over one-line helpers that call each other.
+            cpp = _run_pythran(listing, export, (*skipped, "Inlining"))
+        except Exception as error:
+            raise refusals.of_pythran(error, traceback.format_exc(), listing, request.program) from error
+    return _without_macros(_with_shallow_types(cpp), listing)
+
+
+def _run_pythran(listing: Listing, export: str, skipped: tuple[str, ...]) -> str:
     import pythran
     from pythran.config import cfg
     from pythran.spec import spec_parser
 
     # Each C++ statement then comes after a comment that quotes its line, by which errors are traced.
     cfg.set("backend", "annotate", "true")
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            module, _ = pythran.generate_cxx(cxx.MODULE, listing.text, spec_parser(export))
-            cpp = str(module)
-    except Exception as error:
-        raise refusals.of_pythran(error, traceback.format_exc(), listing, request.program) from error
-    # C's headers define macros with names that are ordinary in Python: I, NAN, EOF, M_PI.
-    capitals = sorted(set(re.findall(r"\b[A-Z][A-Z\d_]*\b", listing.text)))
-    return cpp.replace("\nnamespace", "".join(f"\n#undef {name}" for name in capitals) + "\nnamespace", 1)
+    passes = [name for name in cfg.get("pythran", "optimizations").split() if not name.endswith(skipped)]
+    with warnings.catch_warnings(action="ignore"):
+        return str(pythran.generate_cxx(cxx.MODULE, listing.text, spec_parser(export), passes)[0])
+
+
+def _with_shallow_types(cpp: str) -> str:
+    """Each of Pythran's typedefs is built from earlier ones, and g++ walks them as a tree, not a graph.
+
+    Hiding each in a struct took one lattice kernel from over 14 GB and minutes to 3 s.
+    """
+    hidden = r"struct \2_ { typedef \1 hidden; }; typedef typename \2_::hidden \2;"
+    return re.sub(r"(?m)typedef (.*__type\d+.*) (__type\d+);$", hidden, cpp)
+
+
+def _without_macros(cpp: str, listing: Listing) -> str:
+    """C's headers define macros with names that are ordinary in Python: I, NAN, EOF, M_PI, errno."""
+    names = set(re.findall(r"\b(?:[A-Z][A-Z\d_]*|errno|stdin|stdout|stderr)\b", listing.text))
+    return cpp.replace("\nnamespace", "".join(f"\n#undef {name}" for name in sorted(names)) + "\nnamespace", 1)
 
 
 def _with_ascii_names(module: ast.Module) -> ast.Module:

@@ -14,6 +14,8 @@ def of_pythran(error: Exception, log: str, listing: Listing, program: Program) -
     message = str(error.args[0] if error.args else type(error).__name__).partition("\n")[0][:120]
     if missing := re.search(r"(?:[Aa]ttribute|identifier) '(\w+)'", message):
         reason = f"Pythran has no {missing[1]}. {_IN_LOOPS}"
+    elif not isinstance(error, SyntaxError):
+        reason = f"Pythran fails on it with a {type(error).__name__} of its own. {_IN_LOOPS}"
     else:
         reason = f"Pythran refuses it ({message.rstrip('.')}). {_IN_LOOPS}"
     return listing.unsupported(program, getattr(error, "lineno", None), reason, log)
@@ -32,7 +34,7 @@ def of_cxx(output: str, cpp: str, listing: Listing, program: Program) -> Unsuppo
 
 def _source_line(cpp_lines: list[str], lines: list[str]) -> int | None:
     """The line behind the last of `cpp_lines`."""
-    if cpp_lines[-1].lstrip().startswith("typedef"):
+    if cpp_lines[-1].lstrip().startswith(("typedef", "struct __type")):
         return _line_of_type(cpp_lines, lines)
     for text in reversed(cpp_lines):
         quoted = text.strip().removeprefix("//").strip()
@@ -43,7 +45,7 @@ def _source_line(cpp_lines: list[str], lines: list[str]) -> int | None:
 
 def _line_of_type(cpp_lines: list[str], lines: list[str]) -> int | None:
     """Types are declared ahead of all statements, so only the function that one calls shows its place."""
-    alias = re.search(r"__type\d+", cpp_lines[-1])
+    alias = re.search(r"__type\d+\b", cpp_lines[-1])
     declared = (text for text in reversed(cpp_lines) if alias and text.endswith(f" {alias[0]};"))
     called = re.search(r"functor::(\w+?)_?\b", f"{cpp_lines[-1]} {next(declared, '')}")
     places = (number for number, line in enumerate(lines, 1) if called and f"{called[1]}(" in line)

@@ -99,7 +99,8 @@ def _store(frame: Frame, place: ast.expr, value: ast.expr) -> ast.Assign:
     if not isinstance(place, ast.Subscript) or isinstance(type_of(place.value), Group):
         place = subscripts.indexed_node(place, [subscripts.whole()], type_of(place))
     frame.written |= roots_of(type_of(place.value))
-    if array_of(place.value):
+    if array := array_of(place.value):
+        frame.written_views |= {nodes.dotted(place.value)} if array.is_view else set()
         (value,) = calls.as_arrays(frame, [value])
     return ast.Assign([changed(place, ctx=ast.Store())], value)
 

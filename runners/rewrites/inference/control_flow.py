@@ -4,12 +4,12 @@ import ast
 from dataclasses import dataclass, field
 
 from pybench.runners.rewrites import liveness, nodes
-from pybench.runners.rewrites.frame import Frame, NeedsUnrolling, Variables
+from pybench.runners.rewrites.frame import LOST_VIEW, Frame, NeedsUnrolling, Variables
 from pybench.runners.rewrites.inference import assignments, sequences
 from pybench.runners.rewrites.inference.coercion import conversions, joined
 from pybench.runners.rewrites.inference.expressions import truth
 from pybench.runners.rewrites.nodes import changed, type_of
-from pybench.runners.rewrites.value_types import Conflict, Group, arrays_in, is_static, parts_of
+from pybench.runners.rewrites.value_types import Array, Conflict, Group, arrays_in, is_static, parts_of
 
 _MOST_PASSES = 12
 
@@ -43,6 +43,11 @@ class Body:
         prelude = frame.prelude = []
         result = self._statement(statement)
         frame.place = place
+        if LOST_VIEW in frame.written:
+            raise frame.unsupported(
+                "Pythran copies a slice to reshape it, so this write would be lost. "
+                "Reshape the whole array, then slice it"
+            )
         for new in (*prelude, *result):
             if not (frame.is_users and hasattr(new, "lineno")):
                 ast.copy_location(new, place)
@@ -80,6 +85,7 @@ class Body:
         for block, variables in reaching:
             block += conversions(frame, variables, frame.variables)
         self.ended = not reaching
+        self._record_moving_views(node)
         return [ast.If(test, self._filled(branches[0][0]), branches[1][0])]
 
     def _for(self, node: ast.For) -> list[ast.stmt]:
@@ -130,6 +136,7 @@ class Body:
             at = len(block) - bool(block and isinstance(block[-1], ast.Break | ast.Continue))
             block[at:at] = conversions(frame, variables, head)
         frame.variables, self.ended = dict(head), False
+        self._record_moving_views(node)
         loop.body = self._filled(loop.body)
         return [*conversions(frame, before, head), loop]
 
@@ -156,6 +163,12 @@ class Body:
         if loop.orelse and not self.ended:
             jumps.exits.append((loop.orelse, frame.variables))
         return loop, jumps.exits
+
+    def _record_moving_views(self, node: ast.stmt) -> None:
+        rebound = liveness.names_assigned(each for each in ast.walk(node) if isinstance(each, ast.Assign))
+        for variable, found in self.frame.variables.items():
+            if variable in rebound and isinstance(found, Array) and found.is_view:
+                self.frame.moving_views.add(self.frame.spelling(variable, found))
 
     def _filled(self, block: list[ast.stmt]) -> list[ast.stmt]:
         return block or [ast.copy_location(ast.Pass(), self.frame.place)]

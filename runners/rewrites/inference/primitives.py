@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.rewrites import nodes
-from pybench.runners.rewrites.frame import Frame
+from pybench.runners.rewrites.frame import LOST_VIEW, Frame
 from pybench.runners.rewrites.inference.coercion import coerced
 from pybench.runners.rewrites.inference.stand_ins import result_type, value_of
 from pybench.runners.rewrites.nodes import array_of, constant, converted, dtype_name, template, type_of, typed
 from pybench.runners.rewrites.rules.einsum import einsum
+from pybench.runners.rewrites.rules.loop_nest import has_new_axes
 from pybench.runners.rewrites.value_types import (
     INT,
     NONE,
@@ -212,6 +213,7 @@ def _allocated(
 
 for _name in ("zeros", "ones", "empty"):
     _PRIMITIVES.update({f"np.{_name}": _allocation(_name), f"np.{_name}_like": _allocation_like(_name)})
+_PRIMITIVES["np.ndarray"] = _allocation("empty")
 
 
 @_primitive("np.full")
@@ -241,6 +243,8 @@ def _astype(frame: Frame, x: ast.expr, dtype: ast.expr, copy: ast.expr | None = 
         return None
     if found.dtype == wanted and copy is not None and value_of(type_of(copy)) is False:
         return x
+    if found.dtype == wanted and isinstance(found, Array):
+        return _copy(frame, x)
     if found.dtype.kind == "c" and wanted.kind != "c":
         x = frame.expression("_0.real", x)
     is_transposed = frame.target.pythran and getattr(found, "layout", "") == "transposed"
@@ -252,9 +256,12 @@ def _copy(frame: Frame, a: ast.expr, order: Any = None) -> ast.expr | None:
     if (array := array_of(a)) is None:
         return a if nodes.number_of(a) else None
     result = Array(array.dtype, array.ndim, "plain", array.unit)
-    if frame.target.pythran and array.layout == "transposed":
-        return typed(frame.contiguous(a), result)
-    return nodes.settled(typed(template("_0.copy()" if frame.target.numba else "np.array(_0)", a), result))
+    if frame.target.numba:
+        return nodes.settled(typed(template("_0.copy()", a), result))
+    # Pythran's copy skips slices, and its np.array skips whole arrays. So it gets np.array of a slice.
+    is_part = isinstance(a, ast.Subscript) and array_of(a.value) and not has_new_axes(a)
+    text = "np.array(_0)" if is_part or not array.roots else "np.array(_0[:])"
+    return nodes.settled(typed(template(text, a), result))
 
 
 @_primitive("np.asarray", "np.asanyarray")
@@ -319,7 +326,7 @@ def _reshape(frame: Frame, a: ast.expr, shape: ast.expr, order: ast.expr | None 
         return frame.expression(f"_0[{'0, ' * array.ndim}]", a)
     if array.layout in ("view", "transposed"):
         frame.note("a copy before reshaping a view that may not be contiguous")
-    result = Array(array.dtype, ndim, "plain", unit, array.roots)
+    result = Array(array.dtype, ndim, "plain", unit, _roots_after_reshaping(frame, array))
     return nodes.settled(typed(template("_0.reshape(_1)", frame.contiguous(a), lengths), result))
 
 
@@ -331,8 +338,13 @@ def _ravel(frame: Frame, a: ast.expr, order: ast.expr | None = None) -> ast.expr
         a = frame.expression("_0.T", a)
     if (array := array_of(a)) is None:
         return frame.expression("np.array([_0])" if nodes.number_of(a) else "np.array(_0).ravel()", a)
-    result = Array(array.dtype, 1, "plain", roots=array.roots)
+    result = Array(array.dtype, 1, "plain", roots=_roots_after_reshaping(frame, array))
     return nodes.settled(typed(template("_0.ravel()", frame.contiguous(a)), result))
+
+
+def _roots_after_reshaping(frame: Frame, array: Array) -> frozenset[str]:
+    is_lost = frame.target.pythran and array.layout == "rows" and array.roots
+    return array.roots | {LOST_VIEW} if is_lost else array.roots
 
 
 @_primitive("np.transpose")

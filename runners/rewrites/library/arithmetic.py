@@ -39,6 +39,7 @@ def fmin(x: Value, y: Value) -> Value:
     return x if x < y or y != y else y
 
 
+@replaces_ufunc("positive", pythran="iufc")
 @replaces_ufunc("conjugate", pythran="biuf")
 def unchanged(x: Value) -> Value:
     return x

@@ -10,6 +10,7 @@ from pybench.runners.rewrites.rules import elementwise, indexing, scalars, store
 
 _STATEMENT_RULES: tuple[Callable[[ast.stmt, Frame], ast.stmt | None], ...] = (
     stores.store,
+    stores.moving_view,
     stores.lazy_variable,
 )
 _EXPRESSION_RULES: tuple[Callable[[ast.expr, Frame], ast.expr | None], ...] = (

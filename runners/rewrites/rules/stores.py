@@ -110,6 +110,21 @@ def _is_reordered(node: ast.expr, frame: Frame) -> bool:
     )
 
 
+def moving_view(node: ast.stmt, frame: Frame) -> ast.stmt | None:
+    """When a variable that holds one view is given another, Pythran writes the second into the first."""
+    if not (frame.target.pythran and isinstance(node, ast.Assign)):
+        return None
+    if (variable := nodes.dotted(node.targets[0])) not in frame.moving_views:
+        return None
+    if variable in frame.written_views:
+        raise frame.unsupported(
+            f"Pythran cannot write through {variable}, which is now one view and now another. "
+            "Index the array itself"
+        )
+    frame.note("a variable that is given several views holds copies")
+    return changed(node, value=frame.contiguous(node.value))
+
+
 def lazy_variable(node: ast.stmt, frame: Frame) -> ast.stmt | None:
     """Pythran may put off an expression until its variable is used, and misses writes made through views."""
     if not (frame.target.pythran and isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)):
