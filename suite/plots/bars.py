@@ -16,10 +16,12 @@ from pybench.suite.plots.style import (
     MUTED,
     colour,
     label_axis,
+    marks,
     new_figure,
     seconds_tick,
     short,
 )
+from pybench.suite.store.format import LOG_MARK
 from pybench.suite.store.latest import framework_order
 from pybench.suite.text import format_ratio, format_seconds
 
@@ -42,7 +44,8 @@ def time_bars(rows: pd.DataFrame) -> Figure:
         axes.set_xticks([])
     for position, (index, row) in enumerate(rows.iterrows()):
         if row["status"] != "ok":
-            _label_gap(axes, axes.get_xlim()[0], position, f"{row['status']}: {short(row['message'], 70)}")
+            reason = short(row["message"].partition(LOG_MARK)[0], 70)
+            _label_gap(axes, axes.get_xlim()[0], position, f"{row['status']}: {reason}")
             continue
         median = row["median_s"]
         whiskers = [[max(0, median - row["q1_s"])], [max(0, row["q3_s"] - median)]]
@@ -51,9 +54,7 @@ def time_bars(rows: pd.DataFrame) -> Figure:
         )
         versus = "" if row["framework"] == REFERENCE else _versus_numpy(row["speedup"])
         _label_bar(axes, reach[index], position, f"{format_seconds(median)}{versus}")  # type: ignore[call-overload]
-    labels = [
-        short(label, 32) + "†" * old for label, old in zip(rows["label"], rows["outdated"], strict=True)
-    ]
+    labels = [short(row["label"], 32) + marks(row) for _, row in rows.iterrows()]
     axes.set_yticks(range(len(rows)), labels)
     axes.set_ylim(len(rows) - 0.45, -0.55)
     axes.set_xlabel("time per call, shorter is better" + " (log scale)" * bool(logarithmic))
@@ -98,9 +99,7 @@ def _overview(
         for _, row in group.iterrows():
             if row[column] > 0:
                 axes.barh(position, row[column] - start, 0.85, left=start, color=colour(row["label"]))
-                _label_bar(
-                    axes, max(row[column], start), position, text_of(row[column]) + "†" * row["outdated"], 8
-                )
+                _label_bar(axes, max(row[column], start), position, text_of(row[column]) + marks(row), 8)
             else:
                 _label_gap(
                     axes,

@@ -5,6 +5,7 @@ import textwrap
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import matplotlib
 import pandas as pd
@@ -18,6 +19,7 @@ from pybench.suite.text import counted, format_seconds, one_line
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = {"numpy": "#7f7f7f", "jax": "#0072b2", "numba": "#e69f00", "pythran": "#009e73", "dace": "#cc79a7"}
 _OTHER_COLOURS = ("#d55e00", "#56b4e9", "#6a3d9a", "#8c564b", "#9aa41c", "#17becf")
+_WARNING = "warning:"
 FAILURE_COLOUR, MUTED = "#b2182b", "#555555"
 
 
@@ -49,6 +51,11 @@ def colour(label: str) -> str:
     towards, share = ((1, 0.45), (0, 0.35), (1, 0.25), (0, 0.55), (1, 0.6))[zlib.crc32(label.encode()) % 5]
     red, green, blue = (channel + (towards - channel) * share for channel in to_rgb(base))
     return to_hex((red, green, blue))
+
+
+def marks(row: "pd.Series[Any]") -> str:
+    """The signs that the footer explains."""
+    return "†" * bool(row["outdated"]) + "‡" * (_WARNING in row["notes"])
 
 
 def short(text: str, width: int = 48) -> str:
@@ -90,5 +97,6 @@ def _provenance(rows: pd.DataFrame) -> list[str]:
         ", ".join(map(short, rows["machine"].unique())),
         f"the newest of each case, from {runs} runs" if runs > 1 else "",
         "† measured on older code" if rows["outdated"].any() else "",
+        "‡ has a warning in its notes" if rows["notes"].str.contains(_WARNING).any() else "",
         "" if rows["validated"].all() else "answers not validated",
     ]

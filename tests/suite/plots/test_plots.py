@@ -55,6 +55,11 @@ def test_a_framework_keeps_its_colour_whoever_stands_beside_it():
     assert len(set(colours.values())) == 3
 
 
+def test_a_time_with_a_warning_is_marked():
+    (figure,) = drawn("bars", [measured("numpy", 1.0), measured("jax", 2.0, notes="warning: a busy machine")])
+    assert list(bars_of(figure)) == ["numpy", "jax‡"] and "‡ has a warning" in figure.get_supxlabel()
+
+
 def test_a_thousandfold_range_gets_a_log_scale():
     scales = [
         drawn("bars", [measured("numpy", 1.0), measured("jax", fast)])[0].axes[0].get_xscale()
