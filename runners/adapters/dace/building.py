@@ -44,7 +44,9 @@ class Draft:
 
 
 class Building:
-    def __init__(self, request: Request, folder: Path, instrument: Callable[[Any], None] | None = None) -> None:
+    def __init__(
+        self, request: Request, folder: Path, instrument: Callable[[Any], None] | None = None
+    ) -> None:
         self._request, self._folder, self._instrument = request, folder.absolute(), instrument
         self._options = parse_options(request.options)
         self._gpu = Gpu(request.device_index) if request.platform == "gpu" else None
@@ -97,7 +99,9 @@ class Building:
                 sources = self._generate(draft)
             self._compile(sources)
         if not self._gpu and not has_blas() and _USES_PRODUCTS.search(draft.code):
-            draft.notes.append("DaCe found no BLAS, so products are plain loops (pip install scipy-openblas64)")
+            draft.notes.append(
+                "DaCe found no BLAS, so products are plain loops (pip install scipy-openblas64)"
+            )
         (self._folder / MANIFEST).write_bytes(pickle.dumps(self._manifest(draft)))
 
     def _generate(self, draft: Draft) -> list[Path]:
@@ -145,9 +149,11 @@ class Building:
         )
 
     def _blame(self, draft: Draft, error: Unsupported) -> Failure:
-        """With no optimiser in between, C++ that does not compile is the fault of the tasklets that we wrote."""
+        """With no optimiser in between, C++ that does not compile is the fault of our own tasklets."""
         if draft.lowered is None:
-            return Unsupported(f"{native.place_of(self._request.function)}: {error}. Simplify the port", error.log)
+            return Unsupported(
+                f"{native.place_of(self._request.function)}: {error}. Simplify the port", error.log
+            )
         place = self._request.program.locate(self._request.program.functions[-1].lineno)
         if error.__cause__ is None and not self._gpu and not self._request.passes:
             return Failure(f"{place}: {error}. This is a fault in pybench: please report it", error.log)

@@ -32,7 +32,12 @@ _NEVER_LINKED = ("-ffast-math", "-Ofast", "-funsafe-math-optimizations")
 
 
 def optimisation_flags(fastmath: bool) -> list[str]:
-    return [*_COMMON, *_VECTORISE, *(_FAST if fastmath else _STRICT), *_from_environment("CPPFLAGS", "CXXFLAGS")]
+    return [
+        *_COMMON,
+        *_VECTORISE,
+        *(_FAST if fastmath else _STRICT),
+        *_from_environment("CPPFLAGS", "CXXFLAGS"),
+    ]
 
 
 def package_folder(name: str) -> Path | None:

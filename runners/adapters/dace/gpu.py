@@ -33,7 +33,9 @@ def open_driver() -> Any:
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError as error:
-        raise Unavailable(f"dace: no GPU was found (libcuda.so.1 is missing). {advice}", str(error)) from error
+        raise Unavailable(
+            f"dace: no GPU was found (libcuda.so.1 is missing). {advice}", str(error)
+        ) from error
     if status := driver.cuInit(0):
         raise Unavailable(f"dace: no GPU was found (CUDA error {status}). {advice}")
     return driver
@@ -74,8 +76,16 @@ class Gpu:
     def compile(self, sources: Sequence[Path], library: Path, fastmath: bool) -> None:
         code = "".join(source.read_text(encoding="utf-8") for source in sources)
         flags = ["-std=c++20", "-O3", "-w", "-DWITH_CUDA", "--expt-relaxed-constexpr", "-shared"]
-        flags += [f"-arch=sm_{self._capability}", "-ccbin", cxx_command("dace")[-1], "-Xcompiler=-fPIC,-fopenmp"]
-        flags += ["--use_fast_math" if fastmath else "--fmad=false", *shlex.split(os.environ.get("CUDAFLAGS", ""))]
+        flags += [
+            f"-arch=sm_{self._capability}",
+            "-ccbin",
+            cxx_command("dace")[-1],
+            "-Xcompiler=-fPIC,-fopenmp",
+        ]
+        flags += [
+            "--use_fast_math" if fastmath else "--fmad=false",
+            *shlex.split(os.environ.get("CUDAFLAGS", "")),
+        ]
         flags += [f"-I{dace_folder() / 'runtime' / 'include'}", f"-I{INCLUDE_FOLDER}"]
         flags += [flag for header, flag in _LIBRARIES.items() if header in code]
         # nvcc passes its paths through a shell, so it is given short relative ones.
@@ -88,14 +98,22 @@ class Gpu:
 class _Memory:
     def __init__(self, size: int) -> None:
         self.pointer, self.size = ctypes.c_void_p(), ctypes.c_size_t(size)
-        _require(open_driver().cuMemAlloc_v2(ctypes.byref(self.pointer), ctypes.c_size_t(size or 1)), "allocation")
+        _require(
+            open_driver().cuMemAlloc_v2(ctypes.byref(self.pointer), ctypes.c_size_t(size or 1)), "allocation"
+        )
         weakref.finalize(self, open_driver().cuMemFree_v2, self.pointer)
 
     def upload(self, array: np.ndarray) -> None:
-        _require(open_driver().cuMemcpyHtoD_v2(self.pointer, ctypes.c_void_p(array.ctypes.data), self.size), "a copy")
+        _require(
+            open_driver().cuMemcpyHtoD_v2(self.pointer, ctypes.c_void_p(array.ctypes.data), self.size),
+            "a copy",
+        )
 
     def download(self, array: np.ndarray) -> np.ndarray:
-        _require(open_driver().cuMemcpyDtoH_v2(ctypes.c_void_p(array.ctypes.data), self.pointer, self.size), "a copy")
+        _require(
+            open_driver().cuMemcpyDtoH_v2(ctypes.c_void_p(array.ctypes.data), self.pointer, self.size),
+            "a copy",
+        )
         return array
 
 

@@ -40,7 +40,11 @@ def inspect_build(request: Request, folder: Path) -> Inspection:
 def source_line(node: Any) -> str:
     """`file.py:12`, where the node has one."""
     place = node.debuginfo
-    return f"{Path(place.filename).name}:{place.start_line}" if place and place.filename and place.start_line else ""
+    return (
+        f"{Path(place.filename).name}:{place.start_line}"
+        if place and place.filename and place.start_line
+        else ""
+    )
 
 
 def _buffer(draft: Draft, request: Request, sdfg: Any, name: str) -> Buffer | None:
@@ -57,4 +61,6 @@ def _buffer(draft: Draft, request: Request, sdfg: Any, name: str) -> Buffer | No
         for edge in state.in_edges(node)
     )
     location = next(filter(None, map(source_line, writers)), "")
-    return Buffer(name, data.dtype.as_numpy_dtype().name, shape, math.prod(shape) * data.dtype.bytes, location)
+    return Buffer(
+        name, data.dtype.as_numpy_dtype().name, shape, math.prod(shape) * data.dtype.bytes, location
+    )

@@ -30,12 +30,18 @@ class ProgramCall(Compiled):
         if interface.workspaces and not self._workspaces:
             self._workspaces = reserve(interface.workspaces)
         inputs = interface.inputs(args) | self._workspaces
-        parameters = [(name, dtype) for name, dtype in self._manifest.parameters if name not in interface.results]
-        values = [inputs[name] if dtype is None else np.array(inputs[name], dtype)[()] for name, dtype in parameters]
+        parameters = [
+            (name, dtype) for name, dtype in self._manifest.parameters if name not in interface.results
+        ]
+        values = [
+            inputs[name] if dtype is None else np.array(inputs[name], dtype)[()] for name, dtype in parameters
+        ]
         prepared = Prepared(args, interface, self._workspaces, values, [])
         if id(interface) not in self._programs:
             program = _program([*(name for name, _ in parameters), *_results(prepared)])
-            compiled, _ = program.load_precompiled_sdfg(str(self._folder), *values, *_results(prepared).values())
+            compiled, _ = program.load_precompiled_sdfg(
+                str(self._folder), *values, *_results(prepared).values()
+            )
             _forget_shapes(compiled.sdfg)
             self._programs[id(interface)] = program, compiled
         return prepared, self._programs[id(interface)][0]
@@ -72,7 +78,7 @@ def _program(names: list[str]) -> Any:
 
 
 def _forget_shapes(sdfg: Any) -> None:
-    """The symbols are passed. DaCe would solve for them again, from shapes that need not be the buffers' own."""
+    """The symbols are passed. DaCe would solve for them again, from shapes that are not the buffers'."""
     for name, data in sdfg.arrays.items():
         if not data.transient and isinstance(data, dace.data.Array) and data.free_symbols:
             sdfg.arrays[name] = dace.data.Array(data.dtype, (1,))

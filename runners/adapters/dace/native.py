@@ -70,10 +70,10 @@ def parse(request: Request) -> tuple[Any, Interface]:
 def _interface(program: Any, sdfg: Any, request: Request, place: str) -> Interface:
     given = dict(zip(program.argnames, request.args, strict=False))
     for name, value in given.items():
-        if name in sdfg.arrays and sdfg.arrays[name].dtype.as_numpy_dtype() != np.asarray(value).dtype:
-            if isinstance(value, np.ndarray):
-                declared = sdfg.arrays[name].dtype.to_string()
-                raise Unsupported(f"{place}: {name} is declared {declared} but is {value.dtype}. Change one")
+        data = sdfg.arrays.get(name)
+        if isinstance(value, np.ndarray) and data is not None and data.dtype.as_numpy_dtype() != value.dtype:
+            declared = data.dtype.to_string()
+            raise Unsupported(f"{place}: {name} is declared {declared} but is {value.dtype}. Change one")
     try:
         arrays = {name: dace.data.create_datadescriptor(v) for name, v in given.items() if np.ndim(v)}
         symbols = {name: int(size) for name, size in infer_symbols_from_datadescriptor(sdfg, arrays).items()}

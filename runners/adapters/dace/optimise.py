@@ -49,8 +49,12 @@ def apply_passes(sdfg: Any, passes: Sequence[Callable[[Any], object]]) -> list[s
             sdfg.validate()
         except Exception as error:
             reason = f"dace: the pass {name} failed ({type(error).__name__}: {first_line(error)})"
-            raise Failure(f"{reason}. Mend it, or take it out of the variant", traceback.format_exc()) from error
-        notes.append(f"the pass {name} changed nothing" if as_text(sdfg) == before else f"pass {name} applied")
+            raise Failure(
+                f"{reason}. Mend it, or take it out of the variant", traceback.format_exc()
+            ) from error
+        notes.append(
+            f"the pass {name} changed nothing" if as_text(sdfg) == before else f"pass {name} applied"
+        )
     return notes
 
 

@@ -21,7 +21,12 @@ from pybench.runners.adapters.dace.translation import interfaces
 from pybench.runners.arguments import Snapshot
 from pybench.runners.explanation import Profile, Region
 
-_WORTH_TIMING = {"np_matmul": "matrix product", "np_lapack_": "LAPACK", "np_sort": "sort", "np_argsort": "sort"}
+_WORTH_TIMING = {
+    "np_matmul": "matrix product",
+    "np_lapack_": "LAPACK",
+    "np_sort": "sort",
+    "np_argsort": "sort",
+}
 _WORTH_TIMING |= {"np_fft": "FFT", "cblas_": "BLAS", "np_range": "serial loop", "while ": "serial loop"}
 
 
@@ -92,7 +97,9 @@ def _regions(sdfg: Any) -> dict[Any, tuple[str, str]]:
                 names = " + ".join(list(dict.fromkeys(part.label.strip("_") for part in parts))[:3])
                 found[node] = (f"map {names}", next(filter(None, map(source_line, [*parts, node])), ""))
             elif isinstance(node, dace.nodes.Tasklet):
-                kinds = dict.fromkeys(kind for sign, kind in _WORTH_TIMING.items() if sign in node.code.as_string)
+                kinds = dict.fromkeys(
+                    kind for sign, kind in _WORTH_TIMING.items() if sign in node.code.as_string
+                )
                 if kinds:
                     found[node] = (" + ".join(kinds), source_line(node))
     return found

@@ -27,7 +27,9 @@ def mark(sdfg: Any) -> list[tuple[Any, str]]:
     marked: list[tuple[Any, str]] = []
     for state in filter(_is_repeated, sdfg.states()):
         for node in state.scope_children()[None]:
-            is_parallel = isinstance(node, dace.nodes.MapEntry) and node.schedule == dace.ScheduleType.CPU_Multicore
+            is_parallel = (
+                isinstance(node, dace.nodes.MapEntry) and node.schedule == dace.ScheduleType.CPU_Multicore
+            )
             if is_parallel and not node.map.omp_num_threads:
                 node.map.omp_num_threads = _MARK + len(marked)
                 inner = set(node.map.params)
@@ -58,7 +60,9 @@ def guard(code: str, marked: list[tuple[Any, str]]) -> str:
 
 
 def _is_repeated(block: Any) -> bool:
-    return isinstance(block, LoopRegion) or (block.parent_graph is not None and _is_repeated(block.parent_graph))
+    return isinstance(block, LoopRegion) or (
+        block.parent_graph is not None and _is_repeated(block.parent_graph)
+    )
 
 
 def _weight_inside(state: Any, scope: Any) -> int:
@@ -71,6 +75,8 @@ def _weight_inside(state: Any, scope: Any) -> int:
                 total += _weight_inside(inner, None) * (_LOOP_WEIGHT if _is_repeated(inner) else 1)
         elif isinstance(node, dace.nodes.Tasklet):
             code = node.code.as_string
-            operations = 1 + code.count("np_") + 30 * len(_DEAR.findall(code)) + 3000 * len(_DEAREST.findall(code))
+            operations = (
+                1 + code.count("np_") + 30 * len(_DEAR.findall(code)) + 3000 * len(_DEAREST.findall(code))
+            )
             total += operations * (_LOOP_WEIGHT if "np_range" in code or "while" in code else 1)
     return total

@@ -16,7 +16,9 @@ def translate(request: Request, args: Arguments) -> Lowered | None:
         return None
     lowered = lower(request.program, args, fuse=options.auto_optimize, on_host=request.platform == "cpu")
     if not has_blas() and "np_lapack_" in lowered.listing():
-        raise Unavailable("dace: np.linalg needs LAPACK, which was not found. Run: pip install scipy-openblas64")
+        raise Unavailable(
+            "dace: np.linalg needs LAPACK, which was not found. Run: pip install scipy-openblas64"
+        )
     return lowered
 
 

@@ -82,7 +82,9 @@ def may_reorder(loop: ir.For, everywhere: Counter[str]) -> bool:
     if loop.inline or ends_early(loop.body):
         return False
     inside, varying = mentions(loop.body), defined_in(loop.body)
-    assigned = {statement.name for statement in ir.statements_in(loop.body) if isinstance(statement, ir.Assign)}
+    assigned = {
+        statement.name for statement in ir.statements_in(loop.body) if isinstance(statement, ir.Assign)
+    }
     if any(inside[name] < everywhere[name] for name in assigned):
         return False
     accesses = list(accesses_in(loop.body))

@@ -8,7 +8,13 @@ import dace
 from dace.properties import CodeBlock
 from dace.sdfg.state import ConditionalBlock, ControlFlowRegion, LoopRegion
 
-from pybench.runners.adapters.dace.graph.accesses import defined_in, ends_early, is_exit, may_reorder, mentions
+from pybench.runners.adapters.dace.graph.accesses import (
+    defined_in,
+    ends_early,
+    is_exit,
+    may_reorder,
+    mentions,
+)
 from pybench.runners.adapters.dace.graph.tasklets import Connection, Tasklet, extent_of
 from pybench.runners.adapters.dace.interface import SDFG_NAME
 from pybench.runners.adapters.dace.lowering import ir
@@ -52,7 +58,9 @@ class _Assembly:
             self.sdfg.add_scalar(name, _typeclass(dtype))
         for buffer in lowered.buffers:
             shape = [self._symbolic(extent_of(extent)) for extent in buffer.shape]
-            self.sdfg.add_array(buffer.name, shape, _typeclass(buffer.dtype), transient=buffer.role is ir.Role.TRANSIENT)
+            self.sdfg.add_array(
+                buffer.name, shape, _typeclass(buffer.dtype), transient=buffer.role is ir.Role.TRANSIENT
+            )
 
     def fill(self, region: Any, block: ir.Block, counters: set[str]) -> None:
         last = region.add_state(self._label("start"), is_start_block=True)
@@ -70,7 +78,7 @@ class _Assembly:
         )
 
     def _with_simple_tests(self, block: ir.Block) -> ir.Block:
-        """Outside tasklets, each test is one flag, and no loop ends by a jump. The original is left as it is."""
+        """Outside tasklets, each test is one flag, and no loop ends by a jump."""
         result: ir.Block = []
         for statement in block:
             line = statement.line
@@ -115,7 +123,10 @@ class _Assembly:
         if isinstance(first, ir.If):
             node = ConditionalBlock(self._label("branch"), self.sdfg)
             region.add_node(node)
-            for test, block in ((CodeBlock(self._flag(first.condition)), first.body), (None, first.otherwise)):
+            for test, block in (
+                (CodeBlock(self._flag(first.condition)), first.body),
+                (None, first.otherwise),
+            ):
                 arm = ControlFlowRegion(self._label("arm"), self.sdfg)
                 node.add_branch(test, arm)
                 self.fill(arm, block, counters)
@@ -146,9 +157,15 @@ class _Assembly:
         file, line = divmod(max(statement.line for statement in statements), LINES_PER_FILE)
         place = dace.DebugInfo(line, filename=self._files[file])
         label = loop.label if loop else "statements"
-        tasklet = state.add_tasklet(label, _types(code.inputs), _types(code.outputs), code.code, debuginfo=place)
+        tasklet = state.add_tasklet(
+            label, _types(code.inputs), _types(code.outputs), code.code, debuginfo=place
+        )
         tasklet.side_effects = not code.outputs
         entry, leave = self._add_map(state, loop, place) if loop else ((), ())
+        for node in () if code.inputs else entry:
+            state.add_nedge(node, tasklet, dace.Memlet())
+        for node in () if code.outputs else leave:
+            state.add_nedge(tasklet, node, dace.Memlet())
         for connections, is_read in ((code.inputs, True), (code.outputs, False)):
             nodes: dict[str, Any] = {}
             for connector, link in connections.items():
@@ -159,16 +176,14 @@ class _Assembly:
                     state.add_memlet_path(node, *entry, tasklet, dst_conn=connector, memlet=memlet)
                 else:
                     state.add_memlet_path(tasklet, *leave, node, src_conn=connector, memlet=memlet)
-        for node in () if code.inputs else entry:
-            state.add_nedge(node, tasklet, dace.Memlet())
-        for node in () if code.outputs else leave:
-            state.add_nedge(tasklet, node, dace.Memlet())
 
     def _add_map(self, state: Any, loop: ir.Map, place: Any) -> tuple[tuple[Any], tuple[Any]]:
         """An extent that is a variable reaches the map through a connector."""
         variables = sorted({name for extent in loop.extents for name in extent.names} & self._dtypes.keys())
         connectors = {name: self._label("extent") for name in variables}
-        extents = [extent.substitute({k: Poly.of(v) for k, v in connectors.items()}) for extent in loop.extents]
+        extents = [
+            extent.substitute({k: Poly.of(v) for k, v in connectors.items()}) for extent in loop.extents
+        ]
         ranges = {name: f"0:{extent}" for name, extent in zip(loop.names, extents, strict=True)}
         entry, leave = state.add_map(loop.label, ranges, debuginfo=place)
         for name, connector in connectors.items():

@@ -45,7 +45,9 @@ class Tasklet(Listing):
 
     def integer(self, poly: Poly) -> str:
         # DaCe gives a counter with small bounds 32 bits, and the functions want operands of one type.
-        is_sum = all(len(names) <= 1 and abs(factor) <= (1 if names else 2**16) for names, factor in poly.terms)
+        is_sum = all(
+            len(names) <= 1 and abs(factor) <= (1 if names else 2**16) for names, factor in poly.terms
+        )
         return f"np_int64({poly.text(str if is_sum else 'np_int64({})'.format)})"
 
     def load(self, place: ir.Element) -> str:
@@ -67,7 +69,9 @@ class Tasklet(Listing):
         *others, last = place.storage.buffers
         base, start = self._pointers[last]
         for buffer in others:
-            base = f"np_pick({place.storage.selector} == {buffer.selector}, {self._pointers[buffer][0]}, {base})"
+            base = (
+                f"np_pick({place.storage.selector} == {buffer.selector}, {self._pointers[buffer][0]}, {base})"
+            )
         offset = place.offset
         if isinstance(offset, Poly):
             offset -= start
@@ -105,7 +109,10 @@ class Tasklet(Listing):
             name = f"into_{buffer.name}"
             self.outputs[name] = connection
         strides = zip(fixed, ir.dense_strides(buffer.shape), strict=False)
-        self._pointers[buffer] = (name, sum((index * stride for index, stride in strides), ZERO))
+        self._pointers[buffer] = (
+            f"np_base({name})",
+            sum((index * stride for index, stride in strides), ZERO),
+        )
 
     def _is_direct(self, access: Access) -> bool:
         axes = range(len(access.place.index))
@@ -120,12 +127,18 @@ class Tasklet(Listing):
             return None
         # DaCe rejects an index that is certainly out of range, even in a branch that is never taken.
         margins = (index, access.place.storage.buffers[0].shape[axis] - 1 - index)
-        return None if any(all(c < 0 for _, c in margin.terms) and margin != ZERO for margin in margins) else index
+        return (
+            None
+            if any(all(c < 0 for _, c in margin.terms) and margin != ZERO for margin in margins)
+            else index
+        )
 
     def _declare(
         self, block: ir.Block, dtypes: Mapping[str, ir.DType], shared: set[str]
     ) -> tuple[list[str], list[str]]:
-        assigned = {statement.name for statement in ir.statements_in(block) if isinstance(statement, ir.Assign)}
+        assigned = {
+            statement.name for statement in ir.statements_in(block) if isinstance(statement, ir.Assign)
+        }
         needed: set[str] = set()
         overwritten: set[str] = set()
         for statement in block:

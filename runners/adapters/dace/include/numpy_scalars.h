@@ -47,6 +47,8 @@ NP_INLINE np_cdouble np_complex(double real, double imag) { return np_cdouble(re
 
 // Memory that DaCe hands over as a pointer, because the index is not known in advance
 
+// Where the block is one element, DaCe writes the element in place of its pointer.
+NP_GENERIC auto np_base(T& x) { if constexpr (std::is_pointer_v<std::remove_cv_t<T>>) return x; else return &x; }
 NP_GENERIC T np_load(const T* base, np_index offset) { return base[offset]; }
 template <class T, class V> NP_INLINE void np_store(T* base, np_index offset, V value) { base[offset] = value; }
 NP_GENERIC T* np_at(T* base, np_index offset) { return base + offset; }

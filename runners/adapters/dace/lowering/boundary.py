@@ -96,14 +96,20 @@ class Boundary:
             if not b.on_host and first.ndim:
                 raise Inexpressible("on a GPU arguments must be contiguous, and must not overlap. Copy them")
             # No extent describes such a buffer. The nominal one only keeps DaCe from taking it for a scalar.
-            buffer = b.buffer(prefix, first.dtype, symbols((max(first.size, 2),), "span", first_path), Role.ARGUMENT)
+            buffer = b.buffer(
+                prefix, first.dtype, symbols((max(first.size, 2),), "span", first_path), Role.ARGUMENT
+            )
             for path, array in group.items():
                 in_bytes = (array.ctypes.data - first.ctypes.data, *array.strides)
                 if array.dtype != first.dtype or any(step % array.itemsize for step in in_bytes):
-                    raise Inexpressible("arguments overlap with different dtypes, or are not aligned. Copy one")
+                    raise Inexpressible(
+                        "arguments overlap with different dtypes, or are not aligned. Copy one"
+                    )
                 offset, *strides = symbols(tuple(step // array.itemsize for step in in_bytes), "steps", path)
                 steps = tuple((stride,) for stride in strides)
-                self._views[path] = View(symbols(array.shape, path), array.dtype, buffer, (offset,), steps, True)
+                self._views[path] = View(
+                    symbols(array.shape, path), array.dtype, buffer, (offset,), steps, True
+                )
         self.arguments[buffer.name] = first_path
 
     def _argument(self, value: Any, path: Path) -> Value:

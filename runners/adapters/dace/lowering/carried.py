@@ -70,7 +70,9 @@ class Carried:
     def _join(self, key: Key, forms: dict[Key, Form], value: Value) -> Form:
         if key not in forms:
             return self._forms.of(value)
-        return self._forms.join(key, forms[key], value, *([self._entering[key]] if key in self._entering else []))
+        return self._forms.join(
+            key, forms[key], value, *([self._entering[key]] if key in self._entering else [])
+        )
 
     def _attempt(
         self, iteration: Callable[[], bool | Scalar], forms: dict[Key, Form], apart: frozenset[Key]
@@ -100,12 +102,17 @@ class Carried:
             return False
         buffers = set(entering.storage.buffers)
         is_local = all(buffer.role in (Role.TRANSIENT, Role.WORKSPACE) for buffer in buffers)
-        if is_local and sum(not buffers.isdisjoint(view.storage.buffers) for view in self._views_in_use()) == 1:
+        if (
+            is_local
+            and sum(not buffers.isdisjoint(view.storage.buffers) for view in self._views_in_use()) == 1
+        ):
             return True
         slots = attempt.junction.arrays
         is_written = any(attempt.written.intersection(slot.view.storage.buffers) for slot in slots.values())
         is_replaced = key in attempt.leaving and buffers.isdisjoint(attempt.leaving[key].storage.buffers)
-        return is_replaced and not is_written and count is not None and self._b.facts.at_least(count, len(slots))
+        return (
+            is_replaced and not is_written and count is not None and self._b.facts.at_least(count, len(slots))
+        )
 
     def _views_in_use(self) -> Iterator[View]:
         pending = [*self._entering.values(), self._outside, *(f.variables for f in self._it.frames[:-1])]
@@ -124,7 +131,9 @@ class Carried:
             first, second = (set(attempt.leaving[key].storage.buffers) for key, _ in pair)
             if any(buffer.birth > self._start for buffer in first & second):
                 names = " and ".join(str(key[0]) for key, _ in pair)
-                reason = f"{names} name one array from one iteration to the next, and it is written. Use .copy()"
+                reason = (
+                    f"{names} name one array from one iteration to the next, and it is written. Use .copy()"
+                )
                 for buffer in (buffer for _, own in pair for buffer in own.storage.buffers):
                     buffer.read_only_because = reason
                     if buffer in attempt.written:

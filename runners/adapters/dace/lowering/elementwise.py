@@ -11,7 +11,14 @@ from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import BOOL, DType, Shape
 from pybench.runners.adapters.dace.lowering.lists import StoredList
-from pybench.runners.adapters.dace.lowering.memory import allocate, constant_array, fill, in_memory, settle, writable
+from pybench.runners.adapters.dace.lowering.memory import (
+    allocate,
+    constant_array,
+    fill,
+    in_memory,
+    settle,
+    writable,
+)
 from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly
 from pybench.runners.adapters.dace.lowering.scalars import apply_ufunc, common_type, convert
 from pybench.runners.adapters.dace.lowering.sizes import at_least, broadcast_shapes
@@ -122,7 +129,9 @@ def _table(items: Value, dtype: DType | None) -> np.ndarray:
     try:
         return np.array(items, dtype)
     except (ValueError, TypeError, OverflowError) as error:
-        raise Inexpressible("these items do not make an array. Give rows of numbers, of one length") from error
+        raise Inexpressible(
+            "these items do not make an array. Give rows of numbers, of one length"
+        ) from error
 
 
 def _from_counted(b: Builder, items: Counted) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.attributes import get_attribute
 from pybench.runners.adapters.dace.lowering.branches import choose, truth
-from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant, Unstable
+from pybench.runners.adapters.dace.lowering.errors import NotConstant, Unstable
 from pybench.runners.adapters.dace.lowering.inlining import call_value, define, evaluate_all
 from pybench.runners.adapters.dace.lowering.interpreter import Frame, Interpreter, rule
 from pybench.runners.adapters.dace.lowering.iteration import LONGEST_UNROLLING
@@ -148,7 +148,10 @@ def _compare(it: Interpreter, node: ast.Compare) -> Value:
 
 def test_of(it: Interpreter, node: ast.expr) -> bool | Scalar:
     """Where only the truth of `a and b` matters, its sides need not agree in type."""
-    return truth(it.b, _short_circuit(it, node, node.values, True) if isinstance(node, ast.BoolOp) else it.evaluate(node))
+    return truth(
+        it.b,
+        _short_circuit(it, node, node.values, True) if isinstance(node, ast.BoolOp) else it.evaluate(node),
+    )
 
 
 @rule(ast.BoolOp)
@@ -170,7 +173,9 @@ def _short_circuit(it: Interpreter, node: ast.BoolOp, operands: list[ast.expr], 
 
 @rule(ast.IfExp)
 def _conditional(it: Interpreter, node: ast.IfExp) -> Value:
-    return choose(it, test_of(it, node.test), partial(it.evaluate, node.body), partial(it.evaluate, node.orelse))
+    return choose(
+        it, test_of(it, node.test), partial(it.evaluate, node.body), partial(it.evaluate, node.orelse)
+    )
 
 
 @rule(ast.ListComp, ast.GeneratorExp)

@@ -10,7 +10,15 @@ from pybench.runners.adapters.dace.lowering.errors import NotConstant, Unstable
 from pybench.runners.adapters.dace.lowering.ir import DType
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 from pybench.runners.adapters.dace.lowering.scalars import holding_type
-from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, View, as_scalar, describe, is_number
+from pybench.runners.adapters.dace.lowering.values import (
+    Array,
+    Scalar,
+    Value,
+    View,
+    as_scalar,
+    describe,
+    is_number,
+)
 from pybench.runners.adapters.dace.lowering.views import is_dense
 
 Key = tuple[str | int, ...]
@@ -115,7 +123,9 @@ class Forms:
         pairs = zip(old.shape, new.shape, strict=True)
         return Reference(
             old.dtype,
-            tuple(a if a is not None and c is not None and self._b.facts.equal(a, c) else None for a, c in pairs),
+            tuple(
+                a if a is not None and c is not None and self._b.facts.equal(a, c) else None for a, c in pairs
+            ),
             tuple(dict.fromkeys(old.buffers + new.buffers)),
             old.has_own_buffer or new.has_own_buffer,
             old.is_plain and new.is_plain,

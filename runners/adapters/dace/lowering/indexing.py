@@ -23,7 +23,14 @@ from pybench.runners.adapters.dace.lowering.values import (
     cast,
     is_number,
 )
-from pybench.runners.adapters.dace.lowering.views import Axis, arranged, broadcast_to, remap, stretched, window
+from pybench.runners.adapters.dace.lowering.views import (
+    Axis,
+    arranged,
+    broadcast_to,
+    remap,
+    stretched,
+    window,
+)
 
 
 @dataclass(frozen=True)
@@ -119,7 +126,9 @@ def _is_mask(entry: Value) -> bool:
 
 
 def _whole_mask(array: Array, entries: list[Value]) -> Array | None:
-    return entries[0] if len(entries) == 1 and _is_mask(entries[0]) and entries[0].ndim == array.ndim else None
+    return (
+        entries[0] if len(entries) == 1 and _is_mask(entries[0]) and entries[0].ndim == array.ndim else None
+    )
 
 
 def _resolve(b: Builder, array: Array, given: list[Value]) -> Array | _Picks:

@@ -27,7 +27,9 @@ _FOLDED_ON_NUMBERS = (abs, bool, complex, divmod, float, int, max, min, pow, rou
 
 
 def define(it: Interpreter, node: ast.FunctionDef | ast.Lambda) -> Function:
-    return Function(node, it.frame, {name: settle(it.b, it.evaluate(x)) for name, x in _defaults(node).items()})
+    return Function(
+        node, it.frame, {name: settle(it.b, it.evaluate(x)) for name, x in _defaults(node).items()}
+    )
 
 
 def calls_user_code(it: Interpreter, node: ast.AST) -> bool:
@@ -43,7 +45,9 @@ def evaluate_all(it: Interpreter, nodes: Sequence[ast.expr]) -> list[Value]:
     for node in nodes:
         if values and not it.frame.is_prelude and calls_user_code(it, node):
             values = [settle(it.b, value) for value in values]
-        values += items_of(it.b, it.evaluate(node.value)) if isinstance(node, ast.Starred) else [it.evaluate(node)]
+        values += (
+            items_of(it.b, it.evaluate(node.value)) if isinstance(node, ast.Starred) else [it.evaluate(node)]
+        )
     return values
 
 
@@ -71,8 +75,10 @@ def call_value(it: Interpreter, callee: Value, args: list[Value], keywords: dict
                 return callee(*args, **keywords)
         except (ArithmeticError, TypeError, ValueError) as error:
             raise Inexpressible(f"this raises {type(error).__name__} ({error}). Mend it") from error
-    if not isinstance(callee, np.ufunc) and keywords.get("out") is not None:
-        out = keywords["out"]
+    if (callee is np.matmul or callee is np.dot) and len(args) == 3:
+        args, keywords = args[:2], keywords | {"out": args[2]}
+    if (callee is np.matmul or not isinstance(callee, np.ufunc)) and keywords.get("out") is not None:
+        out = settle(it.b, keywords["out"])
         assign(it.b, out, call_value(it, callee, args, {k: v for k, v in keywords.items() if k != "out"}))
         return out
     if written := prelude_for(callee):
@@ -81,12 +87,16 @@ def call_value(it: Interpreter, callee: Value, args: list[Value], keywords: dict
     try:
         inspect.signature(lowering).bind(*args, **keywords)
     except TypeError as error:
-        raise Inexpressible(f"this form of {name_of(callee)} is not lowered ({error}). Use a simpler one") from error
+        raise Inexpressible(
+            f"this form of {name_of(callee)} is not lowered ({error}). Use a simpler one"
+        ) from error
     return lowering(*args, **keywords)
 
 
 def _can_fold(callee: Any, args: list[Value]) -> bool:
-    if any(callee is function for function in _ALWAYS_FOLDED) or isinstance(getattr(callee, "__self__", 0), str):
+    if any(callee is function for function in _ALWAYS_FOLDED) or isinstance(
+        getattr(callee, "__self__", 0), str
+    ):
         return is_plain(args)
     is_arithmetic = (
         isinstance(callee, np.ufunc)
@@ -105,7 +115,9 @@ def _inline(it: Interpreter, function: Function, args: list[Value], keywords: di
         raise Inexpressible(f"{name} recurses too deeply to be inlined. Write it as a loop")
     variables = _bound(it, function, args, keywords)
     # The prelude writes to no argument, so it can take formulas as they are, and fuse with them.
-    variables = {k: v if is_prelude and isinstance(v, Formula) else settle(b, v) for k, v in variables.items()}
+    variables = {
+        k: v if is_prelude and isinstance(v, Formula) else settle(b, v) for k, v in variables.items()
+    }
     is_recursive = any(isinstance(part, ast.Name) and part.id == name for part in ast.walk(node))
     frame = Frame(variables, function.enclosing, is_prelude, is_prelude or is_recursive, b.depth)
     if isinstance(node, ast.Lambda):
@@ -113,7 +125,9 @@ def _inline(it: Interpreter, function: Function, args: list[Value], keywords: di
             result = it.evaluate(node.body)
         return settle(b, result) if isinstance(result, Scalar) else result
     if is_prelude and not it.frame.is_prelude:
-        b.note(f"np.{name.removeprefix('_').replace('linalg_', 'linalg.').replace('fft_', 'fft.')} written out")
+        b.note(
+            f"np.{name.removeprefix('_').replace('linalg_', 'linalg.').replace('fft_', 'fft.')} written out"
+        )
     body = without_jumps(node)
     frame.liveness.analyse(body, {RESULT})
     with it.inside(frame):
@@ -130,7 +144,9 @@ def _defaults(node: ast.FunctionDef | ast.Lambda) -> dict[str, ast.expr]:
     return {arg.arg: default for arg, default in [*pairs, *named] if default}
 
 
-def _bound(it: Interpreter, function: Function, args: list[Value], keywords: dict[str, Value]) -> dict[str, Value]:
+def _bound(
+    it: Interpreter, function: Function, args: list[Value], keywords: dict[str, Value]
+) -> dict[str, Value]:
     parameters, name = function.definition.args, getattr(function.definition, "name", "lambda")
     positional = [arg.arg for arg in [*parameters.posonlyargs, *parameters.args]]
     names = [*positional, *(arg.arg for arg in parameters.kwonlyargs)]

@@ -51,13 +51,18 @@ class _Rewriter:
     def _statement(self, statement: ast.stmt, loop: int | None) -> tuple[list[ast.stmt], set[str]]:
         match statement:
             case ast.Return(value):
-                result = [_located(ast.Assign([ast.Name(RESULT, ast.Store())], value), statement)] if value else []
+                result = (
+                    [_located(ast.Assign([ast.Name(RESULT, ast.Store())], value), statement)] if value else []
+                )
                 return [*result, _set(_RETURNED, True, statement)], {_RETURNED}
             case ast.Break() | ast.Continue():
                 flag = f"<{'broke' if isinstance(statement, ast.Break) else 'continued'} {loop}>"
                 return [_set(flag, True, statement)], {flag}
             case ast.If():
-                (body, first), (orelse, second) = self.block(statement.body, loop), self.block(statement.orelse, loop)
+                (body, first), (orelse, second) = (
+                    self.block(statement.body, loop),
+                    self.block(statement.orelse, loop),
+                )
                 return [_with(statement, body=body, orelse=orelse)], first | second
             case ast.With():
                 body, flags = self.block(statement.body, loop)
@@ -84,7 +89,11 @@ class _Rewriter:
 def _always_jumps(statements: list[ast.stmt]) -> bool:
     return any(
         isinstance(statement, ast.Return | ast.Break | ast.Continue | ast.Raise)
-        or (isinstance(statement, ast.If) and _always_jumps(statement.body) and _always_jumps(statement.orelse))
+        or (
+            isinstance(statement, ast.If)
+            and _always_jumps(statement.body)
+            and _always_jumps(statement.orelse)
+        )
         for statement in statements
     )
 

@@ -8,7 +8,15 @@ from pybench.runners.adapters.dace.lowering.forms import Form, Key, Number, Refe
 from pybench.runners.adapters.dace.lowering.ir import BOOL, INDEX, Expr
 from pybench.runners.adapters.dace.lowering.memory import allocate, copy_of, fill
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
-from pybench.runners.adapters.dace.lowering.values import Scalar, Value, View, as_scalar, cast, flat_view, literal
+from pybench.runners.adapters.dace.lowering.values import (
+    Scalar,
+    Value,
+    View,
+    as_scalar,
+    cast,
+    flat_view,
+    literal,
+)
 
 
 class _ArraySlot:
@@ -32,7 +40,7 @@ class _ArraySlot:
     def moves(self, view: View | None) -> dict[str, Expr]:
         """That point it at `view`."""
         if view is None:
-            return {name: ZERO for name in self._variables.values()}
+            return dict.fromkeys(self._variables.values(), ZERO)
         parts = {"selector": view.storage.selector, "offset": view.offset}
         parts |= {f"extent {axis}": extent for axis, extent in enumerate(view.shape)}
         parts |= {f"stride {axis}": stride for axis, stride in enumerate(view.strides)}
@@ -109,7 +117,9 @@ class Junction:
         """This call takes the path that brings `leaves`, so what is known of them stays known."""
         for key in self._numbers.keys() & leaves.keys():
             if (known := as_scalar(leaves[key]).known) is not None:
-                self.values[key] = replace(self.values[key], expr=ir.Variable(self._numbers[key]), known=known)
+                self.values[key] = replace(
+                    self.values[key], expr=ir.Variable(self._numbers[key]), known=known
+                )
 
     def _readers(self, key: Key, pending: dict[Key, View]) -> list[Key]:
         own = self.arrays[key].own
@@ -118,5 +128,7 @@ class Junction:
 
 
 def _same_elements(b: Builder, view: View, own: View) -> bool:
-    pairs = zip((view.offset, *view.shape, *view.strides), (own.offset, *own.shape, *own.strides), strict=True)
+    pairs = zip(
+        (view.offset, *view.shape, *view.strides), (own.offset, *own.shape, *own.strides), strict=True
+    )
     return all(b.facts.equal(left, right) for left, right in pairs)

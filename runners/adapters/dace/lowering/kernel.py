@@ -36,7 +36,9 @@ class Lowered:
     notes: tuple[str, ...]
 
     def listing(self, locate: Callable[[int], str] | None = None) -> str:
-        used = ir.names_in(*(e for statement in ir.statements_in(self.body) for e in ir.operands_of(statement)))
+        used = ir.names_in(
+            *(e for statement in ir.statements_in(self.body) for e in ir.operands_of(statement))
+        )
         scalars = self.numbers | {name: dtype for name, dtype in self.variables.items() if name in used}
         declared = [f"{x.name}: {x.dtype}{list(x.shape)}  # {x.role.value}" for x in self.buffers]
         declared += [f"{name}: {dtype}" for name, dtype in scalars.items()]
@@ -80,7 +82,11 @@ def _lower(program: Program, args: Arguments, b: Builder, stored: dict[Site, Ite
     buffers = list(dict.fromkeys([*ir.buffers_in(body), *boundary.results]))
     names = {buffer.name for buffer in buffers}
     interface = Interface(
-        arguments={name: path for name, path in boundary.arguments.items() if name in names or name in boundary.numbers},
+        arguments={
+            name: path
+            for name, path in boundary.arguments.items()
+            if name in names or name in boundary.numbers
+        },
         fixed={**b.facts.symbols, **{name: table for name, table in b.constants.items() if name in names}},
         results={x.name: (tuple(b.facts.known(n) or 0 for n in x.shape), x.dtype) for x in boundary.results},
         workspaces={x.name: x.dtype for x in buffers if x.role is ir.Role.WORKSPACE},

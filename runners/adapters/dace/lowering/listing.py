@@ -21,7 +21,7 @@ class Listing:
             case ir.Call(function, args):
                 return f"{function}({', '.join(map(self.expression, args))})"
             case ir.Select(condition, then, otherwise):
-                return f"({self.expression(then)} if {self.expression(condition)} else {self.expression(otherwise)})"
+                return "({} if {} else {})".format(*map(self.expression, (then, condition, otherwise)))
             case ir.Wide(poly):
                 return poly.text(lambda name: f"np_wide({name})")
             case ir.Address():
@@ -33,7 +33,9 @@ class Listing:
 
     def load(self, place: ir.Element) -> str:
         names = ", ".join(buffer.name for buffer in place.storage.buffers)
-        owner = f"choose({place.storage.selector}, {names})" if isinstance(place.storage, ir.Choice) else names
+        owner = (
+            f"choose({place.storage.selector}, {names})" if isinstance(place.storage, ir.Choice) else names
+        )
         return f"{owner}{'.flat' * place.flat}[{', '.join(map(self.expression, place.index))}]"
 
     def address(self, pointer: ir.Address) -> str:

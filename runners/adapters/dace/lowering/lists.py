@@ -50,7 +50,9 @@ class FixedList(list[Value]):
             return
         if self.site and (item := item_type(b, [*self, *new])):
             raise ListChanges(self.site, item)
-        raise NotConstant("a list cannot change like this in a loop or branch. Allocate an array, and fill it")
+        raise NotConstant(
+            "a list cannot change like this in a loop or branch. Allocate an array, and fill it"
+        )
 
 
 class FixedDict(dict[Value, Value]):

@@ -81,7 +81,9 @@ def _counted(loop: _Loop, items: Counted, peeled: int) -> None:
             rest = Counted(items.count - 1, lambda k: items.item(k + 1), start + 1)
             loop.unless(loop.iteration(items.item(ZERO)), lambda: _counted(loop, rest, peeled + 1))
             return
-        can_unroll = isinstance(error, NotConstant | Unstable) and count is not None and count <= LONGEST_UNROLLING
+        can_unroll = (
+            isinstance(error, NotConstant | Unstable) and count is not None and count <= LONGEST_UNROLLING
+        )
         if not can_unroll or loop.prefers_stored_list(error, items.count.constant):
             raise
         b.note("loop unrolled")

@@ -42,7 +42,9 @@ def allocate(b: Builder, shape: Shape, dtype: DType, dense: bool = False) -> Vie
 
 def workspace(b: Builder, dtype: DType) -> ir.Buffer:
     if not b.on_host:
-        raise Inexpressible("on a GPU an array's size cannot depend on data. Allocate it for the largest case")
+        raise Inexpressible(
+            "on a GPU an array's size cannot depend on data. Allocate it for the largest case"
+        )
     return b.buffer("work", dtype, (Poly.of(CAPACITY),), Role.WORKSPACE)
 
 
@@ -130,7 +132,9 @@ def _clashes(b: Builder, place: ir.Element, value: Expr, index: Shape, shape: Sh
         same_axes = load.storage is place.storage and load.flat == place.flat
         pairs = zip(load.index, place.index, strict=True) if same_axes else [(load.offset, place.offset)]
         return any(
-            isinstance(read, Poly) and isinstance(write, Poly) and b.facts.differ(read.substitute(elsewhere), write)
+            isinstance(read, Poly)
+            and isinstance(write, Poly)
+            and b.facts.differ(read.substitute(elsewhere), write)
             for read, write in pairs
         )
 

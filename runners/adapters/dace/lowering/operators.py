@@ -58,7 +58,9 @@ def operate(b: Builder, kind: type[ast.AST], *operands: Value) -> Value:
         return _on_sequences(b, kind, function, operands)
     if all(map(is_plain, operands)):
         return _folded(function, operands)
-    if kind in (ast.Eq, ast.NotEq) and any(operand is None or isinstance(operand, str) for operand in operands):
+    if kind in (ast.Eq, ast.NotEq) and any(
+        operand is None or isinstance(operand, str) for operand in operands
+    ):
         return kind is ast.NotEq
     if kind is ast.Mod and isinstance(operands[1], int) and operands[1] == 2**64:
         return operate(b, ast.BitAnd, operands[0], 2**64 - 1)
@@ -73,9 +75,13 @@ def _folded(function: Callable[..., Any], operands: tuple[Value, ...]) -> Value:
         raise Inexpressible(f"this raises {type(error).__name__} ({error}). Mend it") from error
 
 
-def _on_sequences(b: Builder, kind: type[ast.AST], function: Callable[..., Any], operands: tuple[Value, ...]) -> Value:
+def _on_sequences(
+    b: Builder, kind: type[ast.AST], function: Callable[..., Any], operands: tuple[Value, ...]
+) -> Value:
     if kind is ast.Mult:
-        operands = tuple(x if isinstance(x, tuple | list) else constant(x, "a repeat count") for x in operands)
+        operands = tuple(
+            x if isinstance(x, tuple | list) else constant(x, "a repeat count") for x in operands
+        )
     elif kind is not ast.Add:
         operands = constant(operands, "what is compared with a tuple")
     result = _folded(function, operands)

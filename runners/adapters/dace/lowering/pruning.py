@@ -10,7 +10,9 @@ def prune(body: ir.Block, returned_workspaces: set[str]) -> ir.Block:
 
     def is_wanted(storage: ir.Storage) -> bool:
         return any(
-            buffer in needed or buffer.role in (Role.ARGUMENT, Role.RESULT) or buffer.name in returned_workspaces
+            buffer in needed
+            or buffer.role in (Role.ARGUMENT, Role.RESULT)
+            or buffer.name in returned_workspaces
             for buffer in storage.buffers
         )
 
@@ -35,7 +37,9 @@ def prune(body: ir.Block, returned_workspaces: set[str]) -> ir.Block:
             if id(statement) not in kept and has_effect(statement):
                 kept.add(id(statement))
                 operands = ir.operands_of(statement)
-                needed.update(ir.names_in(*operands), *(place.storage.buffers for place in ir.places_in(*operands)))
+                needed.update(
+                    ir.names_in(*operands), *(place.storage.buffers for place in ir.places_in(*operands))
+                )
     return _only(body, kept)
 
 

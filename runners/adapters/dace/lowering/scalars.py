@@ -19,7 +19,18 @@ _PYTHON_TYPES = {"i": int, "u": int, "f": float, "c": complex}
 _COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
 _BITWISE = {"bitwise_and", "bitwise_or", "bitwise_xor"}
 _LONGEST_PRODUCT = 16
-_ABSENT = {"frexp", "modf", "divmod", "spacing", "logaddexp2", "isnat", "matmul", "vecdot", "matvec", "vecmat"}
+_ABSENT = {
+    "frexp",
+    "modf",
+    "divmod",
+    "spacing",
+    "logaddexp2",
+    "isnat",
+    "matmul",
+    "vecdot",
+    "matvec",
+    "vecmat",
+}
 _POLYNOMIAL: dict[str, Callable[..., Poly]] = {
     "add": Poly.__add__,
     "subtract": Poly.__sub__,
@@ -72,7 +83,9 @@ def common_type(*operands: Scalar) -> tuple[DType, bool]:
 def select(condition: Scalar, then: Scalar, otherwise: Scalar) -> Scalar:
     dtype, weak = holding_type(then, otherwise)
     known = None if condition.known is None else (then if condition.known else otherwise).known
-    return Scalar(ir.Select(cast(condition, BOOL), cast(then, dtype), cast(otherwise, dtype)), dtype, weak, known)
+    return Scalar(
+        ir.Select(cast(condition, BOOL), cast(then, dtype), cast(otherwise, dtype)), dtype, weak, known
+    )
 
 
 def holding_type(*values: Scalar) -> tuple[DType, bool]:
@@ -107,12 +120,16 @@ def _loop_dtypes(ufunc: np.ufunc, operands: Sequence[Scalar]) -> list[DType]:
     if ufunc.__name__ in _COMPARISONS and all(operand.dtype.kind in "iu" for operand in operands):
         return [*(operand.dtype for operand in operands), BOOL]  # by value, whatever the widths
     all_weak = all(operand.weak for operand in operands)
-    kinds = [_PYTHON_TYPES.get(o.dtype.kind, o.dtype) if o.weak and not all_weak else o.dtype for o in operands]
+    kinds = [
+        _PYTHON_TYPES.get(o.dtype.kind, o.dtype) if o.weak and not all_weak else o.dtype for o in operands
+    ]
     try:
         return [supported_dtype(dtype) for dtype in ufunc.resolve_dtypes((*kinds, None))]
     except TypeError as error:
         dtypes = " and ".join(str(operand.dtype) for operand in operands)
-        raise Inexpressible(f"{ufunc.__name__} does not take {dtypes}. Keep each variable to one type") from error
+        raise Inexpressible(
+            f"{ufunc.__name__} does not take {dtypes}. Keep each variable to one type"
+        ) from error
 
 
 def _as_polynomials(b: Builder, operands: Sequence[Scalar], args: Sequence[Expr]) -> list[Poly]:
@@ -144,14 +161,22 @@ def _constant_power(base: Scalar, exponent: Scalar, dtype: DType) -> Expr | None
 def _python_integers(b: Builder, ufunc: np.ufunc, operands: Sequence[Scalar]) -> Scalar:
     """Python's have no width. Ours wrap at 64 bits, which a mask or a modulus makes the same thing."""
     name, first, last = ufunc.__name__, operands[0], operands[-1]
-    if name == "remainder" and isinstance(first.expr, Poly) and last.dtype == INDEX:
-        if first.expr.degree > 1 or any(abs(coefficient) > 2**16 for _, coefficient in first.expr.terms):
-            return Scalar(ir.call("wide_remainder", ir.Wide(first.expr), last.expr), INDEX)
+    if (
+        name == "remainder"
+        and isinstance(first.expr, Poly)
+        and last.dtype == INDEX
+        and _may_overflow(first.expr)
+    ):
+        return Scalar(ir.call("wide_remainder", ir.Wide(first.expr), last.expr), INDEX)
     if name == "power" and _is_negative(b, last):
         return apply_ufunc(b, ufunc, _retyped(first, FLOAT), last)
     if name not in _COMPARISONS and any(operand.dtype == _UNSIGNED for operand in operands):
         operands = [_retyped(operand, _UNSIGNED) for operand in operands]
     return apply_ufunc(b, ufunc, *operands)
+
+
+def _may_overflow(poly: Poly) -> bool:
+    return poly.degree > 1 or any(abs(coefficient) > 2**16 for _, coefficient in poly.terms)
 
 
 def _is_negative(b: Builder, exponent: Scalar) -> bool:

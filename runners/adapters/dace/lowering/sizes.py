@@ -115,7 +115,9 @@ def slice_along(b: Builder, key: slice, extent: Poly) -> tuple[Poly, Poly, Poly]
     first, last = clipped(start, high if backwards else low), clipped(stop, low if backwards else high)
     length = steps_within(b, last - first, step)
     if not b.facts.at_least(length, 0):
-        length = ZERO if b.facts.is_given(length) else b.hold_index(ir.call("maximum", length, ZERO), ZERO, extent)
+        length = (
+            ZERO if b.facts.is_given(length) else b.hold_index(ir.call("maximum", length, ZERO), ZERO, extent)
+        )
     if start is not None and stop is not None and stop - start == step == ONE and length.constant is None:
         # x[k:k+1] keeps an axis for broadcasting, which needs a length of 1 when compiling.
         b.require(ir.call("equal", length, ONE), "a slice of one element is out of range. Test its index")

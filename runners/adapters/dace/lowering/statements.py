@@ -36,6 +36,12 @@ def _assign(it: Interpreter, node: ast.Assign) -> None:
         bind(it, target, value)
 
 
+@rule(ast.AnnAssign)
+def _annotated(it: Interpreter, node: ast.AnnAssign) -> None:
+    if node.value:
+        bind(it, node.target, it.evaluate(node.value))
+
+
 @rule(ast.AugAssign)
 def _update(it: Interpreter, node: ast.AugAssign) -> None:
     b = it.b
@@ -80,7 +86,9 @@ def _with(it: Interpreter, node: ast.With) -> None:
 @rule(ast.Assert)
 def _assert(it: Interpreter, node: ast.Assert) -> None:
     holds = as_scalar(test_of(it, node.test))
-    reason = it.evaluate(node.msg) if node.msg and it.frame.is_prelude else "an assertion fails. Check the inputs"
+    reason = (
+        it.evaluate(node.msg) if node.msg and it.frame.is_prelude else "an assertion fails. Check the inputs"
+    )
     if not holds.known:
         it.b.require(holds.expr, reason)
 

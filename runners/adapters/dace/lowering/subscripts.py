@@ -9,7 +9,13 @@ from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.elementwise import as_array, elementwise
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant
 from pybench.runners.adapters.dace.lowering.iteration import as_item
-from pybench.runners.adapters.dace.lowering.lists import FixedDict, FixedList, StoredList, fixed_list, item_type
+from pybench.runners.adapters.dace.lowering.lists import (
+    FixedDict,
+    FixedList,
+    StoredList,
+    fixed_list,
+    item_type,
+)
 from pybench.runners.adapters.dace.lowering.memory import settle
 from pybench.runners.adapters.dace.lowering.values import (
     Array,

@@ -2,9 +2,9 @@
 
 import ast
 
-from pybench.runners.adapters.dace.lowering.elementwise import assign
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.interpreter import Interpreter
+from pybench.runners.adapters.dace.lowering.ir import Role
 from pybench.runners.adapters.dace.lowering.iteration import items_of
 from pybench.runners.adapters.dace.lowering.jumps import RESULT
 from pybench.runners.adapters.dace.lowering.lists import fixed_list
@@ -19,7 +19,9 @@ def bind(it: Interpreter, target: ast.expr, value: Value) -> None:
     b = it.b
     match target:
         case ast.Name(name):
-            stays_formula = it.frame.is_prelude and isinstance(value, Formula) and (value.cheap or name == RESULT)
+            stays_formula = (
+                it.frame.is_prelude and isinstance(value, Formula) and (value.cheap or name == RESULT)
+            )
             value = value if stays_formula and b.depth == it.frame.depth else settle(b, value)
             it.frame.variables[name] = value
         case ast.Subscript(owner, key):
@@ -28,9 +30,19 @@ def bind(it: Interpreter, target: ast.expr, value: Value) -> None:
         case ast.Tuple(parts) | ast.List(parts):
             _unpack(it, parts, [settle(b, item) for item in items_of(b, value)])
         case ast.Attribute(ast.Name(name), "shape"):
-            raise Inexpressible(f"assigning to .shape is not lowered. Write {name} = {name}.reshape(...)")
+            _reshape_in_place(it, name, value)
         case _:
             raise Inexpressible("this cannot be assigned to. Assign to a name or to elements of an array")
+
+
+def _reshape_in_place(it: Interpreter, name: str, shape: Value) -> None:
+    old = it.frame.variables.get(name)
+    is_local = isinstance(old, View) and all(x.role is not Role.ARGUMENT for x in old.storage.buffers)
+    if not isinstance(old, View) or not is_local or it.b.depth:
+        raise Inexpressible(f"assigning to .shape is not lowered here. Write {name} = {name}.reshape(...)")
+    new = reshape(it.b, old, as_shape(it.b, shape))
+    for frame in it.frames:
+        frame.variables.update({alias: new for alias, value in frame.variables.items() if value is old})
 
 
 def _unpack(it: Interpreter, parts: list[ast.expr], items: list[Value]) -> None:

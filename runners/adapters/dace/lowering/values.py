@@ -140,7 +140,11 @@ def literal(value: Any, dtype: DType) -> Expr:
     if dtype.kind == "c":
         text = f"np_complex({_real_text(number.real)}, {_real_text(number.imag)})"
     else:
-        text = _real_text(number) if dtype.kind == "f" else str(int(number) % 2**64 if number == -(2**63) else int(number))
+        text = (
+            _real_text(number)
+            if dtype.kind == "f"
+            else str(int(number) % 2**64 if number == -(2**63) else int(number))
+        )
     return ir.Literal(f"np_{dtype.name}({text})")
 
 

@@ -89,7 +89,9 @@ def is_dense(b: Builder, view: View) -> bool:
 def reshape(b: Builder, array: Array, wish: Shape) -> Array:
     free = [b.facts.known(extent) == -1 for extent in wish]
     rest = product(extent for extent, is_free in zip(wish, free, strict=True) if not is_free)
-    shape = tuple(quotient(b, array.size, rest) if f else extent for extent, f in zip(wish, free, strict=True))
+    shape = tuple(
+        quotient(b, array.size, rest) if f else extent for extent, f in zip(wish, free, strict=True)
+    )
     if b.facts.is_given(array.size - product(shape)) and not b.facts.equal(array.size, product(shape)):
         raise Inexpressible("the new shape has another size. Check the shapes")
     if (axes := _split_axes(b, array.shape, shape)) is not None:

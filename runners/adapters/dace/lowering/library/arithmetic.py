@@ -13,6 +13,7 @@ from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign,
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import BOOL, INDEX, DType
 from pybench.runners.adapters.dace.lowering.library.table import lowers
+from pybench.runners.adapters.dace.lowering.memory import settle
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, apply_ufunc, common_type, convert, fold
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
@@ -31,8 +32,32 @@ _MATH_SPELLINGS = {"pow": "power", "atan2": "arctan2"} | {
     f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 }
 _SAME_IN_MATH = frozenset(
-    "sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh fabs fmod hypot copysign "
-    "degrees radians isnan isinf isfinite".split()
+    [
+        "sqrt",
+        "cbrt",
+        "exp",
+        "exp2",
+        "expm1",
+        "log",
+        "log2",
+        "log10",
+        "log1p",
+        "sin",
+        "cos",
+        "tan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "fabs",
+        "fmod",
+        "hypot",
+        "copysign",
+        "degrees",
+        "radians",
+        "isnan",
+        "isinf",
+        "isfinite",
+    ]
 )
 
 
@@ -59,6 +84,7 @@ def call_ufunc(
     result = ufunc(b, function, *operands)
     if out is None:
         return result
+    out = settle(b, out)
     if where is True:
         assign(b, out, result)
     else:
@@ -132,7 +158,9 @@ def rounded(b: Builder, a: Value, decimals: Value = 0) -> Value:
         return ufunc(b, np.positive, a)
     up, down = (np.multiply, np.divide) if digits >= 0 else (np.divide, np.multiply)
     scale = 10.0 ** abs(digits)
-    result = ufunc(b, down, ufunc(b, np.rint, ufunc(b, up, a, scale)), scale) if digits else ufunc(b, np.rint, a)
+    result = (
+        ufunc(b, down, ufunc(b, np.rint, ufunc(b, up, a, scale)), scale) if digits else ufunc(b, np.rint, a)
+    )
     return to_dtype(b, array.dtype, result)
 
 

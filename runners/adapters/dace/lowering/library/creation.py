@@ -16,7 +16,15 @@ from pybench.runners.adapters.dace.lowering.memory import allocate, copy_of, in_
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, convert
 from pybench.runners.adapters.dace.lowering.sizes import as_shape, as_size, at_least
-from pybench.runners.adapters.dace.lowering.values import Array, Formula, Scalar, Value, View, as_scalar, is_number
+from pybench.runners.adapters.dace.lowering.values import (
+    Array,
+    Formula,
+    Scalar,
+    Value,
+    View,
+    as_scalar,
+    is_number,
+)
 from pybench.runners.adapters.dace.lowering.views import arranged, broadcast_to, is_dense
 
 
@@ -33,13 +41,17 @@ def empty(b: Builder, shape: Value, dtype: Value = float, order: Value = "C") ->
 
 
 @lowers(np.empty_like)
-def empty_like(b: Builder, prototype: Value, dtype: Value = None, order: Value = "K", *, shape: Value = None) -> Value:
+def empty_like(
+    b: Builder, prototype: Value, dtype: Value = None, order: Value = "K", *, shape: Value = None
+) -> Value:
     return _uninitialised(b, *_like(b, prototype, dtype, shape))
 
 
 def _like(b: Builder, prototype: Value, dtype: Value, shape: Value) -> tuple[Shape, DType]:
     model = as_array(b, prototype)
-    return model.shape if shape is None else as_shape(b, shape), model.dtype if dtype is None else dtype_of(dtype)
+    return model.shape if shape is None else as_shape(b, shape), model.dtype if dtype is None else dtype_of(
+        dtype
+    )
 
 
 def _filled(b: Builder, shape: Shape, dtype: DType | None, value: Value) -> Value:
@@ -61,7 +73,9 @@ def _constant(value: int, b: Builder, shape: Value, dtype: Value = float, order:
     return full(b, shape, value, float if dtype is None else dtype)
 
 
-def _constant_like(value: int, b: Builder, a: Value, dtype: Value = None, order: Value = "K", *, shape: Value = None) -> Value:
+def _constant_like(
+    value: int, b: Builder, a: Value, dtype: Value = None, order: Value = "K", *, shape: Value = None
+) -> Value:
     return full_like(b, a, value, dtype, shape=shape)
 
 
@@ -88,7 +102,15 @@ def ascontiguousarray(b: Builder, a: Value, dtype: Value = None) -> Value:
 
 
 @lowers(np.array, np.fromiter)
-def array(b: Builder, object: Value, dtype: Value = None, *, copy: Value = True, order: Value = "K", ndmin: Value = 0) -> Value:
+def array(
+    b: Builder,
+    object: Value,
+    dtype: Value = None,
+    *,
+    copy: Value = True,
+    order: Value = "K",
+    ndmin: Value = 0,
+) -> Value:
     given: Array = asarray(b, object, dtype)
     is_new = isinstance(object, tuple | list)
     made = converted(given, given.dtype, cheap=False) if copy and not is_new else given
@@ -101,7 +123,9 @@ def copied(b: Builder, a: Value, order: Value = "K") -> Value:
 
 
 @lowers(np.ndarray.astype, np.astype)
-def astype(b: Builder, a: Value, dtype: Value, *, copy: Value = True, casting: Value = None, order: Value = "K") -> Value:
+def astype(
+    b: Builder, a: Value, dtype: Value, *, copy: Value = True, casting: Value = None, order: Value = "K"
+) -> Value:
     if is_number(a):
         return convert(as_scalar(a), dtype_of(dtype))
     return array(b, a, dtype, copy=copy) if a.ndim else unwrapped(asarray(b, a, dtype))
@@ -130,7 +154,9 @@ def arange(b: Builder, start: Value, stop: Value = None, step: Value = 1, dtype:
         return as_array(b, counted_range(b, start, stop, step), wish)
     first, last, stride = (convert(as_scalar(value), FLOAT) for value in (start, stop, step))
     count: Scalar = ufunc(b, np.ceil, ufunc(b, np.divide, ufunc(b, np.subtract, last, first), stride))
-    positions = Formula((at_least(b, as_size(b, convert(count, INDEX)), ZERO),), INDEX, lambda i: i[0], cheap=True)
+    positions = Formula(
+        (at_least(b, as_size(b, convert(count, INDEX)), ZERO),), INDEX, lambda i: i[0], cheap=True
+    )
     # NumPy steps by the difference of its first two values, which rounding may have changed.
     difference = ufunc(b, np.subtract, ufunc(b, np.add, first, stride), first)
     return as_array(b, ufunc(b, np.add, first, ufunc(b, np.multiply, positions, difference)), wish)

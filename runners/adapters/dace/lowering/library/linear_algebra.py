@@ -101,7 +101,13 @@ def qr(b: Builder, a: Value, mode: Value = "reduced") -> Value:
 def svd(b: Builder, a: Value, full_matrices: Value = True, compute_uv: Value = True) -> Value:
     work = _Factorisation(b, a)
     rank = at_most(b, work.columns, work.rows)
-    job = "N" if not constant(compute_uv, "compute_uv") else "A" if constant(full_matrices, "full_matrices") else "S"
+    job = (
+        "N"
+        if not constant(compute_uv, "compute_uv")
+        else "A"
+        if constant(full_matrices, "full_matrices")
+        else "S"
+    )
     across, down = (work.rows, work.columns) if job == "A" else (rank, rank)
     u, s, vt = work.new(work.rows, across), work.new(rank, dtype=FLOAT), work.new(down, work.columns)
     work.run("svd", (work.rows, work.columns, Poly.of(ord(job))), u, s, vt)

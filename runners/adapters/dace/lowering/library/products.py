@@ -84,7 +84,9 @@ def tensordot(b: Builder, a: Value, other: Value, axes: Value = 2) -> Value:
     pair = summed if isinstance(summed, tuple) else (tuple(range(-summed, 0)), tuple(range(summed)))
     shared = dict(zip(axes_of(pair[1], right.ndim), axes_of(pair[0], left.ndim), strict=True))
     first = string.ascii_lowercase[: left.ndim]
-    second = "".join(first[shared[k]] if k in shared else string.ascii_uppercase[k] for k in range(right.ndim))
+    second = "".join(
+        first[shared[k]] if k in shared else string.ascii_uppercase[k] for k in range(right.ndim)
+    )
     free = "".join(letter for letter in first + second if (letter in first) != (letter in second))
     return einsum(b, f"{first},{second}->{free}", left, right)
 
@@ -96,7 +98,9 @@ def einsum(b: Builder, subscripts: Value, *operands: Value, optimize: Value = Fa
     arrays = [as_array(b, operand) for operand in operands]
     inputs, output = _parse(subscripts, [array.ndim for array in arrays])
     dtype = np.result_type(*(array.dtype for array in arrays))
-    terms = [_diagonal(as_array(b, array, dtype), letters) for array, letters in zip(arrays, inputs, strict=True)]
+    terms = [
+        _diagonal(as_array(b, array, dtype), letters) for array, letters in zip(arrays, inputs, strict=True)
+    ]
     while len(terms) > 1:
         partner = max(range(1, len(terms)), key=lambda k: len(set(terms[0][1]) & set(terms[k][1])))
         second, first = terms.pop(partner), terms.pop(0)
@@ -111,8 +115,12 @@ def _parse(subscripts: str, ranks: list[int]) -> tuple[list[str], str]:
     hidden = [rank - len(term) + 3 if "..." in term else 0 for term, rank in zip(inputs, ranks, strict=True)]
     digits = string.digits[: max(hidden)]
     if not arrow:
-        output = "..." + "".join(sorted(x for x, count in Counter(left).items() if count == 1 and x.isalpha()))
-    spelt = [term.replace("...", digits[len(digits) - count :]) for term, count in zip(inputs, hidden, strict=True)]
+        output = "..." + "".join(
+            sorted(x for x, count in Counter(left).items() if count == 1 and x.isalpha())
+        )
+    spelt = [
+        term.replace("...", digits[len(digits) - count :]) for term, count in zip(inputs, hidden, strict=True)
+    ]
     return spelt, output.replace("...", digits)
 
 
@@ -152,4 +160,6 @@ def _contract(b: Builder, left: _Term, right: _Term, needed: str) -> _Term:
         return reshape(b, _in_order(term, batch + down + across), shape)
 
     result = _matrices(b, as_matrices(left, rows, inner), as_matrices(right, inner, columns))
-    return reshape(b, result, (*result.shape[:-2], *extents(left, rows), *extents(right, columns))), batch + rows + columns
+    return reshape(
+        b, result, (*result.shape[:-2], *extents(left, rows), *extents(right, columns))
+    ), batch + rows + columns

@@ -20,7 +20,7 @@ from pybench.runners.adapters.dace.lowering.library.reductions import reduce
 from pybench.runners.adapters.dace.lowering.library.routines import sort
 from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.lists import FixedList, StoredList, fixed_list
-from pybench.runners.adapters.dace.lowering.memory import settle
+from pybench.runners.adapters.dace.lowering.memory import in_memory, settle
 from pybench.runners.adapters.dace.lowering.operators import operate
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly, product
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, apply_operator, convert, fold, holding_type
@@ -62,7 +62,9 @@ def _zip(b: Builder, *iterables: Value, strict: Value = False) -> Value:
         return Counted(count, lambda k: tuple(source.item(k) for source in counted))
     lengths = [len(source) if isinstance(source, list) else b.facts.known(source.count) for source in sources]
     positions = range(min(length for length in lengths if length is not None))
-    return tuple(tuple(s[k] if isinstance(s, list) else s.item(Poly.of(k)) for s in sources) for k in positions)
+    return tuple(
+        tuple(s[k] if isinstance(s, list) else s.item(Poly.of(k)) for s in sources) for k in positions
+    )
 
 
 @lowers(enumerate)
@@ -91,6 +93,13 @@ def _ndindex(b: Builder, *extents: Value) -> Counted:
         return tuple(integer(b, b.hold_index(digit, ZERO, n - 1)) for digit, n in digits)
 
     return Counted(product(shape), index)
+
+
+@lowers(np.ndenumerate)
+def _ndenumerate(b: Builder, arr: Value) -> Counted:
+    array = in_memory(b, as_array(b, arr))
+    indices = _ndindex(b, tuple(integer(b, extent) for extent in array.shape))
+    return Counted(indices.count, lambda k: (index := indices.item(k), get_item(b, array, index)))
 
 
 @lowers(tuple)
@@ -128,7 +137,9 @@ lowers(float)(partial(_python_number, FLOAT))
 
 @lowers(np.ndarray.item)
 def _item(b: Builder, a: Value) -> Scalar:
-    dtype = {"b": ir.BOOL, "i": INDEX, "u": INDEX, "f": FLOAT, "c": np.dtype(complex)}[as_array(b, a).dtype.kind]
+    dtype = {"b": ir.BOOL, "i": INDEX, "u": INDEX, "f": FLOAT, "c": np.dtype(complex)}[
+        as_array(b, a).dtype.kind
+    ]
     return _python_number(dtype, b, a)
 
 
@@ -142,7 +153,9 @@ def _complex(b: Builder, real: Value, imag: Value = None) -> Scalar:
     if imag is None:
         return _python_number(np.dtype(complex), b, real)
     parts = [as_scalar(real), as_scalar(imag)]
-    return Scalar(ir.call("complex", *(cast(x, FLOAT) for x in parts)), np.dtype(complex), True, fold(complex, parts))
+    return Scalar(
+        ir.call("complex", *(cast(x, FLOAT) for x in parts)), np.dtype(complex), True, fold(complex, parts)
+    )
 
 
 @lowers(abs)
@@ -153,14 +166,18 @@ def _abs(b: Builder, x: Value) -> Value:
 @lowers(round)
 def _round(b: Builder, number: Value, ndigits: Value = None) -> Value:
     result = rounded(b, number, ndigits or 0)
-    return _python_number(INDEX, b, result) if ndigits is None else replace(result, weak=as_scalar(number).weak)
+    return (
+        _python_number(INDEX, b, result) if ndigits is None else replace(result, weak=as_scalar(number).weak)
+    )
 
 
 @lowers(pow)
 def _pow(b: Builder, base: Value, exp: Value, mod: Value = None) -> Value:
     if mod is None:
         return operate(b, ast.Pow, base, exp)
-    return Scalar(ir.call("modular_power", *(cast(as_scalar(x), INDEX) for x in (base, exp, mod))), INDEX, True)
+    return Scalar(
+        ir.call("modular_power", *(cast(as_scalar(x), INDEX) for x in (base, exp, mod))), INDEX, True
+    )
 
 
 @lowers(divmod)
@@ -171,7 +188,9 @@ def _divmod(b: Builder, left: Value, right: Value) -> Value:
 @lowers(int.bit_length)
 def _bit_length(b: Builder, value: Value) -> Scalar:
     number = as_scalar(value)
-    return Scalar(ir.call("bit_length", cast(number, INDEX)), INDEX, True, fold(lambda n: int(n).bit_length(), [number]))
+    return Scalar(
+        ir.call("bit_length", cast(number, INDEX)), INDEX, True, fold(lambda n: int(n).bit_length(), [number])
+    )
 
 
 @lowers(int.bit_count)
@@ -180,7 +199,12 @@ def _bit_count(b: Builder, value: Value) -> Scalar:
 
 
 def _reduced(b: Builder, function: np.ufunc, iterable: Value) -> Value:
-    result = reduce(b, function, iterable.array if isinstance(iterable, Flat) else iterable, None if isinstance(iterable, Flat) else 0)
+    result = reduce(
+        b,
+        function,
+        iterable.array if isinstance(iterable, Flat) else iterable,
+        None if isinstance(iterable, Flat) else 0,
+    )
     return as_item(iterable, result) if isinstance(iterable, StoredList) else result
 
 
@@ -210,7 +234,9 @@ lowers(max)(partial(_extreme, True))
 lowers(min)(partial(_extreme, False))
 
 
-def _total(kind: type[ast.AST], function: np.ufunc, b: Builder, iterable: Value, start: Value = None) -> Value:
+def _total(
+    kind: type[ast.AST], function: np.ufunc, b: Builder, iterable: Value, start: Value = None
+) -> Value:
     first = function.identity if start is None else start
     if isinstance(iterable, tuple | list):
         return fold_items(partial(operate, b, kind), iterable, first)

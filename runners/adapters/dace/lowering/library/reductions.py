@@ -6,16 +6,25 @@ import numpy as np
 
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.builder import Builder
-from pybench.runners.adapters.dace.lowering.elementwise import as_array, ufunc, unwrapped, where as choose
+from pybench.runners.adapters.dace.lowering.elementwise import as_array, ufunc, unwrapped
+from pybench.runners.adapters.dace.lowering.elementwise import where as choose
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
-from pybench.runners.adapters.dace.lowering.ir import BOOL, INDEX, DType, Expr, Shape
+from pybench.runners.adapters.dace.lowering.ir import INDEX, DType, Expr, Shape
 from pybench.runners.adapters.dace.lowering.library.arithmetic import dtype_of
 from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.memory import allocate, in_memory, settle
 from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly, product
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, apply_ufunc
 from pybench.runners.adapters.dace.lowering.sizes import axes_of, axis_of, integer
-from pybench.runners.adapters.dace.lowering.values import Array, Formula, Scalar, Value, View, as_scalar, cast, literal
+from pybench.runners.adapters.dace.lowering.values import (
+    Array,
+    Formula,
+    Scalar,
+    Value,
+    View,
+    cast,
+    literal,
+)
 from pybench.runners.adapters.dace.lowering.views import arranged, moved_last, ravel
 
 _PARTS = Poly.of(16)
@@ -51,7 +60,9 @@ class _Fold:
             return self.total(array, ())
         totals = allocate(b, (_PARTS,), self.dtype)
         with b.in_parallel((_PARTS,), self.function.__name__) as (part,):
-            start, stop = (b.hold_index(ir.call("floor_divide", length * k, _PARTS)) for k in (part, part + 1))
+            start, stop = (
+                b.hold_index(ir.call("floor_divide", length * k, _PARTS)) for k in (part, part + 1)
+            )
             b.emit(ir.Store(totals.at((part,)), self.total(array, (), (start, stop)).expr))
         return self.total(totals, ())
 
@@ -80,7 +91,11 @@ def _identity(function: np.ufunc, dtype: DType) -> Value:
     if function in (np.maximum, np.minimum, np.fmax, np.fmin):
         is_max = function in (np.maximum, np.fmax)
         limits = (-np.inf, np.inf) if dtype.kind in "fc" else (False, True)
-        return (np.iinfo(dtype).min, np.iinfo(dtype).max)[not is_max] if dtype.kind in "iu" else limits[not is_max]
+        return (
+            (np.iinfo(dtype).min, np.iinfo(dtype).max)[not is_max]
+            if dtype.kind in "iu"
+            else limits[not is_max]
+        )
     if function.identity is None:
         raise Inexpressible(f"a reduction by {function.__name__} is not lowered. Write a loop")
     return function.identity
@@ -114,7 +129,9 @@ def reduce(
     if isinstance(source, Formula) and source.masked and not keepdims and where is True:
         (where, source), axis = source.masked, None
     if where is not True:
-        source = choose(b, where, as_array(b, source, fold.dtype), np.array(fold.identity).astype(fold.dtype)[()])
+        source = choose(
+            b, where, as_array(b, source, fold.dtype), np.array(fold.identity).astype(fold.dtype)[()]
+        )
     axes = axes_of(axis, source.ndim)
     if not axes:
         return unwrapped(as_array(b, source, fold.dtype))
@@ -156,7 +173,9 @@ def mean(b: Builder, a: Value, axis: Value = None, dtype: Value = None, *, keepd
     return ufunc(b, np.divide, reduce(b, np.add, source, axis, kind, keepdims=keepdims), count)
 
 
-def _position_of_best(better: str, b: Builder, a: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
+def _position_of_best(
+    better: str, b: Builder, a: Value, axis: Value = None, *, keepdims: Value = False
+) -> Value:
     given = as_array(b, a)
     source = ravel(b, given) if axis is None else moved_last(given, axis_of(axis, given.ndim))
 
@@ -222,7 +241,9 @@ def reduceat(b: Builder, function: np.ufunc, array: Value, indices: Value, axis:
         has_next = ir.call("less", index[-1] + 1, starts.shape[0])
         first = b.hold_index(starts.at(index[-1:]))
         following = ir.Select(has_next, starts.at((index[-1] + 1,)), source.shape[-1])
-        total = fold.total(source, index[:-1], (first, b.hold_index(ir.call("maximum", following, first + 1))))
+        total = fold.total(
+            source, index[:-1], (first, b.hold_index(ir.call("maximum", following, first + 1)))
+        )
         place = target.at(index)
         assert isinstance(place, ir.Element)
         b.emit(ir.Store(place, total.expr))

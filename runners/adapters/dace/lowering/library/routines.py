@@ -11,7 +11,7 @@ from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import INDEX
 from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.memory import allocate, copy_of, fill, in_memory
-from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
+from pybench.runners.adapters.dace.lowering.polynomial import Poly
 from pybench.runners.adapters.dace.lowering.sizes import as_size, at_most, axis_of, integer
 from pybench.runners.adapters.dace.lowering.values import Array, Formula, Scalar, Value, View
 from pybench.runners.adapters.dace.lowering.views import moved_back, moved_last, ravel
@@ -78,7 +78,10 @@ def searchsorted(b: Builder, a: Value, v: Value, side: Value = "left") -> Value:
     is_right = Poly.of(int(side == "right"))
 
     def position(value: Scalar) -> Scalar:
-        return Scalar(ir.call("searchsorted", table.shape[0], table.address(), *table.strides, value.expr, is_right), INDEX)
+        return Scalar(
+            ir.call("searchsorted", table.shape[0], table.address(), *table.strides, value.expr, is_right),
+            INDEX,
+        )
 
     return elementwise(b, position, v)
 

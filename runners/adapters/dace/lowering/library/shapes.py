@@ -144,7 +144,10 @@ def diagonal(b: Builder, a: Value, offset: Value = 0, axis1: Value = 0, axis2: V
 def sliding_window_view(b: Builder, x: Value, window_shape: Value, axis: Value = None) -> Array:
     array = in_memory(b, as_array(b, x))
     windows = list(zip(axes_of(axis, array.ndim), as_shape(b, window_shape), strict=True))
-    outer = [(n - sum((w - 1 for k, w in windows if k == old), ZERO), {old: ONE}) for old, n in enumerate(array.shape)]
+    outer = [
+        (n - sum((w - 1 for k, w in windows if k == old), ZERO), {old: ONE})
+        for old, n in enumerate(array.shape)
+    ]
     return remap(array, [*outer, *((width, {old: ONE}) for old, width in windows)])
 
 
@@ -166,7 +169,9 @@ def concatenate(b: Builder, arrays: Value, axis: Value = 0, *, dtype: Value = No
     along, shape = axis_of(axis or 0, parts[0].ndim), list(parts[0].shape)
     for part in parts[1:]:
         pairs = enumerate(zip(shape, part.shape, strict=True))
-        shape = [total + extent if k == along else same_extent(b, total, extent) for k, (total, extent) in pairs]
+        shape = [
+            total + extent if k == along else same_extent(b, total, extent) for k, (total, extent) in pairs
+        ]
     kind = np.result_type(*(part.dtype for part in parts)) if dtype is None else dtype_of(dtype)
     joined, start = allocate(b, tuple(shape), kind), ZERO
     for part in parts:

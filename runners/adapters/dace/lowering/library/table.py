@@ -16,11 +16,51 @@ Lowering = Callable[..., Value]
 """Takes the builder, then the function's own arguments."""
 
 _L = TypeVar("_L", bound=Lowering)
-_MODULES = ("arithmetic", "creation", "linear_algebra", "products", "python", "reductions", "routines", "shapes")
+_MODULES = (
+    "arithmetic",
+    "creation",
+    "linear_algebra",
+    "products",
+    "python",
+    "reductions",
+    "routines",
+    "shapes",
+)
 _LOWERINGS: dict[Any, Lowering] = {}
 _SAME_AS_FUNCTION = frozenset(
-    "all any argmax argmin argsort choose clip conj conjugate copy cumprod cumsum diagonal dot max mean min "
-    "nonzero prod ravel repeat round searchsorted squeeze std sum swapaxes take trace var".split()
+    [
+        "all",
+        "any",
+        "argmax",
+        "argmin",
+        "argpartition",
+        "argsort",
+        "choose",
+        "clip",
+        "conj",
+        "conjugate",
+        "copy",
+        "cumprod",
+        "cumsum",
+        "diagonal",
+        "dot",
+        "max",
+        "mean",
+        "min",
+        "nonzero",
+        "prod",
+        "ravel",
+        "repeat",
+        "round",
+        "searchsorted",
+        "squeeze",
+        "std",
+        "sum",
+        "swapaxes",
+        "take",
+        "trace",
+        "var",
+    ]
 )
 
 
@@ -53,7 +93,9 @@ def lowering_of(b: Builder, function: Any) -> Lowering:
         is_dtype = isinstance(function, type) and issubclass(function, np.generic)
         family, member = "dtype" if is_dtype else getattr(owner, "__name__", ""), function
     if family not in _table():
-        raise Inexpressible(f"{name_of(function)} is not lowered. Write it with simpler functions, or as loops")
+        raise Inexpressible(
+            f"{name_of(function)} is not lowered. Write it with simpler functions, or as loops"
+        )
     return partial(_table()[family], b, member)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from pybench.runners.adapters.dace.lowering.interpreter import Frame, Function
 
-_FILES = ("arranging.py", "fourier.py", "numerics.py", "statistics.py")
+_FILES = ("arranging.py", "fourier.py", "joining.py", "numerics.py", "statistics.py")
 _NAMESPACES = {"": np, "linalg_": np.linalg, "fft_": np.fft}
 
 

@@ -1,5 +1,6 @@
 """Functions that move elements about."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,55 +18,6 @@ def _as_tuple(value: Any) -> Any:
 
 def _spread(vector: Any, axis: Any, ndim: Any) -> Any:
     return vector[(None,) * axis + (slice(None),) + (None,) * (ndim - axis - 1)]
-
-
-def atleast_1d(a: Any) -> Any:
-    return np.reshape(a, (1,)) if np.ndim(a) == 0 else np.asarray(a)
-
-
-def atleast_2d(a: Any) -> Any:
-    return np.asarray(a)[(None,) * max(0, 2 - np.ndim(a))]
-
-
-def stack(arrays: Any, axis: Any = 0, dtype: Any = None) -> Any:
-    if not isinstance(arrays, (tuple, list)) or np.isscalar(arrays[0]):
-        return np.moveaxis(np.array(arrays, dtype=dtype), 0, axis)
-    return np.concatenate([np.expand_dims(a, axis) for a in arrays], axis, dtype=dtype)
-
-
-def hstack(arrays: Any) -> Any:
-    return np.concatenate([atleast_1d(a) for a in arrays], 0 if np.ndim(arrays[0]) < 2 else 1)
-
-
-def vstack(arrays: Any) -> Any:
-    if not isinstance(arrays, (tuple, list)):
-        rows = np.array(arrays)
-        return rows.reshape((-1, *rows.shape[2:])) if rows.ndim > 2 else rows
-    return np.concatenate([atleast_2d(a) for a in arrays])
-
-
-def dstack(arrays: Any) -> Any:
-    return np.concatenate([a if a.ndim > 2 else atleast_2d(a)[:, :, None] for a in arrays], 2)
-
-
-def column_stack(arrays: Any) -> Any:
-    if not isinstance(arrays, (tuple, list)):
-        return stack(arrays, 1)
-    return np.concatenate([a if a.ndim > 1 else a[:, None] for a in arrays], 1)
-
-
-def append(arr: Any, values: Any, axis: Any = None) -> Any:
-    return np.concatenate((arr, values), axis)
-
-
-def split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
-    length = ary.shape[axis]
-    if np.isscalar(indices_or_sections):
-        size = length // indices_or_sections
-        edges = tuple([k * size for k in range(indices_or_sections + 1)])
-    else:
-        edges = (0, *indices_or_sections, length)
-    return [ary[_along(axis, ary.ndim, slice(edges[k], edges[k + 1]))] for k in range(len(edges) - 1)]
 
 
 def flip(m: Any, axis: Any = None) -> Any:
@@ -110,6 +62,24 @@ def put_along_axis(arr: Any, indices: Any, values: Any, axis: Any) -> None:
     arr[_key_along(arr, indices, axis)] = values
 
 
+def put(a: Any, ind: Any, v: Any) -> None:
+    a.flat[ind] = v
+
+
+def putmask(a: Any, mask: Any, values: Any) -> None:
+    if np.ndim(values) not in (0, a.ndim):
+        raise Inexpressible("np.putmask is lowered for one value, or a whole array. Use np.where")
+    np.copyto(a, values, where=mask)
+
+
+def matrix_transpose(x: Any) -> Any:
+    return np.swapaxes(x, -1, -2)
+
+
+def resize(a: Any, new_shape: Any) -> Any:
+    return np.ravel(a)[np.arange(math.prod(_as_tuple(new_shape))) % np.size(a)].reshape(new_shape)
+
+
 def fill_diagonal(a: Any, val: Any) -> None:
     if a.ndim != 2:
         raise Inexpressible("fill_diagonal is lowered for matrices only. Write a loop")
@@ -129,7 +99,7 @@ def meshgrid(*xi: Any, indexing: Any = "xy", sparse: Any = False, copy: Any = Tr
 
 
 def indices(dimensions: Any, dtype: Any = int) -> Any:
-    return stack(np.broadcast_arrays(*ix_(*[np.arange(n, dtype=dtype) for n in dimensions])))
+    return np.stack(np.broadcast_arrays(*ix_(*[np.arange(n, dtype=dtype) for n in dimensions])))
 
 
 def fromfunction(function: Any, shape: Any, dtype: Any = float) -> Any:
@@ -150,16 +120,16 @@ def _ogrid(key: Any) -> Any:
 
 
 def _mgrid(key: Any) -> Any:
-    return stack(np.broadcast_arrays(*_ogrid(key))) if isinstance(key, tuple) else _from_slice(key)
+    return np.stack(np.broadcast_arrays(*_ogrid(key))) if isinstance(key, tuple) else _from_slice(key)
 
 
 def _r(key: Any) -> Any:
     parts = [_from_slice(part) for part in _as_tuple(key)]
-    return np.concatenate([atleast_1d(part) for part in parts], dtype=np.result_type(*parts))
+    return np.concatenate([np.atleast_1d(part) for part in parts], dtype=np.result_type(*parts))
 
 
 def _c(key: Any) -> Any:
-    return column_stack(_as_tuple(key))
+    return np.column_stack(_as_tuple(key))
 
 
 def tile(A: Any, reps: Any) -> Any:
@@ -254,6 +224,10 @@ def triu_indices_from(arr: Any, k: Any = 0) -> Any:
     return triu_indices(arr.shape[0], k, arr.shape[1])
 
 
+def tril_indices_from(arr: Any, k: Any = 0) -> Any:
+    return tril_indices(arr.shape[0], k, arr.shape[1])
+
+
 def diag_indices(n: Any, ndim: Any = 2) -> Any:
     return (np.arange(n),) * ndim
 
@@ -271,12 +245,16 @@ def diag(v: Any, k: Any = 0) -> Any:
     return matrix
 
 
+def diagflat(v: Any, k: Any = 0) -> Any:
+    return diag(np.ravel(v), k)
+
+
 def flatnonzero(a: Any) -> Any:
     return np.nonzero(np.ravel(a))[0]
 
 
 def argwhere(a: Any) -> Any:
-    return stack(np.nonzero(a), 1)
+    return np.stack(np.nonzero(a), 1)
 
 
 def extract(condition: Any, arr: Any) -> Any:

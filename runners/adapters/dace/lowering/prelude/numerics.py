@@ -97,6 +97,10 @@ def blackman(M: Any) -> Any:
     return _cosine_window(M, 0.42, 0.5, 0.08)
 
 
+def bartlett(M: Any) -> Any:
+    return 1 - np.abs(np.arange(1 - M, M, 2)) / max(M - 1, 1)
+
+
 def _as_edge(a: Any, edge: Any, axis: Any) -> Any:
     return edge if np.ndim(edge) else np.broadcast_to(edge, _cut(a, axis, 0, 1).shape)
 
@@ -115,6 +119,15 @@ def diff(a: Any, n: Any = 1, axis: Any = -1, prepend: Any = None, append: Any = 
 
 def ediff1d(ary: Any) -> Any:
     return diff(np.ravel(ary))
+
+
+def unwrap(p: Any, axis: Any = -1) -> Any:
+    steps = diff(p, 1, axis)
+    wrapped = (steps + np.pi) % (2 * np.pi) - np.pi
+    turns = np.where((wrapped == -np.pi) & (steps > 0), np.pi, wrapped) - steps
+    unwrapped = np.array(p, turns.dtype)
+    _cut(unwrapped, axis, 1, None)[...] += np.cumsum(np.where(np.abs(steps) < np.pi, 0, turns), axis)
+    return unwrapped
 
 
 def _slope(f: Any, spacing: Any, axis: Any) -> Any:
@@ -266,6 +279,11 @@ def linalg_multi_dot(arrays: Any) -> Any:
 
 def linalg_eigvalsh(a: Any, UPLO: Any = "L") -> Any:
     return np.linalg.eigh(a, UPLO)[0]
+
+
+def linalg_matrix_rank(A: Any) -> Any:
+    s = np.linalg.svd(A, compute_uv=False)
+    return np.sum(s > s[0] * max(A.shape) * np.finfo(s.dtype).eps)
 
 
 def linalg_pinv(a: Any, rcond: Any = 1e-15) -> Any:

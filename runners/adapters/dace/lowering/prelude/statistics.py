@@ -45,6 +45,10 @@ def nansum(a: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
     return np.sum(np.where(np.isnan(a), 0, a), axis, keepdims=keepdims)
 
 
+def nancumsum(a: Any, axis: Any = None) -> Any:
+    return np.cumsum(np.where(np.isnan(a), 0, a), axis)
+
+
 def nanmean(a: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
     return nansum(a, axis, keepdims=keepdims) / np.sum(~np.isnan(a), axis, a.dtype, keepdims=keepdims)
 
@@ -179,7 +183,9 @@ def histogram2d(x: Any, y: Any, bins: Any = 10, range: Any = None, *, weights: A
     return counts[1:-1, 1:-1], x_edges, y_edges
 
 
-def unique(ar: Any, return_index: Any = False, return_inverse: Any = False, return_counts: Any = False) -> Any:
+def unique(
+    ar: Any, return_index: Any = False, return_inverse: Any = False, return_counts: Any = False
+) -> Any:
     values = np.ravel(ar)
     order: Any = np.argsort(values) if return_index or return_inverse else None
     ordered = np.sort(values) if order is None else values[order]
