@@ -45,6 +45,11 @@ class Benchmark(BlockResults):
     `verbose` prints the set-up and the code that is timed. `quiet` leaves out each block's line.
     """
 
+    repeat: int
+    min_duration_per_repeat: float
+    verbose: bool
+    quiet: bool
+
     def __init__(
         self,
         repeat: int = 7,
@@ -52,10 +57,9 @@ class Benchmark(BlockResults):
         *,
         verbose: bool = False,
         quiet: bool = False,
-        min_duration_of_repeat: float | None = None,
     ) -> None:
         super().__init__()
-        seconds = min_duration_per_repeat if min_duration_of_repeat is None else min_duration_of_repeat
+        seconds: Any = min_duration_per_repeat
         if not isinstance(repeat, numbers.Integral) or isinstance(repeat, bool) or repeat < 1:
             raise BadInput(f"repeat takes a whole number, 1 or more; not {repeat!r}")
         if not isinstance(seconds, numbers.Real) or not 0 <= seconds < math.inf:

@@ -43,7 +43,7 @@ class TimedBlock:
 
 
 class BlockResults(Results):
-    _choices = ("x", "by", "reference", "figsize")
+    _choices = ("x", "y", "by", "reference", "figsize")
 
     def __init__(self, blocks: Sequence[TimedBlock] = (), info: RunInfo | None = None) -> None:
         self._blocks, self._info = list(blocks), info

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -17,6 +17,11 @@ from pybench.suite.text import format_ratio, format_seconds
 
 _LOG_SCALE_RANGE = 30
 _MOST_COLUMNS = 3
+_TIMES = {
+    "median_execution_time": ("Time per call", "median_s"),
+    "first_execution_time": ("Time of the first run", "first_call_s"),
+    "compilation_time": ("Time to compile", "compile_s"),
+}
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,19 @@ class _Point:
 def draw_blocks(
     blocks: Sequence[tuple[Labels, Measurement]],
     x: str | None = None,
+    y: str = "median_execution_time",
     by: str | Sequence[str] = (),
     reference: str | None = None,
     figsize: tuple[float, float] | None = None,
 ) -> Figure:
+    if y not in _TIMES:
+        raise unknown("time to plot", str(y), _TIMES)
+    quantity, field = _TIMES[y]
+    if field != "median_s":
+        times = ((labels, m, getattr(m, field)) for labels, m in blocks)
+        blocks = [(labels, replace(m, median_s=t, q1_s=t, q3_s=t)) for labels, m, t in times if t]
+    if not blocks:
+        raise BadInput(f"no block has a {y}: only a jitted one does. Leave out y=")
     all_labels = [labels for labels, _ in blocks]
     names = list(dict.fromkeys(name for labels in all_labels for name in labels))
     split = [by] if isinstance(by, str) else list(by or ())
@@ -58,7 +72,8 @@ def draw_blocks(
     key = (
         f"median, and the middle half of the samples as {'bands' if x else 'whiskers'}; answers not validated"
     )
-    title = f"Time per call against {x}" if x else "Time per call"
+    title = f"{quantity} against {x}" if x else quantity
+    key = key if field == "median_s" else "each was timed once; answers not validated"
     figure = new_figure(*(figsize or (3 + 4.5 * columns, 1 + height * rows)), title, key=key)
     grid = figure.add_gridspec(rows, columns)
     for place, (name, points) in enumerate(panels.items()):

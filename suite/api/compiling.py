@@ -192,7 +192,7 @@ def _kind(structure: Structure, leaves: Sequence[Any]) -> Hashable:
     return structure, tuple(map(_leaf_kind, leaves)), overlaps
 
 
-def _leaf_kind(leaf: Any) -> Hashable:
+def _leaf_kind(leaf: Any) -> tuple[object, ...]:
     if type(leaf) is np.ndarray:
         return leaf.dtype, leaf.shape, leaf.strides, leaf.flags.writeable, leaf.flags.aligned
     return type(leaf), None if isinstance(leaf, float | complex | np.inexact) else repr(leaf)

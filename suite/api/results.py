@@ -67,7 +67,7 @@ class Results(Sequence[Row]):
     def plot(self, **choices: Any) -> "Figure":
         """Show the plot, and return it. Where the results need several, all are shown and the first returned.
 
-        Blocks take `x`, `by`, `reference` and `figsize`; kernels take `kernel` and `kind`.
+        Blocks take `x`, `y`, `by`, `reference` and `figsize`; kernels take `kernel` and `kind`.
         """
         from pybench.suite.api.showing import show
 
@@ -93,7 +93,7 @@ class Results(Sequence[Row]):
     def write_csv(self, path: PathLike) -> None:
         rows = self.to_dicts()
         names = list(dict.fromkeys(name for row in rows for name in row))
-        lines = [names, *([row.get(name) for name in names] for row in rows)]
+        lines: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
         with Path(path).open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(
                 [to_cell(v) if isinstance(v, str) else v for v in line] for line in lines

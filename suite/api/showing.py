@@ -13,7 +13,7 @@ from pybench.suite.plots.style import house_style
 
 def show(drawings: Iterable[Callable[[], Figure]]) -> list[Figure]:
     # The backend is chosen first, so that its settings are not undone with ours.
-    pyplot.get_backend()  # type: ignore[attr-defined]
+    pyplot.get_backend()
     with house_style():
         figures = [draw() for draw in drawings]
         for figure in figures:
@@ -28,7 +28,7 @@ def show(drawings: Iterable[Callable[[], Figure]]) -> list[Figure]:
 def _hand_to_pyplot(figure: Figure) -> None:
     existing: Any = lambda **_: figure  # noqa: E731 - pyplot takes a class, and has no way to adopt a figure
     pyplot.figure(FigureClass=existing)
-    if "inline" in pyplot.get_backend():  # type: ignore[attr-defined]
+    if "inline" in pyplot.get_backend():
         vars(figure)["_ipython_display_"] = partial(_display_once, figure)
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -69,8 +70,8 @@ class JaxBlock:
         if (call := sole_call(self._replay.block)) is None:
             return None
         function, args, kwargs = as_function(call, self._replay.scope)(self._values())
-        if hasattr(function, "__self__"):
-            function, args = getattr(function, "__func__", None), (function.__self__, *args)
+        if isinstance(function, MethodType):
+            function, args = function.__func__, (function.__self__, *args)
         if not isinstance(function, self._jax.stages.Wrapped):
             return None
         traced = function.trace(*args, **kwargs)

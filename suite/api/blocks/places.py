@@ -15,7 +15,14 @@ import sys
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator
-from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
+from types import (
+    BuiltinMethodType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 import numpy as np
@@ -207,7 +214,7 @@ def parts_of(value: Any) -> Iterable[Any]:
         return value.__defaults__, value.__kwdefaults__, getattr(value, "__wrapped__", None)
     if isinstance(value, type):
         return (*vars(value).values(), *value.__bases__) if _is_users_module(value.__module__) else ()
-    if isinstance(value, type(len)):  # such as `append = values.append`
+    if isinstance(value, BuiltinMethodType):  # such as `append = values.append`
         return (value.__self__,)
     return (type(value), getattr(value, "__dict__", None)) if is_open(value) else ()
 

@@ -34,6 +34,8 @@ def test_a_numeric_label_gives_lines(sweep):
     lines = sweep.plot().axes[0].lines
     assert [list(line.get_xdata()) for line in lines] == [[10, 1000]] * 2
     assert list(lines[1].get_ydata()) == [row["median_execution_time"] for row in sweep[1::2]]
+    firsts = sweep.plot(y="first_execution_time").axes[0].lines[1].get_ydata()
+    assert list(firsts) == [row["first_execution_time"] for row in sweep[1::2]]
 
 
 def test_other_labels_give_bars(bench):

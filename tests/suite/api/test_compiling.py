@@ -51,7 +51,8 @@ def test_an_array_that_was_changed_between_calls_is_read_again(compiled):
     assert compiled(x, out, scale)[2] == pytest.approx(first + 10)
 
 
-def test_another_float_gives_its_own_answer(compiled):
+def test_another_float_gives_its_own_answer_without_another_build(compiled, monkeypatch):
+    monkeypatch.delattr("pybench.suite.api.compiling.open_workers")
     assert_as_numpy(compiled, lambda: (*example()[:2], -3.25))
 
 
