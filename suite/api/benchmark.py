@@ -90,13 +90,14 @@ class Benchmark(BlockResults):
             Case(KERNEL, "", "", "", "", usable_cores(), plan.device, this_machine().id),
             Status.OK,
             compile_s=plan.facts.get("compilation_time", 0.0),
-            first_call_s=first_run_s,
+            # The first run of a jitted block compiled too, and a plot adds this to the compile time.
+            first_call_s=timing.first_call_s if plan.facts.get("jitted") else first_run_s,
             cpu_over_wall=timing.cpu_over_wall,
             page_faults=timing.page_faults,
         ).with_processes([Process(timing.seconds, probe_s, timing.contention, timing.calls_per_sample)])
         printing = ["what the timed calls printed was discarded"] * output.was_used
         measurement = measurement.with_notes(*plan.notes, *replay.notes, *timing.notes, *printing)
-        block = TimedBlock(labels, measurement, replay.block.text, plan.facts)
+        block = TimedBlock(labels, measurement, first_run_s, replay.block.text, plan.facts)
         self._blocks.append(block)
         if not self.quiet:
             effort = f"{counted(self.repeat, 'sample')} of {counted(timing.calls_per_sample, 'call')}"

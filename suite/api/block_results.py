@@ -33,6 +33,7 @@ KERNEL = "benchmark"
 class TimedBlock:
     labels: Labels
     measurement: Measurement
+    first_run_s: float
     source: str
     facts: dict[str, Any]
 
@@ -68,7 +69,7 @@ class BlockResults(Results):
         figures: dict[str, Callable[[TimedBlock], str]] = {
             "median": lambda block: format_seconds(block.measurement.median_s),
             "spread": lambda block: block.spread,
-            "first run": lambda block: format_seconds(block.measurement.first_call_s),
+            "first run": lambda block: format_seconds(block.first_run_s),
             "compile": _compile_cell,
             "temporaries": lambda block: format_bytes(size) if (size := block.facts.get("temp_size")) else "",
         }
@@ -83,7 +84,8 @@ class BlockResults(Results):
     def _drawings(self, **choices: Any) -> list[Callable[[], "Figure"]]:
         from pybench.suite.api.charts import draw_blocks
 
-        return [partial(draw_blocks, [(b.labels, b.measurement) for b in self._blocks], **choices)]
+        blocks = [(b.labels, replace(b.measurement, first_call_s=b.first_run_s)) for b in self._blocks]
+        return [partial(draw_blocks, blocks, **choices)]
 
     def _save_as(self, folder: Path) -> None:
         from pybench.suite.provenance import describe_run
@@ -91,7 +93,12 @@ class BlockResults(Results):
         cases = _distinct_cases(self._blocks)
         source = "\n\n".join(dict.fromkeys(block.source for block in self._blocks))
         records = [
-            {"labels": {name: plain(v) for name, v in b.labels.items()}, "source": b.source, "facts": b.facts}
+            {
+                "labels": {name: plain(v) for name, v in b.labels.items()},
+                "first_run_s": b.first_run_s,
+                "source": b.source,
+                "facts": b.facts,
+            }
             for b in self._blocks
         ]
         code = hashlib.sha256(source.encode(errors="replace")).hexdigest()[:16]
@@ -112,7 +119,11 @@ def stored_blocks(run: Run) -> list[TimedBlock]:
     try:
         return [
             TimedBlock(
-                {n: plain(v) for n, v in r["labels"].items()}, measurement, r["source"], dict(r["facts"])
+                {n: plain(v) for n, v in r["labels"].items()},
+                measurement,
+                float(r["first_run_s"]),
+                r["source"],
+                dict(r["facts"]),
             )
             for r, measurement in zip(run.info.kernels[KERNEL]["blocks"], run.measurements, strict=True)
         ]
@@ -125,7 +136,7 @@ def _fields(block: TimedBlock) -> Row:
     return {
         "median_execution_time": measurement.median_s,
         "execution_times": execution_times(measurement),
-        "first_execution_time": measurement.first_call_s,
+        "first_execution_time": block.first_run_s,
         **block.facts,
         "notes": measurement.notes,
     }

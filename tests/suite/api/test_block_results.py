@@ -57,6 +57,7 @@ def test_saved_blocks_load_with_their_labels(sweep, tmp_path):
     loaded = load(sweep.save(tmp_path / "run"))
     assert [(row["method"], row["N"]) for row in loaded] == [(row["method"], row["N"]) for row in sweep]
     assert loaded[3]["execution_times"] == pytest.approx(sweep[3]["execution_times"], rel=1e-5)
+    assert loaded[3]["first_execution_time"] == sweep[3]["first_execution_time"]
 
 
 def test_the_command_line_reads_saved_blocks_as_not_validated(sweep, tmp_path):
