@@ -16,10 +16,13 @@ from pybench.runners.rewrites.target import Target
 from pybench.runners.rewrites.value_types import (
     Array,
     Group,
+    Scalar,
     Type,
     is_known,
     is_static,
+    join,
     map_roots,
+    parts_of,
     storage,
 )
 
@@ -53,6 +56,8 @@ class Frame(ABC):
         self.moving_views: set[str] = set()
         """Compiled variables that hold a view, and which one depends on the path taken."""
         self.written_views: set[str] = set()
+        self.wider_lists: dict[str, Scalar] = {}
+        """Lists that are later given a wider number than they start with, and that number's type."""
         self.results: list[Type] = []
         self.prelude: list[ast.stmt] | None = None
         """Statements to run before the current one; None where its parts run conditionally."""
@@ -110,6 +115,16 @@ class Frame(ABC):
             self.note("a variable that changes type is split")
         self.variables[variable] = found
         return typed(ast.Name(spelling, ast.Store()), found)
+
+    def put_in_list(self, place: ast.expr, value: ast.expr) -> None:
+        """`place` is a list, or a list inside one. A compiled list has one type of item from the start."""
+        held, given = next(parts_of(type_of(place))), next(parts_of(type_of(value)), None)
+        while isinstance(place, ast.Subscript):
+            place = place.value
+        if isinstance(held, Scalar) and isinstance(given, Scalar):
+            wider = join(held, given)
+            if isinstance(wider, Scalar) and wider.dtype != held.dtype:
+                self.wider_lists[nodes.dotted(place)] = wider
 
     def read(self, variable: str) -> ast.expr:
         found = self.variables[variable]

@@ -102,9 +102,12 @@ def _translate(instance: Instance) -> None:
     liveness.annotate(definition)
     bound = [frame.bind(name, found) for name, found in instance.parameters.items()]
     arguments = [typed(ast.arg(name.id), type_of(name)) for name in bound if not is_static(type_of(name))]
-    place, body = frame.place, Body(frame)
-    statements = body.block(definition.body)
-    result = _result(frame, falls_off=not body.ended)
+    place, variables = frame.place, dict(frame.variables)
+    statements = Body(frame).block(definition.body)
+    if frame.wider_lists:
+        frame.place, frame.variables, frame.results = place, variables, []
+        statements = Body(frame).block(definition.body)
+    result = _result(frame)
     for node in (node for statement in statements for node in ast.walk(statement)):
         if isinstance(node, ast.Return) and node.value is not None:
             node.value = None if is_static(result) else coerced(node.value, result)
@@ -120,7 +123,7 @@ def _translate(instance: Instance) -> None:
     instance.function = ast.copy_location(function, place)
 
 
-def _result(frame: Frame, falls_off: bool) -> Type:
+def _result(frame: Frame) -> Type:
     if not frame.results:
         return NONE
     result = join_all(frame.results)

@@ -59,7 +59,7 @@ def translate(request: Request, target: Target) -> Translation:
 
 
 def untranslated(request: Request) -> Translation:
-    """A hand port, with only what the calling convention needs."""
+    """The source as it was written, with only what the calling convention needs."""
     program, definitions = request.program, _definitions(request.program)
     constants, tables = boundary.constant_expressions(program)
     boundary.flatten_entry(definitions[program.entry], request.args)

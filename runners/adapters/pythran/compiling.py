@@ -150,7 +150,9 @@ def _with_shallow_types(cpp: str) -> str:
 def _without_macros(cpp: str, listing: Listing) -> str:
     """C's headers define macros with names that are ordinary in Python: I, NAN, EOF, M_PI, errno."""
     names = set(re.findall(r"\b(?:[A-Z][A-Z\d_]*|errno|stdin|stdout|stderr)\b", listing.text))
-    return cpp.replace("\nnamespace", "".join(f"\n#undef {name}" for name in sorted(names)) + "\nnamespace", 1)
+    return cpp.replace(
+        "\nnamespace", "".join(f"\n#undef {name}" for name in sorted(names)) + "\nnamespace", 1
+    )
 
 
 def _with_ascii_names(module: ast.Module) -> ast.Module:

@@ -65,7 +65,7 @@ class Compiler:
     extra_flags: tuple[str, ...] = ()
 
     def precompile_header(self) -> None:
-        """Only the first of several concurrent builds does the work. The header appears whole or not at all."""
+        """Only the first of several concurrent builds makes it, and it appears whole or not at all."""
         precompiled = self._header.with_suffix(".hpp.gch")
         if precompiled.exists():
             return

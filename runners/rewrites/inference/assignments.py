@@ -14,9 +14,12 @@ from pybench.runners.rewrites.nodes import array_of, changed, marked, template, 
 from pybench.runners.rewrites.value_types import (
     Array,
     Group,
+    Scalar,
     Series,
+    Type,
     is_static,
     map_roots,
+    parts_of,
     roots_of,
 )
 
@@ -99,6 +102,8 @@ def _store(frame: Frame, place: ast.expr, value: ast.expr) -> ast.Assign:
     if not isinstance(place, ast.Subscript) or isinstance(type_of(place.value), Group):
         place = subscripts.indexed_node(place, [subscripts.whole()], type_of(place))
     frame.written |= roots_of(type_of(place.value))
+    if isinstance(type_of(place.value), Series):
+        frame.put_in_list(place.value, value)
     if array := array_of(place.value):
         frame.written_views |= {nodes.dotted(place.value)} if array.is_view else set()
         (value,) = calls.as_arrays(frame, [value])
@@ -125,24 +130,48 @@ def _assign(frame: Frame, target: ast.expr, value: ast.expr) -> list[ast.stmt]:
 
 
 def _assign_variable(frame: Frame, variable: str, value: ast.expr) -> list[ast.stmt]:
-    if _is_changed_in_place(frame, variable):
+    if _is_changed_in_place(frame, variable, type_of(value)):
         value = as_list(frame, value)
         if isinstance(found := type_of(value), Series):
-            value = changed(value, type=replace(found, values=None))
+            value = _widened(frame, variable, changed(value, type=replace(found, values=None)))
     target = frame.bind(variable, type_of(value))
     if is_static(type_of(value)):
         return [ast.Expr(value)] if isinstance(value, ast.Call) else []
     return [ast.Assign([target], value)]
 
 
-def _is_changed_in_place(frame: Frame, variable: str) -> bool:
+def _widened(frame: Frame, variable: str, value: ast.expr) -> ast.expr:
+    found = type_of(value)
+    wider = frame.wider_lists.get(frame.spelling(variable, found))
+    if wider is None or not isinstance(next(parts_of(found)), Scalar):
+        return value
+    frame.note("a list starts with the widest type that it will hold")
+    return frame.expression(_each_converted("_0", found, wider), value)
+
+
+def _each_converted(text: str, found: Type, wider: Scalar) -> str:
+    if not (isinstance(found, Series) and found.item):
+        return f"{nodes.dtype_name(wider.dtype)}({text})"
+    return f"[{_each_converted(f'{text}_item', found.item, wider)} for {text}_item in {text}]"
+
+
+def _is_changed_in_place(frame: Frame, variable: str, found: Type) -> bool:
     for node in ast.walk(frame.definition):
         is_method = isinstance(node, ast.Attribute) and node.attr in _CHANGE_A_LIST
         is_store = isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
-        if (is_method or is_store) and nodes.dotted(node.__dict__["value"]) == variable:
+        if (is_method or is_store) and _outermost(node) == variable:
+            if isinstance(node.__dict__["value"], ast.Subscript) and not isinstance(found, Series):
+                continue  # an array in a list of fixed length is written, and the list is left alone
             # A list of slices is an index under construction, and is changed item by item when compiling.
             return is_method or not _holds_slices(frame, variable)
     return False
+
+
+def _outermost(node: ast.AST) -> str:
+    """`table` for `table[i][j]` and for `table[i].append`."""
+    while isinstance(node, ast.Subscript | ast.Attribute):
+        node = node.value
+    return nodes.dotted(node)
 
 
 def _holds_slices(frame: Frame, variable: str) -> bool:

@@ -128,6 +128,7 @@ def _method(frame: Frame, owner: ast.expr, name: str, args: list[ast.expr], keyw
 
 
 def _added_to_list(frame: Frame, owner: ast.expr, found: Series, value: ast.expr, many: bool) -> ast.expr:
+    frame.put_in_list(owner, value)
     value = value if many else frame.contiguous(value)
     item = without_values(sequences.item_type(value) if many else type_of(value))
     wider = join(found, Series(item))

@@ -251,9 +251,9 @@ def _identity(frame: Frame, left: ast.expr, right: ast.expr, negated: bool) -> a
     first, second = type_of(left), type_of(right)
     if is_optional(first) and second == NONE:
         return frame.expression("_0" if negated else "not _0", item_of(left, 0))
-    if UNKNOWN not in (first, second) and (is_known(first) or is_known(second)):
-        if isinstance(first, Fixed) or isinstance(second, Fixed) or is_known(first) == is_known(second):
-            return constant((first == second) != negated)
+    has_fixed = isinstance(first, Fixed) or isinstance(second, Fixed)
+    if UNKNOWN not in (first, second) and (has_fixed or (is_known(first) and is_known(second))):
+        return constant((first == second) != negated)
     return typed(template("_0 is not _1" if negated else "_0 is _1", left, right), BOOL)
 
 

@@ -106,6 +106,12 @@ def _range(frame: Frame, *ends: ast.expr) -> ast.expr:
     return typed(ast.Call(nodes.name("range"), args, []), Series(INT, values))
 
 
+@_primitive("np.ndindex")
+def _ndindex(frame: Frame, *lengths: ast.expr) -> ast.expr | None:
+    found = _shape(frame, lengths[0] if len(lengths) == 1 else nodes.group(lengths))
+    return found and typed(template("np.ndindex(_0)", found[0]), Series(Group((INT,) * found[1])))
+
+
 @_primitive("slice")
 def _slice(frame: Frame, *ends: ast.expr) -> ast.expr:
     parts = [constant(None), *ends] if len(ends) == 1 else list(ends)

@@ -1,6 +1,5 @@
 """Operations on single numbers that a compiler lacks or gets wrong, and array functions made of them."""
 
-
 import numpy as np
 
 from pybench.runners.rewrites.library.registry import Native, Value, replaces, replaces_ufunc

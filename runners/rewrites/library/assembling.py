@@ -1,6 +1,5 @@
 """Joining arrays, and writing into them."""
 
-
 import numpy as np
 
 from pybench.runners.rewrites.library.reductions import with_length

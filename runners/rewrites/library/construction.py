@@ -1,6 +1,5 @@
 """Ranges, grids, diagonals and triangles."""
 
-
 import numpy as np
 
 from pybench.runners.rewrites.library.registry import Native, Value, replaces

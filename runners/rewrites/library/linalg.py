@@ -1,6 +1,5 @@
 """Norms and factorisations. Numba has LAPACK for single matrices; Pythran has none."""
 
-
 import numpy as np
 
 from pybench.runners.rewrites.library.products import as_stack

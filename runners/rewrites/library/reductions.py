@@ -142,6 +142,26 @@ def builtin_sum(values: Value, start: Value = 0) -> Value:
     return total
 
 
+def best_by(better: Value, values: Value, key: Value) -> Value:
+    items = list(values)
+    best, record = items[0], key(items[0])
+    for at in range(1, len(items)):
+        score = key(items[at])
+        if better(score, record):
+            best, record = items[at], score
+    return best
+
+
+@replaces("max")
+def builtin_max(values: Value, *, key: Value) -> Value:
+    return best_by(np.greater, values, key)
+
+
+@replaces("min")
+def builtin_min(values: Value, *, key: Value) -> Value:
+    return best_by(np.less, values, key)
+
+
 @replaces("any")
 def builtin_any(values: Value) -> Value:
     return np.any(np.asarray(values))

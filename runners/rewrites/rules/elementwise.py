@@ -90,7 +90,7 @@ def _fault(operation: Operation, frame: Frame) -> str | None:
 
 
 def _is_plain_floating(operation: Operation, arrays: list[Array]) -> bool:
-    """Whether converting the scalars is all it takes: the arrays are floating, and one has the result's dtype."""
+    """Whether converting the scalars will do: the arrays are floating, and one has the result's dtype."""
     dtype = operation.computed_in[-1]
     dtypes = {array.dtype for array in arrays[operation.name == "where" :]}
     widens_exactly = not is_narrow(dtype) and all(each.kind == dtype.kind for each in dtypes)

@@ -80,7 +80,7 @@ class LoopNest:
         )
         loops = self._loops(statement, set())
         if doubtful:
-            # An axis may turn out to have length 1. That gets loops of its own, to keep the usual ones simple.
+            # An axis may turn out to have length 1. That gets loops of its own, so the usual ones stay plain.
             agree = " and ".join(f"{array}.shape[{axis}] == n{loop}" for array, axis, loop in doubtful)
             steps = {f"{a}_step{axis} = int({a}.shape[{axis}] > 1)": None for a, axis, _ in doubtful}
             stretched = [*steps, *self._loops(statement, {(array, axis) for array, axis, _ in doubtful})]

@@ -12,7 +12,7 @@ from pybench.runners.rewrites.value_types import roots_of
 
 
 def may_overlap(place: ast.expr, value: ast.expr) -> bool:
-    """Whether writing `place` element by element could spoil elements of `value` that are still to be read."""
+    """Whether writing `place` element by element could spoil elements of `value` not yet read."""
     written = roots_of(type_of(place))
     return any(
         written & roots_of(type_of(view)) and not (in_step and _same_or_apart(place, view))

@@ -143,7 +143,7 @@ def lazy_items(node: ast.expr, frame: Frame) -> ast.expr | None:
 
 
 def needless_evaluation(node: ast.expr, frame: Frame) -> ast.expr | None:
-    """A variable that is written to is a whole array already, and Pythran must see that it is the one passed."""
+    """A variable that is written to is a whole array already, and Pythran must see it passed."""
     if not (isinstance(node, ast.Call) and nodes.dotted(node.func) == "np.ascontiguousarray"):
         return None
     array = array_of(variable := node.args[0])

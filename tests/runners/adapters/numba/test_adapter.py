@@ -1,0 +1,133 @@
+import numba
+import numpy as np
+import pytest
+
+from cli_support import pybench, rows, runs, write_kernels
+from pybench.runners.failures import Failure, Unsupported
+from pybench.runners.registry import load_adapter
+from support import agrees, build, request_for
+
+WEIGHTS = np.array([1.0, 2.0, 3.0])
+
+
+def random(*shape):
+    return np.random.default_rng(0).random(shape)
+
+
+def scaled(value):
+    return value * WEIGHTS[1]
+
+
+def doubled_rows(A):
+    for i in range(A.shape[0]):
+        for j in range(A.shape[1]):
+            A[i, j] = scaled(A[i, j])
+    return A + 1
+
+
+def test_one_build_serves_every_size():
+    built = agrees("numba", doubled_rows, random(3, 4))
+    built.check(random(50, 7))
+    assert built.build.notes == ()
+    assert not built.build.specialised
+
+
+def test_forms_that_numba_lacks_are_supplied_and_named():
+    def kernel(A, x, k):
+        A[k, k] += 1
+        small = x.astype(np.float32) * 0.1
+        return A[1:, :].reshape(-1), A.mean(axis=0, keepdims=True), small, np.uint8(k[0]) << 7, 1 / (x[0] * 0)
+
+    with np.errstate(divide="ignore"):
+        notes = "; ".join(agrees("numba", kernel, random(4, 4), random(4), np.array([3, 0])).build.notes)
+    assert "np.mean(axis=, keepdims=) by a helper" in notes
+    assert "indexing as loops" in notes
+
+
+def test_the_parallel_variant_keeps_sums_and_overlapping_writes_right():
+    def kernel(x):
+        total = 0.0
+        for i in range(len(x)):
+            total += x[i]
+        x[1:] = x[:-1] * 2
+        return total
+
+    built = agrees("numba", kernel, random(500), options={"parallel": True}, threads=2)
+    assert any(note.startswith("prange at test_adapter.py:") for note in built.build.notes)
+
+
+def test_what_only_numba_has_is_compiled_as_written():
+    def kernel(x):
+        try:
+            x[0] = 1
+        except Exception:
+            x[0] = 2
+
+    assert agrees("numba", kernel, random(3)).build.notes[0].startswith("compiled as written")
+
+
+def test_a_refusal_is_one_line_about_the_users_line_with_numbas_words_in_the_log():
+    def kernel(x):
+        y = x + 1
+        return np.busday_count(y, y)
+
+    line = kernel.__code__.co_firstlineno + 2
+    with pytest.raises(Unsupported, match=rf"^test_adapter\.py:{line}: `return np.busday_count") as refusal:
+        build("numba", kernel, random(3))
+    assert "\n" not in str(refusal.value)
+    assert "nopython" in refusal.value.log
+
+
+def test_a_hand_port_keeps_its_own_options_helpers_and_defaults():
+    @numba.njit(error_model="numpy")
+    def port(x, divisor=0.0):
+        return scaled(x[0]) / divisor
+
+    compiled = build("numba", port, random(3), hand_port=True).compiled
+    assert compiled.call(compiled.prepare((random(3),))) == np.inf
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"paralel": True}, "Did you mean 'parallel'"), ({"forceobj": True}, "only nopython")],
+)
+def test_a_bad_option_is_refused_with_the_fix(options, message):
+    with pytest.raises(Failure, match=message):
+        build("numba", doubled_rows, random(2, 2), options=options)
+
+
+def test_inspect_gives_every_stage_and_fastmath_reaches_the_code(tmp_path):
+    adapter = load_adapter("numba")
+    request = request_for(doubled_rows, random(3, 3), options={"fastmath": True})
+    adapter.set_up(request)
+    found = adapter.inspect(request, tmp_path)
+    assert tuple(found.stages) == adapter.stages
+    assert "fmul fast" in found.stages["llvm"]
+    assert "float64" in found.stages["types"]
+    assert all(seconds > 0 for seconds in found.stage_seconds.values())
+
+
+def test_profile_counts_allocations(tmp_path):
+    def kernel(n):
+        x = np.ones(3)
+        for _ in range(n):
+            x = x + 1
+        return x
+
+    adapter, request = load_adapter("numba"), request_for(kernel, 40)
+    adapter.set_up(request)
+    assert 40 <= adapter.profile(request, tmp_path).counters["allocations"] < 50
+
+
+def test_another_process_loads_machine_code_even_with_the_jit_switched_off(tmp_path):
+    folder = tmp_path / "mes données"
+    body = """
+    @kernel(inputs=inputs, sizes=SIZES)
+    def shift(x):
+        x[1:] = x[:-1] * 2
+    """
+    write_kernels(folder / "é k.py", body)
+    environment = {"NUMBA_DISABLE_JIT": "1", "PYBENCH_CACHE_DIR": str(folder / "le cache")}
+    pybench(folder, "run", "--kernel", "é k.py", "--frameworks", "numba", "--quick", env=environment)
+    assert [row["status"] for row in rows(runs(folder)[0])] == ["ok"]
+    assert list(folder.glob("le cache/**/kernel.nbc"))
