@@ -71,7 +71,7 @@ class JaxBlock:
             return None
         function, args, kwargs = as_function(call, self._replay.scope)(self._values())
         if isinstance(function, MethodType):
-            function, args = function.__func__, (function.__self__, *args)
+            args, function = (function.__self__, *args), function.__func__
         if not isinstance(function, self._jax.stages.Wrapped):
             return None
         traced = function.trace(*args, **kwargs)
