@@ -60,11 +60,10 @@ def replan(baseline: Run, given: RunOptions, workers: Workers, settings: Setting
             keeps_size = is_held and (kernel.failure or not is_resized)
             for size in [_size_now(kernel, case)] if keeps_size else resolve_sizes(kernel, requests):
                 for threads in given.threads or (case.threads,):
-                    for variant in named or [variants.get(case.framework)]:
-                        subject = kernel if variant else _without_variant(kernel, case.framework)
-                        each = plan_case(
-                            subject, size, variant or Variant(case.framework), threads, workers.options
-                        )
+                    for variant in named or [variants.get(case.framework, Variant(case.framework))]:
+                        is_defined = named or variant.name in variants
+                        subject = kernel if is_defined else _without_variant(kernel, variant.name)
+                        each = plan_case(subject, size, variant, threads, workers.options)
                         planned.setdefault(each.case.in_plan, each)
     return Replan(list(planned.values()), [k.name for k in others if not k.is_bundled and k not in kernels])
 

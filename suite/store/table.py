@@ -76,9 +76,12 @@ class Table:
         return value
 
     def whole_number(self, column: str) -> int | None:
+        # A count has no decimals, so 61.248 can mean only one thing. 61.000 can mean two.
+        if re.fullmatch(r"[1-9][0-9]{0,2}[.,](?!000)[0-9]{3}", written := self.text(column)):
+            return int(written[:-4] + written[-3:])
         value = self.number(column)
         if value is not None and not value.is_integer():
-            raise self.problem(f"{column} is {self.text(column)!r}, not a whole number")
+            raise self.problem(f"{column} is {written!r}, not a whole number")
         return None if value is None else int(value)
 
     def flag(self, column: str) -> bool:

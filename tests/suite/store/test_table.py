@@ -139,6 +139,10 @@ def test_a_column_may_have_a_decimal_mark_of_its_own(tmp_path):
     assert [(row.median_s, row.compile_s) for row in rows] == [(1.234, 0.5), (0.25, 1.234)]
 
 
+def test_a_count_has_no_decimals(tmp_path):
+    assert read(tmp_path, f"{HEADER}{CASE}ok,0.5,61.248\n")[0].data_bytes == 61_248
+
+
 def test_a_name_with_decomposed_accents_is_the_same_name(tmp_path):
     assert read(tmp_path, f"{HEADER}e\u0301{CASE}ok,1,8\n")[0].case.kernel == "éheat"
 
