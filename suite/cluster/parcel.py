@@ -14,6 +14,7 @@ from pybench.suite.variants import variant_files
 from pybench.suite.workers import Workers
 
 MAX_PARCEL_BYTES = 64 << 20
+_RUN_WITH_COPIES = "pybench.suite.cluster.copies:run_with_copies"
 
 
 @dataclass(frozen=True)
@@ -82,19 +83,23 @@ class Mirror:
         source = variant.source and str(self._copy_of(variant.source))
         return replace(
             planned,
-            kernel=replace(kernel, file=file, redirect={"/": str(self.root)}),
+            kernel=replace(kernel, file=file),
             variant=replace(variant, passes=passes, source=source),
         )
 
     def localise_job(self, job: Job) -> Job:
+        """Changed no more than it must be: even an extra import can change how malloc treats a kernel."""
+        files = (*variant_files(job.variant), Path(job.file))
+        needs = [self._needs[file] for file in files if file in self._needs]
+        if needs:
+            job = replace(job, redirect={"/": str(self.root)})
         modules = {
             name: [str(self._copy_of(folder)) for folder in folders]
-            for file in (*variant_files(job.variant), Path(job.file))
-            if file in self._needs
-            for name, folders in self._needs[file].modules.items()
+            for each in needs
+            for name, folders in each.modules.items()
         }
         extra = {"task": job.task, "extra": job.extra, "modules": modules}
-        return replace(job, task="pybench.suite.cluster.needs:run_with_copies", extra=extra)
+        return replace(job, task=_RUN_WITH_COPIES, extra=extra) if modules else job
 
     def as_on_client(self, text: str) -> str:
         return text.replace(str(self.root), "")
