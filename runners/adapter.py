@@ -89,6 +89,9 @@ class Compiled(ABC):
         """For an asynchronous framework: make the call, and say how soon it returned, still unfinished."""
         return None
 
+    def diagnose(self) -> None:  # noqa: B027 - optional
+        """The answer was wrong. Raise `Unsupported` if a known limit of the framework explains it."""
+
 
 class PlainCall(Compiled):
     """A function that takes and returns NumPy values, and writes to its arguments as NumPy does."""

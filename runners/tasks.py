@@ -77,6 +77,8 @@ def time_calls(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
                 raise Wrong(f"{_UNSTEADY} ({wrong})") from wrong
             if not is_first_call:
                 raise Wrong(f"the answer differs from call to call: right at first, then {wrong}") from wrong
+            report_phase("the build")
+            compiled.diagnose()
             raise
         report_phase("a call")
 

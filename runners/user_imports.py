@@ -72,6 +72,7 @@ class _UserFinder:
 
 
 def install(redirect: Mapping[str, str]) -> None:
+    _library_folders()  # now, because sysconfig imports a module, which would come back to the finder
     finder = _UserFinder(redirect)
     sys.meta_path.insert(0, finder)
     if redirect:

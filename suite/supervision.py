@@ -27,6 +27,9 @@ _THREAD_VARIABLES = (
     "NUMBA_NUM_THREADS",
     "PJRT_NPROC",
 )
+# Where glibc's own adaptive thresholds end up in a program that has run for a while. Left to adapt in a
+# fresh process, they made one kernel take 2.1 ms or 0.15 ms, depending on which modules were imported.
+_SETTLED_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 _OUTPUT_KEPT = 64 << 10
 _POLL_SECONDS = 0.05
 _FAMILY_POLL_SECONDS = 2.0  # finding a worker's children reads all of /proc, which would disturb a timing
@@ -78,7 +81,7 @@ def run_job(job: Job, timeout: float, on_phase: Callable[[str], None], cancel: t
 def _environment(job: Job) -> dict[str, str]:
     threads = dict.fromkeys(_THREAD_VARIABLES, str(job.threads))
     # A fixed hash seed gives sets of strings one order in the reference and in every timing.
-    return {"PYTHONHASHSEED": "0", **os.environ, **threads, "TMPDIR": job.scratch}
+    return {"PYTHONHASHSEED": "0", **_SETTLED_MALLOC, **os.environ, **threads, "TMPDIR": job.scratch}
 
 
 class _Watch:

@@ -15,6 +15,7 @@ from pybench.suite.sizes import format_params, parse_params
 from pybench.suite.store.latest import framework_order
 from pybench.suite.text import counted, format_seconds
 
+_WIDE_TICK = 5_000  # from here on, level labels would run into each other
 _CROSSOVER_MARGIN = 1.05  # lines that stay closer than this only take turns in the noise
 
 
@@ -102,6 +103,8 @@ def _lines(axes: Axes, rows: pd.DataFrame, column: str, x_label: str) -> None:
     axes.set(xscale="log", yscale="log", xlabel=short(x_label))
     axes.grid()
     label_axis(axes.xaxis, lambda value: f"{value:,g}", logarithmic=True)
+    if rows["x"].max() >= _WIDE_TICK:
+        axes.tick_params(axis="x", labelrotation=30)
     label_axis(axes.yaxis, seconds_tick, logarithmic=True)
 
 
