@@ -1,5 +1,6 @@
 """The JAX adapter. Its other modules import JAX, so each is imported only when it is needed."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -53,10 +54,13 @@ class JaxAdapter(Adapter):
         if Options.parse(request.options).eager:
             from pybench.runners.adapters.jax import eager
 
-            return eager.load(request, device)
-        from pybench.runners.adapters.jax import executable_file
+            compiled = eager.load(request, device)
+        else:
+            from pybench.runners.adapters.jax import executable_file
 
-        return executable_file.load(folder, device)
+            compiled = executable_file.load(folder, device)
+        compiled.checked_run = None if request.hand_port else partial(_run_checked, request)
+        return compiled
 
     def inspect(self, request: Request, folder: Path) -> Inspection:
         from pybench.runners.adapters.jax import inspection
@@ -67,3 +71,9 @@ class JaxAdapter(Adapter):
         from pybench.runners.adapters.jax import profiling
 
         return None if Options.parse(request.options).eager else profiling.profile(request, folder)
+
+
+def _run_checked(request: Request) -> None:
+    from pybench.runners.adapters.jax import compilation
+
+    compilation.run_checked(request)

@@ -22,6 +22,7 @@ class Prepared(NamedTuple):
 
 class DeviceCall(Compiled):
     empty_call_seconds = 5e-6
+    checked_run: Callable[[], None] | None = None
 
     def __init__(self, program: Callable[..., Sequence[Any]], convention: Convention, device: Any) -> None:
         self.program, self.convention, self.device = program, convention, device
@@ -58,6 +59,10 @@ class DeviceCall(Compiled):
         seconds = time.perf_counter() - began
         jax.block_until_ready(results)
         return seconds
+
+    def diagnose(self) -> None:
+        if self.checked_run is not None:
+            self.checked_run()
 
     def _place(self, leaf: Any) -> Any:
         """A buffer of JAX's own.

@@ -12,6 +12,7 @@ from jax.extend.mlir import ir
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.jax import hlo
+from pybench.runners.adapters.jax.calls import DeviceCall
 from pybench.runners.adapters.jax.devices import find_device
 from pybench.runners.adapters.jax.options import Options, unknown_option
 from pybench.runners.adapters.jax.ports import trace_port
@@ -30,6 +31,16 @@ def trace(request: Request) -> Traced:
     if request.hand_port:
         return trace_port(request)
     return translate(request.program, request.args, Options.parse(request.options).unroll)
+
+
+def run_checked(request: Request) -> None:
+    """Raise Unsupported if a Python integer outgrows 64 bits. The check is too dear for a timed build."""
+    traced = translate(request.program, request.args, checks_overflow=True)
+    if traced.convention.assumptions:
+        device = find_device(request.platform, request.device_index)
+        checked = DeviceCall(jax.jit(jaxpr_as_fun(traced.jaxpr)), traced.convention, device)
+        prepared = checked.prepare(request.args)
+        checked.outputs(prepared, checked.call(prepared))
 
 
 class Compilation:

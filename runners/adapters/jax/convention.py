@@ -1,7 +1,7 @@
 """How a kernel's arguments and results map onto the flat inputs and outputs of an XLA program."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ class Input:
 class Output:
     position: int
     kind: str = "array"
-    """Or "scalar", "python" for a Python number, "list" of rows, or "python list"."""
+    """Or "scalar", "python" for a Python number, "list" of rows, "python list", or a list of "tuples"."""
     lengths: tuple[int | None, ...] = ()
     """For each padded axis, the output that holds its true length."""
 
@@ -30,6 +30,8 @@ class Output:
         array = np.asarray(outputs[self.position])
         if self.lengths:
             array = array[tuple(slice(None if at is None else int(outputs[at])) for at in self.lengths)]
+        if self.kind == "tuples":
+            return list(map(tuple, array.tolist()))
         if self.kind.startswith("python"):
             return array.tolist()
         return array[()] if self.kind == "scalar" else list(array) if self.kind == "list" else array
@@ -43,11 +45,11 @@ class Convention:
     """Those of them whose buffers it overwrites."""
     template: Any
     """The returned value and the arguments after the call, with an Input or an Output for each leaf."""
-    assumptions: dict[str, int] = field(default_factory=dict)
+    assumptions: tuple[tuple[str, int], ...] = ()
     """What to say if the output at each position is true."""
 
     def outputs(self, leaves: Sequence[Any], results: Sequence[Any]) -> Outputs:
-        for failure, position in self.assumptions.items():
+        for failure, position in self.assumptions:
             if results[position]:
                 raise Unsupported(failure)
 

@@ -95,8 +95,9 @@ def _largest_buffer_note(request: Request, buffers: list[Buffer]) -> list[str]:
     if not buffers or not 0 < 2 * largest_argument <= buffers[0].size_bytes:
         return []
     buffer = buffers[0]
-    shape, where = " × ".join(map(str, buffer.shape)), f" at {buffer.location}" if buffer.location else ""
+    shape, where = (
+        " × ".join(str(n) for n in buffer.shape if n > 1),
+        f" at {buffer.location}" if buffer.location else "",
+    )
     times = buffer.size_bytes / largest_argument
-    return [
-        f"XLA materialises all of {shape}{where}: {times:.3g} times the memory of the largest argument"
-    ]
+    return [f"XLA materialises all of {shape}{where}: {times:.3g} times the memory of the largest argument"]

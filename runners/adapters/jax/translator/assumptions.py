@@ -2,15 +2,21 @@
 
 from typing import Any
 
+import jax.numpy as jnp
+
 from pybench.runners.adapters.jax.translator.elementwise import assign
 from pybench.runners.adapters.jax.translator.tracing import Restart, current
 from pybench.runners.adapters.jax.translator.values import wrap
 
+ROOM = 2**16
+"""How many items are set aside for what may grow without a known limit."""
+
 
 def assume(condition: Any, failure: str) -> None:
     trace = current()
-    if failure not in trace.assumptions:  # its flag must be older than every loop and branch
-        trace.decisions.assumptions.append(failure)
+    key = (trace.statement, failure)
+    if key not in trace.assumptions:  # its flag must be older than every loop and branch
+        trace.decisions.assumptions.append(key)
         raise Restart
-    flag = trace.assumptions[failure]
-    assign(flag, wrap(flag.read() | ~condition))
+    flag = trace.assumptions[key]
+    assign(flag, wrap(flag.read() | jnp.logical_not(condition)))

@@ -8,8 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from pybench.runners.adapters.jax.translator.affine import Index, emit, highest, lowest
-from pybench.runners.adapters.jax.translator.geometry import Span, Varying, Window, widths_of
+from pybench.runners.adapters.jax.translator.affine import Index, emit, highest, lowest, maximum, minimum
+from pybench.runners.adapters.jax.translator.geometry import Span, Varying, Window, widths_of, window_of
+from pybench.runners.adapters.jax.translator.in_place import one_of
 
 _WIDEST_INTERLEAVE = 4  # beyond this step, rewriting the gaps costs more than a scatter
 _BUCKET_RATIO = 8
@@ -33,6 +34,18 @@ def write(data: Any, spans: Window, values: Any, mask: Any = None) -> Any:
     """`data` with `values`, which have the spans' shape, wherever `mask` is true."""
     if 0 in widths_of(spans) or data.size == 0:
         return data
+    spans = list(spans)
+    for dimension, (span, size) in enumerate(zip(spans, data.shape, strict=True)):
+        if span.step == 1 and span.width <= size and _stretch(span, size) is None:
+            # It may overhang. Sliding it back inside, and the values with it, is far cheaper than a scatter.
+            start = minimum(maximum(span.start, 0), size - span.width)
+            sources = jnp.arange(span.width) + emit(start - span.start)
+            is_real = ((sources >= 0) & (sources < span.width)).reshape(
+                -1, *[1] * (len(spans) - dimension - 1)
+            )
+            mask = is_real if mask is None else is_real & jnp.take(mask, sources, dimension, mode="clip")
+            values = jnp.take(values, sources, dimension, mode="clip")
+            spans[dimension], mask = Span(start, 1, span.width), jnp.broadcast_to(mask, values.shape)
     stretches = [_stretch(span, size) for span, size in zip(spans, data.shape, strict=True)]
     steps = [span.step for span in spans if isinstance(span.step, int)]
     if None in stretches or any(abs(step) > _WIDEST_INTERLEAVE for step in steps):
@@ -42,20 +55,28 @@ def write(data: Any, spans: Window, values: Any, mask: Any = None) -> Any:
         if mask is None and any(abs(step) > 1 for step in steps):
             mask = jnp.ones(values.shape, bool)
         values, mask = _spread(values, steps), None if mask is None else _spread(mask, steps)
-    if mask is not None:
-        values = jnp.where(mask, values, _cut(data, starts, values.shape))
     if values.shape == data.shape:
-        return values
-    return lax.dynamic_update_slice(data, values, [emit(s) for s in starts], allow_negative_indices=False)
+        return values if mask is None else jnp.where(mask, values, data)
+    corner = [emit(start) for start in starts]
+    if mask is not None:
+        old = lax.dynamic_slice(data, corner, values.shape, allow_negative_indices=False)
+        values = lax.select(mask, values, old)
+    return lax.dynamic_update_slice(data, values, corner, allow_negative_indices=False)
 
 
-def with_enough_width(extent: Varying, work: Callable[[Span], Any]) -> Any:
-    """`work` on a span little wider than the true length, so that a short slice of a long axis is cheap."""
+def with_enough_width(extent: Varying, work: Callable[[Span], Any], updated: Any = None) -> Any:
+    """`work` on a span little wider than the true length, so that a short slice of a long axis is cheap.
+
+    `updated` is the array of which `work` returns a new version, if it does.
+    """
     widths = [extent.limit]
     while widths[0] >= 2 * _BUCKET_RATIO:
         widths.insert(0, -(-widths[0] // _BUCKET_RATIO))
     choice = jnp.sum(emit(extent.length) > np.array(widths[:-1], np.int64))
-    return lax.switch(choice, [partial(work, Span(0, 1, width, False)) for width in widths])
+    spans = [*(Span(0, 1, width, False) for width in widths[:-1]), *window_of([extent])]
+    if updated is None:
+        return lax.switch(choice, [partial(work, span) for span in spans])
+    return one_of(choice, dict(enumerate(partial(lambda s: [work(s)], span) for span in spans)), [updated])[0]
 
 
 def _stretch(span: Span, size: int) -> tuple[Index, int] | None:

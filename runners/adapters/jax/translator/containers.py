@@ -11,6 +11,7 @@ import numpy as np
 
 from pybench.runners.adapters.jax.translator import affine
 from pybench.runners.adapters.jax.translator.affine import Index, Symbol
+from pybench.runners.adapters.jax.translator.assumptions import ROOM, assume
 from pybench.runners.adapters.jax.translator.control.slots import Block, Fixed, Number, join_slots, slot_of
 from pybench.runners.adapters.jax.translator.geometry import length_of
 from pybench.runners.adapters.jax.translator.indexing import get_item, set_item
@@ -33,6 +34,7 @@ from pybench.runners.adapters.jax.translator.values import (
     Scalar,
     as_array,
     as_index,
+    dtype_of,
     from_index,
     is_weak,
     new_array,
@@ -42,6 +44,7 @@ from pybench.runners.adapters.jax.translator.values import (
 SHORT = 16
 """A list up to this length stays a Python list, and the loop that fills it is unrolled."""
 
+_LARGEST_TABLE = 2**28  # elements
 _CHANGED = "compiled code cannot change this list or dict. Fill an array that is allocated beforehand"
 
 
@@ -88,6 +91,8 @@ class Counted:
 class _Shape:
     item: Number | Block
     capacity: int
+    holds_tuples: bool
+    """Each row stands for a tuple of numbers of one kind, such as a point on a path."""
 
 
 @dataclass(frozen=True)
@@ -136,20 +141,28 @@ class Table:
         if isinstance(item, Array) and regions and item.storage.root.serial < regions[0].serial:
             raise Untranslatable("this would list one array many times over. Append a .copy()")
         position = Scalar(self.length.read(), True, DATA)
+        if count == ROOM:
+            assume(position.data < self.shape.capacity, "this list outgrows its room. Fill an array instead")
         set_item(self.rows, position, item)
         set_item(self.length, (), from_index(as_index(position) + 1))
         current().events.append(_Growth(self, count, is_certain))
 
-    def pop(self) -> Any:
-        item = self.get(-1)
+    def pop(self, key: Any = -1) -> Any:
+        item = self.get(key)
+        if type(key) is not int or key != -1:
+            place, size = affine.from_the_end(as_index(key), as_index(self.size())), as_index(self.size())
+            later = get_item(self.rows, slice(from_index(place + 1), from_index(size)))
+            set_item(self.rows, slice(from_index(place), from_index(size - 1)), later)
         set_item(self.length, (), Scalar(self.length.read() - 1, True, DATA))
         current().events.append(_Growth(self, 0, False))
         return item
 
     def get(self, key: Any) -> Any:
         if isinstance(key, slice):
-            return get_item(self.to_array(), key)
+            return _Excerpt(self, get_item(self.to_array(), key))
         item = get_item(self.rows, from_index(affine.from_the_end(as_index(key), as_index(self.size()))))
+        if self.shape.holds_tuples:
+            return tuple(map(weakened, items_of(item)))
         if isinstance(item, Array):
             data = item.read()
             return read_only(item, lambda: data)
@@ -158,6 +171,21 @@ class Table:
     def set(self, key: Any, item: Any) -> None:
         self._require([item], self.shape.capacity)
         set_item(self.rows, from_index(affine.from_the_end(as_index(key), as_index(self.size()))), item)
+
+
+class _Excerpt(Table):
+    """A slice of a table, which can only be read."""
+
+    def __init__(self, table: Table, rows: Array) -> None:
+        self.site, self.serial, self.shape, self.rows = table.site, next_serial(), table.shape, rows
+
+    def size(self) -> Any:
+        return from_index(length_of(self.rows.shape[0]))
+
+    def _refuse(self, *args: Any) -> Any:
+        raise Untranslatable(_CHANGED)
+
+    append = pop = set = _refuse  # type: ignore[assignment]
 
 
 def read_only(base: Array, get: Callable[[], Any]) -> Array:
@@ -173,6 +201,8 @@ def _repeats(serial: int) -> int:
     loops = [region for region in current().regions_since(serial) if region.is_loop]
     if unbounded := [region for region in loops if not math.isfinite(region.trips)]:
         fix_arguments(unbounded[0].origins)
+        if current().decisions.pads:
+            return ROOM
         raise NeedsConstant(unbounded[0].origins, "this list can grow without limit. Fill an array instead")
     return int(math.prod(region.trips for region in loops))
 
@@ -181,16 +211,36 @@ def _tabulate(site: ast.AST | None, items: list[Any], capacity: int, origins: Or
     """Start again with the lists made at `site` as tables of this size, unless they are that already."""
     tables = current().decisions.tables
     old: _Shape | None = tables.get(site) if site else None
+    holds_tuples = old.holds_tuples if old else _is_point(items[0])
+    if holds_tuples and all(map(_is_point, items)):
+        items = list(map(as_array, items))
     slot: Any = old.item if old else slot_of(items[0])
     for item in items:
         slot = slot and (join_slots(slot, new) if type(new := slot_of(item)) is type(slot) else None)
     if site is None or slot is None or isinstance(slot, Fixed) or any(getattr(slot, "varying", ())):
         raise NeedsConstant(origins, _CHANGED)
     slot = replace(slot, constant=None) if isinstance(slot, Number) else slot
-    shape = _Shape(slot, max(capacity, old.capacity if old else 0))
+    shape = _Shape(slot, max(capacity, old.capacity if old else 0), holds_tuples)
+    if shape.capacity * math.prod(getattr(slot, "limits", ())) > _LARGEST_TABLE:
+        raise NeedsConstant(origins, "this list may grow too large to set aside. Fill an array instead")
     if shape != old:
         tables[site] = shape
         raise Restart
+
+
+def _is_point(item: Any) -> bool:
+    is_numbers = type(item) is tuple and _are_numbers(item)
+    return is_numbers and {dtype_of(number) for number in item} in ({np.dtype(int)}, {np.dtype(float)})
+
+
+def pop(items: List, key: Any = -1) -> Any:
+    if items and (regions := current().regions_since(items.serial)):
+        origins = frozenset().union(*(region.origins for region in regions))
+        if origins & DATA or current().decisions.pads:
+            _tabulate(items.site, items, len(items), origins)
+    before_change(items)
+    with at_compile_time():
+        return items.pop(_constant(key))
 
 
 def before_change(container: Any) -> None:

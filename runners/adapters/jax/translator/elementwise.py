@@ -138,7 +138,7 @@ def assign(target: Array, value: Any) -> None:
             *_block(target, value, [*window[: short[0]], span, *window[short[0] + 1 :]])
         ).state()
 
-    target.storage.replace(Dense(blocks.with_enough_width(short[1], write)))
+    target.storage.replace(Dense(blocks.with_enough_width(short[1], write, content.state())))
 
 
 def short_axis(shape: Sequence[Extent]) -> tuple[int, Varying] | None:

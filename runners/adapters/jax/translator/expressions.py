@@ -81,7 +81,11 @@ class Evaluator(ABC):
     def decide(self, node: ast.expr) -> Any:
         """`bool(node)`. Here the operands of `and` and `or` need no common type."""
         with blamed_on(node):
-            return self._boolop(node, 0, self.decide) if isinstance(node, ast.BoolOp) else truth(self.evaluate(node))
+            return (
+                self._boolop(node, 0, self.decide)
+                if isinstance(node, ast.BoolOp)
+                else truth(self.evaluate(node))
+            )
 
     def function_of(self, definition: ast.FunctionDef) -> Function:
         defaults = {name: self.evaluate(node) for name, node in default_expressions(definition.args).items()}
@@ -147,7 +151,9 @@ class Evaluator(ABC):
             self.decide(node.test), lambda: self.evaluate(node.body), lambda: self.evaluate(node.orelse)
         )
 
-    def _boolop(self, node: ast.BoolOp, start: int = 0, evaluate: Callable[[ast.expr], Any] | None = None) -> Any:
+    def _boolop(
+        self, node: ast.BoolOp, start: int = 0, evaluate: Callable[[ast.expr], Any] | None = None
+    ) -> Any:
         value = (evaluate or self.evaluate)(node.values[start])
         if start == len(node.values) - 1:
             return value

@@ -91,7 +91,7 @@ class Gather:
         if short := short_axis(self.index_shape):
             axis = self.picked.start + short[0]
             new = blocks.with_enough_width(
-                short[1], lambda s: scatter([*window[:axis], s, *window[axis + 1 :]])
+                short[1], lambda s: scatter([*window[:axis], s, *window[axis + 1 :]]), data
             )
         else:
             new = scatter(window)

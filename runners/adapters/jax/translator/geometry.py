@@ -167,7 +167,6 @@ def _slice(axis: Axis, base: Index, item: slice) -> tuple[Index, Axis]:
         return 0, axis
     length = length_of(axis.extent)
     step: Index = 1 if item.step is None else item.step
-    fix_arguments(affine.index_origins(step))
     backwards = highest(step) < 0  # a traced step of unknown sign is a stride, such as a sieve's
     low, high = (-1, length - 1) if backwards else (0, length)
 

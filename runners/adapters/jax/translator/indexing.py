@@ -6,7 +6,8 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.translator.affine import Symbol
+from pybench.runners.adapters.jax.translator.affine import Symbol, emit, highest, index_origins, lowest
+from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.elementwise import (
     assign,
     combine,
@@ -18,7 +19,7 @@ from pybench.runners.adapters.jax.translator.elementwise import (
 from pybench.runners.adapters.jax.translator.gathering import Gather
 from pybench.runners.adapters.jax.translator.geometry import Varying, packed_window_of, validity
 from pybench.runners.adapters.jax.translator.storage import Mask, Repetition
-from pybench.runners.adapters.jax.translator.tracing import DATA, Untranslatable, current
+from pybench.runners.adapters.jax.translator.tracing import DATA, Untranslatable, current, fix_arguments
 from pybench.runners.adapters.jax.translator.values import (
     Array,
     as_array,
@@ -149,6 +150,10 @@ def _locate(array: Array, items: list[Any]) -> Array | Gather:
 
 def _basic(item: Any) -> Any:
     if isinstance(item, slice):
+        step = 1 if item.step is None else as_index(item.step)
+        fix_arguments(index_origins(step))
+        if lowest(step) < 0 <= highest(step):
+            assume(emit(step) >= 0, "a computed step must be positive. Reverse with [::-1] first")
         return slice(
             *(None if part is None else as_index(part) for part in (item.start, item.stop, item.step))
         )

@@ -34,12 +34,22 @@ from pybench.runners.adapters.jax.translator.tracing import (
 )
 from pybench.runners.adapters.jax.translator.values import NUMBER, Array, Scalar, as_array, is_weak, new_array
 from pybench.runners.arguments import Arguments, overlapping_groups
+from pybench.runners.failures import Unsupported
 from pybench.runners.frontend.program import Program
 
 
-def translate(program: Program, args: Arguments, unroll: bool = False) -> Traced:
+def translate(
+    program: Program, args: Arguments, unroll: bool = False, checks_overflow: bool = False
+) -> Traced:
     """Needs 64-bit mode."""
-    translation = _Translation(program, args, Decisions(unroll_all=unroll))
+    try:
+        return _translate(program, args, Decisions(unroll, False, checks_overflow))
+    except Unsupported:
+        return _translate(program, args, Decisions(unroll, True, checks_overflow))
+
+
+def _translate(program: Program, args: Arguments, decisions: Decisions) -> Traced:
+    translation = _Translation(program, args, decisions)
     entry = translation.entry
     while True:
         try:
@@ -107,7 +117,7 @@ class _Translation:
                 origins = frozenset({Origin(Source.ARGUMENT, position)})
                 values[position] = Scalar(inputs[position], is_weak(leaf), origins)
         flags = current().assumptions
-        flags.update({failure: new_array(jnp.asarray(False)) for failure in self.decisions.assumptions})
+        flags.update({key: new_array(jnp.asarray(False)) for key in self.decisions.assumptions})
         args = adopt(self.structure.fill(values))
         returned = self._call_entry(args)
 
@@ -118,7 +128,9 @@ class _Translation:
         for position in written:  # first, and in order, so that each takes over its own donated buffer
             results.describe(parameters[position].array)
         template = map_leaves(results.describe, (returned, args))
-        assumptions = {failure: results.add(flag.read()) for failure, flag in flags.items()}
+        assumptions = tuple(
+            (str(self.program.unsupported(*key)), results.add(flag.read())) for key, flag in flags.items()
+        )
         return Convention(tuple(inputs), tuple(written), template, assumptions), results.data
 
     def _call_entry(self, args: Arguments) -> Any:
@@ -161,7 +173,7 @@ class _Results:
     def describe(self, value: Any) -> Any:
         if isinstance(value, Table):
             kind = "python list" if getattr(value.shape.item, "weak", False) else "list"
-            return self._output(value.to_array(), kind)
+            return self._output(value.to_array(), "tuples" if value.shape.holds_tuples else kind)
         if isinstance(value, Scalar):
             return self.scalars.get(id(value)) or Output(
                 self.add(value.data), "python" if value.weak else "scalar"

@@ -22,6 +22,10 @@ class Code:
         nodes = [node for statement in self.body for node in _in_scope(statement)]
         self._captured = {name for node in nodes if isinstance(node, _CLOSURES) for name in _reads(node)}
         self._before_block(self.body, {RESULT})
+        tests = [
+            node for node in ast.walk(definition) if isinstance(node, ast.Compare) and _mentions_none(node)
+        ]
+        self.tested_for_none = {name for test in tests for name in _reads(test)}
 
     def stop_flags(self, loop: ast.AST) -> set[str]:
         return _reads(self.guards[loop]) if loop in self.guards else set()
@@ -78,6 +82,12 @@ def _in_scope(node: ast.AST) -> Iterator[ast.AST]:
     if not isinstance(node, _SCOPES):
         for child in ast.iter_child_nodes(node):
             yield from _in_scope(child)
+
+
+def _mentions_none(test: ast.Compare) -> bool:
+    return any(
+        isinstance(side, ast.Constant) and side.value is None for side in (test.left, *test.comparators)
+    )
 
 
 def _stores(node: ast.AST) -> set[str]:

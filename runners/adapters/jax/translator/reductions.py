@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from pybench.runners.adapters.jax.translator.affine import Symbol, emit
+from pybench.runners.adapters.jax.translator.affine import Symbol, emit, floor_divide
 from pybench.runners.adapters.jax.translator.elementwise import converted, selected, selection_of, unselected
 from pybench.runners.adapters.jax.translator.geometry import (
+    Extent,
     Span,
     Varying,
+    Window,
     broadcast,
+    length_of,
+    limit_of,
     validity,
     widths_of,
     window_of,
@@ -35,6 +40,12 @@ REDUCERS: dict[np.ufunc, Callable[..., Any]] = {
 }
 
 
+_LOOPED = "reduction over a slice of varying length runs as a loop"
+_CHUNK = 64  # LLVM unrolls a shorter loop instead of vectorising it
+_TILE = 4  # rows: enough separate sums to hide the latency of an addition
+_WIDE_TILE = 128  # columns, which lie side by side in memory
+
+
 def axes_of(array: Array, axis: Any) -> tuple[int, ...]:
     return (
         tuple(range(array.ndim))
@@ -53,32 +64,47 @@ def identity_of(ufunc: np.ufunc, dtype: np.dtype[Any]) -> Any:
     return np.array(-np.inf if ufunc is np.maximum else np.inf, dtype)
 
 
+@dataclass(frozen=True)
+class _Reducer:
+    ufunc: np.ufunc
+    axes: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+    @property
+    def identity(self) -> Any:
+        return identity_of(self.ufunc, self.dtype)
+
+    def step(self, so_far: Any, more: Any) -> Any:
+        return getattr(jnp, self.ufunc.__name__)(so_far, more)
+
+    def total(self, data: Any, valid: Any = None) -> Any:
+        data = cast(data, self.dtype)
+        data = data if valid is None else jnp.where(valid, data, self.identity)
+        for each in (
+            sorted(self.axes, reverse=True) if self.ufunc.__name__.startswith("bitwise") else [self.axes]
+        ):
+            data = REDUCERS[self.ufunc](data, axis=each)
+        return cast(data, self.dtype)
+
+
 def reduce(ufunc: np.ufunc, array: Array, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Any:
     axes = axes_of(array, axis)
-    dtype = ufunc.reduce(np.ones(1, array.dtype), dtype=dtype, keepdims=True).dtype
-    identity = identity_of(ufunc, dtype)
+    reducer = _Reducer(ufunc, axes, ufunc.reduce(np.ones(1, array.dtype), dtype=dtype, keepdims=True).dtype)
     kept = [extent for i, extent in enumerate(array.shape) if i not in axes]
-
-    def total(data: Any, valid: Any = None) -> Any:
-        data = cast(data, dtype) if valid is None else jnp.where(valid, cast(data, dtype), identity)
-        for each in sorted(axes, reverse=True) if ufunc.__name__.startswith("bitwise") else [axes]:
-            data = REDUCERS[ufunc](data, axis=each)
-        return cast(data, dtype)
-
+    window = window_of(array.shape)
     if selection := selection_of(array):
         chosen = selection.mask.chosen.reshape(-1, *[1] * (array.ndim - 1))
-        data = total(unselected(array), chosen if 0 in axes else None)
+        data = reducer.total(unselected(array), chosen if 0 in axes else None)
         result = Array.padded(data, kept) if 0 in axes else selected(selection.mask, data)
+    elif array.varies and len(kept) == len(axes) == 1 and limit_of(kept[0]) >= 2 * _TILE:
+        current().note(_LOOPED)
+        result = _by_tiles(array.frozen(), reducer)
     elif (looped := _axis_to_loop_over(array, axes)) is not None:
-        current().note("reduction over a slice of varying length runs as a loop")
-        step = getattr(jnp, ufunc.__name__)
-        result = Array.padded(
-            _accumulate(array, looped, total, step, identity, widths_of(window_of(kept))), kept
-        )
+        current().note(_LOOPED)
+        result = Array.padded(_accumulate(array.frozen(), window, looped, reducer), kept)
     else:
-        window = window_of(array.shape)
         reduced = [extent if i in axes else 1 for i, extent in enumerate(array.shape)]
-        result = Array.padded(total(array.read(window), validity(reduced, window)), kept)
+        result = Array.padded(reducer.total(array.read(window), validity(reduced, window)), kept)
     if keepdims:
         remaining = iter(range(len(kept)))
         return result.rearranged([None if i in axes else next(remaining) for i in range(array.ndim)])
@@ -95,17 +121,56 @@ def _axis_to_loop_over(array: Array, axes: Sequence[int]) -> int | None:
     return axis if is_vector or extent.may_be_short else None
 
 
-def _accumulate(
-    array: Array, axis: int, total: Callable[..., Any], step: Any, identity: Any, shape: tuple[int, ...]
-) -> Any:
-    extent, window, array = array.shape[axis], window_of(array.shape), array.frozen()
-    assert isinstance(extent, Varying)
+def _accumulate(array: Array, window: Window, axis: int, reducer: _Reducer) -> Any:
+    """Reduce in a loop over the true length: by chunks that LLVM vectorises, or else one by one."""
+    extent = array.shape[axis]
+    kept = [span.width for i, span in enumerate(window) if i not in reducer.axes]
+    is_long = limit_of(extent) >= 4 * _CHUNK and not (isinstance(extent, Varying) and extent.may_be_short)
+
+    def read(span: Span) -> Any:
+        return cast(array.read([*window[:axis], span, *window[axis + 1 :]]), reducer.dtype)
 
     def add_one(position: Any, so_far: Any) -> Any:
-        window[axis] = Span(Symbol(position, DATA, (0,), (extent.length - 1,)).index, 1, 1)
-        return step(so_far, total(array.read(window)))
+        start = Symbol(position, DATA, (0,), (length_of(extent) - 1,)).index
+        return reducer.step(so_far, reducer.total(read(Span(start, 1, 1))))
 
-    return lax.fori_loop(np.int64(0), emit(extent.length), add_one, jnp.full(shape, identity))
+    def add_chunk(number: Any, so_far: Any) -> Any:
+        span = _piece(extent, number, _CHUNK)
+        is_new = (span.positions() >= number * _CHUNK) & (span.positions() < emit(length_of(extent)))
+        return reducer.step(so_far, jnp.where(is_new, read(span), reducer.identity))
+
+    if is_long and axis == array.ndim - 1 and math.prod(widths_of(window[:axis])) <= _TILE:
+        start = jnp.full((*widths_of(window[:axis]), _CHUNK), reducer.identity)
+        return reducer.total(lax.fori_loop(np.int64(0), _pieces(extent, _CHUNK), add_chunk, start))
+    return lax.fori_loop(np.int64(0), emit(length_of(extent)), add_one, jnp.full(kept, reducer.identity))
+
+
+def _by_tiles(matrix: Array, reducer: _Reducer) -> Array:
+    """Reduce a few rows or columns at a time, visiting little of the padding along either axis."""
+    (axis,) = reducer.axes
+    kept = matrix.shape[1 - axis]
+    width = _TILE if axis == 1 else min(limit_of(kept), _WIDE_TILE)
+
+    def fill(number: Any, results: Any) -> Any:
+        span = _piece(kept, number, width)
+        part = _accumulate(matrix, [span, span], axis, reducer)
+        place = emit(span.start - window_of([kept])[0].start)
+        return lax.dynamic_update_slice(results, part, [place], allow_negative_indices=False)
+
+    blank = jnp.full(limit_of(kept), reducer.identity)
+    return Array.padded(lax.fori_loop(np.int64(0), _pieces(kept, width), fill, blank), [kept])
+
+
+def _pieces(extent: Extent, width: int) -> Any:
+    return emit(floor_divide(length_of(extent) + width - 1, width))
+
+
+def _piece(extent: Extent, number: Any, width: int) -> Span:
+    """The last one slides back to stay within the padding, so it may overlap the one before."""
+    (whole,) = window_of([extent])
+    last = whole.width - width
+    place = Symbol(jnp.minimum(number * width - emit(whole.start), last), DATA, (0,), (last,))
+    return Span(place.index + whole.start, 1, width, whole.inside)
 
 
 def matrix_product(left: Array, right: Array) -> Any:
@@ -115,8 +180,6 @@ def matrix_product(left: Array, right: Array) -> Any:
         return reduce(np.add, apply_ufunc(np.multiply, left.rearranged([0, None]), right), 0, dtype)
     if right.ndim == 1:
         return reduce(np.add, apply_ufunc(np.multiply, left, right), -1, dtype)
-    if left.ndim != 2 or right.ndim != 2:
-        return Array.padded(data := jnp.matmul(left.read(), right.read()), data.shape)
     (inner,) = broadcast(left.shape[1:], right.shape[:1])
     rows, middle, columns = window_of([left.shape[0], inner, right.shape[1]])
     first = converted(left, dtype).read([rows, middle])

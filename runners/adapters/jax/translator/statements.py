@@ -39,10 +39,8 @@ class Interpreter(Evaluator):
 
     def call(self, function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
         if not isinstance(function, Function):
-            args = [partial(self._call_with, arg) if isinstance(arg, Function) else arg for arg in args]
-            keywords = {
-                k: partial(self._call_with, v) if isinstance(v, Function) else v for k, v in keywords.items()
-            }
+            args = [self._callable(arg, function is np.piecewise) for arg in args]
+            keywords = {name: self._callable(value) for name, value in keywords.items()}
             return library.call(function, args, keywords)
         frame = Frame(
             {name: adopt(v) for name, v in function.bind(args, keywords).items()}, function.enclosing
@@ -56,17 +54,26 @@ class Interpreter(Evaluator):
             raise unreadable(result, f"the result of {function.definition.name}")
         return None if isinstance(result, Undefined) else result
 
+    def _callable(self, value: Any, in_lists: bool = False) -> Any:
+        """The kernel's own functions, in the form in which the library can call them."""
+        if in_lists and isinstance(value, list | tuple):
+            return list(map(self._callable, value))
+        return partial(self._call_with, value) if isinstance(value, Function) else value
+
     @library.takes_traced_values
     def _call_with(self, function: Function, *args: Any, **keywords: Any) -> Any:
         return self.call(function, list(args), keywords)
 
     def run(self, statements: list[ast.stmt]) -> None:
+        trace, outer = current(), current().statement
         for node in statements:
+            trace.statement = node.__dict__.get("written_as", node)
             with blamed_on(node), jax.named_scope(f"{LINE_SCOPE}{node.lineno}"):
                 rule = getattr(self, f"_{type(node).__name__.lower()}", None)
                 if rule is None:
                     raise Untranslatable("this kind of statement cannot be compiled. Use if, for and while")
                 rule(node)
+        trace.statement = outer
 
     def _pass(self, node: ast.Pass | ast.Delete) -> None:
         if isinstance(node, ast.Delete) and not all(isinstance(target, ast.Name) for target in node.targets):
@@ -138,7 +145,13 @@ class Interpreter(Evaluator):
             name for name in writes.updated if not isinstance(variables.get(name), in_place)
         }
         names = (names & live) | {name for name in writes.subscripted if _is_bundle(variables.get(name))}
-        return {name: variables.get(name, Undefined()) for name in sorted(names)}
+        values = {name: variables.get(name, Undefined()) for name in sorted(names)}
+        if current().decisions.pads:  # as in `best = None`, which only holds the place of a value
+            unset = (
+                {name for name in names if values[name] is None} - self.frame.code.tested_for_none - {RESULT}
+            )
+            values |= dict.fromkeys(unset, Undefined())
+        return values
 
     def _apart(self, values: Values, run: Callable[[], Any], writes: Writes) -> tuple[Values, Any]:
         """Run a region with these variables, and leave the frame as it was."""

@@ -68,6 +68,34 @@ class Dense(Content):
     def read(self, spans: Window) -> Any:
         return blocks.read(self.data, spans)
 
+    def written(self, spans: Window, values: Any, mask: Any) -> Content:
+        is_plain = mask is None and all(span.inside for span in spans)
+        return _Patched(self, spans, values) if is_plain else super().written(spans, values, mask)
+
+
+class _Patched(Dense):
+    """Remembers the last write, so that `x[i] += a; x[i] /= b` reads once and writes once."""
+
+    def __init__(self, base: Dense, spans: Window, values: Any) -> None:
+        super().__init__(blocks.write(base.data, spans, values))
+        self._base, self._spans, self._values = base, list(spans), values
+        self._region = current().regions[-1:]
+        self._is_read = False
+
+    def _is_patch(self, spans: Window) -> bool:
+        return list(spans) == self._spans and current().regions[-1:] == self._region
+
+    def read(self, spans: Window) -> Any:
+        if self._is_patch(spans):
+            return self._values
+        self._is_read = True
+        return super().read(spans)
+
+    def written(self, spans: Window, values: Any, mask: Any) -> Content:
+        if mask is None and self._is_patch(spans) and not self._is_read:
+            return _Patched(self._base, spans, values)
+        return super().written(spans, values, mask)
+
 
 class Formula(Content):
     """Elements of varying number, computed only when it is known which of them are wanted."""

@@ -58,12 +58,18 @@ class Decisions:
     """What earlier attempts have learnt."""
 
     unroll_all: bool = False
+    pads: bool = False
+    """The last resort: arrays and lists that change length are padded, and None stands for no value yet."""
+    checks_overflow: bool = False
+    capacities: dict[tuple[ast.AST, str], tuple[int, ...]] = field(default_factory=dict)
+    """The room set aside for each array that grows in a loop."""
     static: set[int] = field(default_factory=set)
     peeled: set[ast.AST] = field(default_factory=set)
     unrolled: dict[ast.AST, Untranslatable] = field(default_factory=dict)
     """Each with the error to raise if the loop turns out too long to unroll."""
     tables: dict[ast.AST, Any] = field(default_factory=dict)
-    assumptions: list[str] = field(default_factory=list)
+    assumptions: list[tuple[Any, str]] = field(default_factory=list)
+    """Each as its statement, and what to say if it is broken."""
     layouts: dict[Hashable, Any] = field(default_factory=dict)
 
     def learn(self, error: NeedsConstant) -> bool:
@@ -108,7 +114,8 @@ class Trace:
     outer_events: list[list[Any]] = field(default_factory=list)
     """The events so far of each enclosing region."""
     expressions: dict[Hashable, int] = field(default_factory=dict)
-    assumptions: dict[str, Any] = field(default_factory=dict)
+    statement: ast.stmt | None = None
+    assumptions: dict[tuple[Any, str], Any] = field(default_factory=dict)
     """For each of the decisions' assumptions, an array of one flag that is set once it is broken."""
     in_lanes: bool = False
     """All the iterations of an enclosing loop are running at once."""
@@ -141,13 +148,15 @@ def tracing(decisions: Decisions) -> Iterator[Trace]:
 
 @contextmanager
 def at_compile_time() -> Iterator[None]:
-    """Python's own errors on constants. NumPy did not meet them, so they are on a path that it did not take."""
+    """Python's own errors on constants. NumPy did not meet them, so its path was another."""
     try:
         with np.errstate(all="ignore"):
             yield
     except (ArithmeticError, LookupError, AttributeError, TypeError, ValueError) as error:
         problem = f"{type(error).__name__}: {error}".partition("\n")[0]
-        raise Untranslatable(f"this fails on a path that has to be compiled ({problem}). Guard it by a constant") from error
+        raise Untranslatable(
+            f"this fails on a path that is compiled ({problem}). Guard it by a constant"
+        ) from error
 
 
 def fix_arguments(origins: Origins) -> None:

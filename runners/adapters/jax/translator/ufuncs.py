@@ -9,9 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from pybench.runners.adapters.jax.translator import affine
+from pybench.runners.adapters.jax.translator import affine, integers
 from pybench.runners.adapters.jax.translator.elementwise import combine
-from pybench.runners.adapters.jax.translator.tracing import Untranslatable, at_compile_time
+from pybench.runners.adapters.jax.translator.tracing import Untranslatable, at_compile_time, current
 from pybench.runners.adapters.jax.translator.values import (
     NUMBER,
     PYTHON_TYPES,
@@ -100,6 +100,10 @@ def apply_operator(kind: type[ast.AST], *operands: Any) -> Any:
     kinds = {dtype_of(operand).kind for operand in operands}
     if kinds == {"b"} and kind not in (ast.BitAnd, ast.BitOr, ast.BitXor):
         operands = tuple(from_index(as_index(operand)) for operand in operands)
+    if kinds <= set("biu") and current().decisions.checks_overflow:
+        integers.assume_no_overflow(ufunc, *operands)
+    if kinds <= set("biu") and any(map(integers.is_wide, operands)):
+        return integers.apply_to_wide(ufunc, *operands)
     if kind is ast.Pow and kinds <= {"b", "i"} and _is_negative(as_index(operands[1])):
         return weakened(apply_ufunc(np.float_power, *operands))
     return weakened(apply_ufunc(ufunc, *operands))
@@ -109,7 +113,7 @@ def weakened(value: Any) -> Any:
     """A NumPy scalar as the Python number that `.item()` gives."""
     if not isinstance(value, Scalar):
         return value.item() if isinstance(value, np.generic) else value
-    dtype = np.dtype(PYTHON_TYPES[value.dtype.kind])
+    dtype = value.dtype if value.dtype == np.uint64 else np.dtype(PYTHON_TYPES[value.dtype.kind])
     return Scalar(cast(value.data, dtype), True, value.origins, value.form)
 
 
@@ -119,9 +123,10 @@ def _is_negative(exponent: affine.Index) -> bool:
 
 def _resolve(ufunc: np.ufunc, operands: tuple[Any, ...], dtype: Any) -> tuple[list[Any], list[Any]]:
     """The dtypes to which NumPy converts the operands, and those of the results."""
-    if any(type(operand) is int and not -(2**63) <= operand < 2**64 for operand in operands):
-        raise Untranslatable("this integer needs more than 64 bits. Compute with np.uint64, which wraps")
     dtypes = [dtype_of(operand) for operand in operands]
+    is_huge = any(type(operand) is int and not -(2**63) <= operand < 2**64 for operand in operands)
+    if is_huge and all(dtype.kind in "biu" for dtype in dtypes):
+        raise Untranslatable("this integer needs more than 64 bits. Compute with np.uint64, which wraps")
     # A Python integer that the other side's dtype cannot hold still compares correctly.
     is_exact = ufunc in _COMPARISONS and all(d.kind in "iu" and d != np.uint64 for d in dtypes)
     is_exact |= all(map(is_weak, operands))
@@ -129,8 +134,6 @@ def _resolve(ufunc: np.ufunc, operands: tuple[Any, ...], dtype: Any) -> tuple[li
         PYTHON_TYPES[d.kind] if is_weak(operand) and d.kind != "b" and not is_exact else d
         for operand, d in zip(operands, dtypes, strict=True)
     ]
-    if all(map(is_weak, operands)) and any(type(operand) is int and operand >= 2**63 for operand in operands):
-        raise Untranslatable("Python integers have 64 bits here. Compute with np.uint64, which wraps")
     fixed: Any = {"signature": (None,) * ufunc.nin + (np.dtype(dtype),) * ufunc.nout} if dtype else {}
     try:
         resolved = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), casting="unsafe", **fixed)
@@ -165,6 +168,9 @@ def _implementation(ufunc: np.ufunc, operands: tuple[Any, ...], dtype: Any) -> C
             return lambda base, _: jnp.sqrt(base)
     if ufunc is np.power and dtype.kind in "iu":
         return _integer_power
+    if ufunc is np.divide and is_known(operands[1]) and dtype_of(operands[0]).kind in "iu":
+        # XLA would multiply by the rounded reciprocal, and int(49 / 49) would be 0, if it saw a constant.
+        return lambda left, right: left / (right + left * 0)
     if ufunc is np.floor_divide and dtype.kind in "iu":
         return lambda left, right: jnp.where(right == 0, 0, jnp.floor_divide(left, right))
     if not hasattr(jnp, ufunc.__name__):

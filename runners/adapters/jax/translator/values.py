@@ -163,6 +163,8 @@ def as_array(value: Any, dtype: Any = None) -> Array:
     if isinstance(value, Scalar):
         return new_array(cast(value.data, dtype or value.dtype))
     parts = [as_array(part).read() for part in value]
+    if len({part.shape for part in parts}) > 1:
+        raise Untranslatable("these items differ in shape, so they make no array. Use np.concatenate")
     dtype = dtype or np.result_type(*(part.dtype for part in parts))
     module = np if all(type(part) is np.ndarray for part in parts) else jnp
     return new_array(module.stack([cast(part, dtype) for part in parts]))
@@ -194,6 +196,8 @@ def cast(data: Any, dtype: Any) -> Any:
 
 def dtype_of(value: Any) -> np.dtype[Any]:
     value = as_operand(value)
+    if type(value) is int and value >= 2**63:
+        return np.dtype(np.uint64)
     return value.dtype if isinstance(value, Scalar | Array) else np.dtype(type(value))
 
 

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -10,8 +11,8 @@ from jax import lax
 
 from pybench.runners.adapters.jax.structure import leaves_of
 from pybench.runners.adapters.jax.translator.control import aliases, slots
-from pybench.runners.adapters.jax.translator.control.fences import with_fenced_reads
 from pybench.runners.adapters.jax.translator.control.staging import Staged, stage
+from pybench.runners.adapters.jax.translator.in_place import one_of
 from pybench.runners.adapters.jax.translator.storage import Repetition, Storage
 from pybench.runners.adapters.jax.translator.tracing import Region, Untranslatable, current, next_serial
 from pybench.runners.adapters.jax.translator.values import Array, Scalar
@@ -77,6 +78,8 @@ def branch(condition: Scalar, if_true: Callable[[], Values], if_false: Callable[
     if trace.in_lanes or all(arm.is_cheap for arm in arms):
         pairs = zip(*(arm.run(layouts, written) for arm in arms), strict=True)
         results = iter([jnp.where(condition.data, *pair) for pair in pairs])
+    elif written and any(region.is_loop for region in trace.regions):
+        results = iter(_in_place(condition, arms, layouts, written))
     else:
         results = iter(lax.cond(condition.data, *(lambda a=arm: a.run(layouts, written) for arm in arms)))
 
@@ -99,6 +102,18 @@ def branch(condition: Scalar, if_true: Callable[[], Values], if_false: Callable[
     return merged
 
 
+def _in_place(
+    condition: Scalar, arms: list[_Arm], layouts: dict[str, slots.Layout], written: list[Storage]
+) -> list[Any]:
+    runs = {taken: partial(arm.run, layouts, written) for taken, arm in zip((1, 0), arms, strict=True)}
+    for taken, arm in zip((1, 0), arms, strict=True):
+        if arm.is_cheap:
+            values = runs.pop(taken)()
+            return one_of(condition.data, dict(runs), values)
+    blanks = [jnp.zeros(kind.shape, kind.dtype) for layout in layouts.values() for kind in layout.types]
+    return one_of(condition.data, dict(runs), [*blanks, *(storage.content.state() for storage in written)])
+
+
 def _trace_arm(run: Callable[[], Values], region: Region) -> _Arm:
     values: dict[str, slots.Packed] = {}
 
@@ -107,8 +122,6 @@ def _trace_arm(run: Callable[[], Values], region: Region) -> _Arm:
         return [part for value in values.values() for part in value.data]
 
     code = stage(packed, region)
-    if any(outer.is_loop for outer in current().regions):
-        code = replace(code, jaxpr=with_fenced_reads(code.jaxpr))
     return _Arm(code, values)
 
 

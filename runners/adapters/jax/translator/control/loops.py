@@ -4,6 +4,7 @@ import ast
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import jax
@@ -13,24 +14,30 @@ from jax import lax
 
 from pybench.runners.adapters.jax.structure import leaves_of
 from pybench.runners.adapters.jax.translator.affine import Index, Symbol, emit, highest, index_origins
+from pybench.runners.adapters.jax.translator.assumptions import ROOM, assume
 from pybench.runners.adapters.jax.translator.control import lanes, slots
 from pybench.runners.adapters.jax.translator.control.aliases import Role, Roles
 from pybench.runners.adapters.jax.translator.control.branches import GuardedWrite, Values
-from pybench.runners.adapters.jax.translator.control.fences import with_fenced_reads
 from pybench.runners.adapters.jax.translator.control.staging import Staged, stage
+from pybench.runners.adapters.jax.translator.geometry import Varying
+from pybench.runners.adapters.jax.translator.in_place import with_fenced_reads
 from pybench.runners.adapters.jax.translator.storage import Repetition, Storage
 from pybench.runners.adapters.jax.translator.tracing import (
     NeedsConstant,
     Origin,
     Origins,
     Region,
+    Restart,
     Source,
     current,
+    fix_arguments,
     next_serial,
 )
 from pybench.runners.adapters.jax.translator.values import Array, cast, data_of
 
 _MOST_WIDENINGS = 8
+_MOST_ROOM = 2**24  # elements
+_LONGEST_ROTATION = 3
 
 
 @dataclass(frozen=True)
@@ -118,10 +125,50 @@ class _Compilation:
             missing = [storage for storage in body.code.written if storage not in self.given]
             if layouts == self.layouts and not missing:
                 memory[key] = layouts
+                self._peel_if_dtypes_change(body)
                 return body
+            if current().decisions.pads:
+                layouts = {name: self._with_room(name, layout) for name, layout in layouts.items()}
             self.layouts, self.given = layouts, self.given + missing
         reason = "a variable grows with each iteration. Allocate it at its full size before the loop"
         raise NeedsConstant(self.loop.origins(Source.UNSTABLE), reason)
+
+    def _peel_if_dtypes_change(self, body: _Body) -> None:
+        """Widening would give a first iteration, or a result, another precision than NumPy's."""
+        for name, layout in self.layouts.items():
+            pairs = zip(self.before[name].layout.slots, body.at_end[name].layout.slots, strict=False)
+            changes = layout != slots.CLASH and any(slots.have_other_dtypes(*pair) for pair in pairs)
+            if changes and self.loop.node not in current().decisions.peeled:
+                fix_arguments(index_origins(self.loop.count or 0))
+                current().decisions.peeled.add(self.loop.node)
+                raise Restart
+
+    def _with_room(self, name: str, new: slots.Layout) -> slots.Layout:
+        """An array that is padded and still grows gets the room for all the iterations."""
+        before, after = (next(iter(layout.slots), None) for layout in (self.layouts[name], new))
+        if not (isinstance(before, slots.Block) and isinstance(after, slots.Block)) or new.structure.kind:
+            return new
+        if not any(before.varying) or before.limits == after.limits:
+            return new
+        trips = int(min(ROOM, math.inf if self.loop.count is None else highest(self.loop.count)))
+        if self.loop.count is not None:
+            fix_arguments(index_origins(self.loop.count))
+        limits = tuple(a + (b - a) * trips for a, b in zip(before.limits, after.limits, strict=True))
+        if math.prod(limits) > _MOST_ROOM:
+            return new
+        current().decisions.capacities[self.loop.node, name] = limits
+        return replace(new, slots=(replace(after, limits=limits),))
+
+    def _within_room(self, name: str, value: Any) -> Any:
+        limits = current().decisions.capacities.get((self.loop.node, name))
+        if limits is None or not isinstance(value, Array) or value.ndim != len(limits):
+            return value
+        axes = list(value.view.axes)
+        for i, (extent, limit) in enumerate(zip(value.shape, limits, strict=True)):
+            if isinstance(extent, Varying) and extent.limit > limit:
+                assume(emit(extent.length) <= limit, f"{name} outgrows its room. Allocate it before the loop")
+                axes[i] = replace(axes[i], extent=Varying(extent.length, limit))
+        return Array(value.storage, replace(value.view, axes=tuple(axes)))
 
     def _widened(self, name: str, at_end: slots.Layout) -> slots.Layout:
         # Joining the first value again lets a constant that the new dtype cannot hold widen it.
@@ -142,7 +189,7 @@ class _Compilation:
                 {n: slots.unpack(layout, items, self._origins(n)) for n, layout in self.layouts.items()}
             )
             after, goes_on = loop.iterate(self.counter.index, inside)
-            at_end.update({name: slots.pack(after[name]) for name in self.layouts})
+            at_end.update({name: slots.pack(self._within_room(name, after[name])) for name in self.layouts})
             for name in self.before.keys() - self.layouts.keys():
                 if after[name] is not inside[name]:
                     raise NeedsConstant(loop.origins(Source.UNSTABLE), f"{name} is rebound on some visits")
@@ -194,5 +241,23 @@ class _Compilation:
         ]
         states = [jnp.asarray(storage.content.state()) for storage in written]
         start = (np.int64(0), cast(data_of(loop.starts), bool), values, states)
+        if limit is not None and not loop.may_stop and (period := self._period(body)) > 1:
+            start = lax.while_loop(
+                lambda carry: carry[0] + period <= limit,
+                lambda carry: reduce(lambda so_far, _: step(so_far), range(period), carry),
+                start,
+            )
         _, _, values, states = lax.while_loop(goes_on, step, start)
         return [*values, *states]
+
+    def _period(self, body: _Body) -> int:
+        """After how many iterations arrays that trade places are back, so that XLA need not copy them."""
+        roles = [role for role in self._roles(body) if role.at_end and role.at_end.is_whole]
+        source = {role.inside: role.at_end.storage for role in roles if role.at_end}
+        for first in source:
+            holder = source[first]
+            for period in range(2, _LONGEST_ROTATION + 1):
+                holder = source.get(holder, holder)
+                if holder is first and source[first] is not first:
+                    return period
+        return 1

@@ -18,7 +18,7 @@ from pybench.runners.adapters.jax.translator.geometry import (
     packed_window_of,
 )
 from pybench.runners.adapters.jax.translator.storage import Dense
-from pybench.runners.adapters.jax.translator.tracing import Origins
+from pybench.runners.adapters.jax.translator.tracing import Origins, current
 from pybench.runners.adapters.jax.translator.values import (
     NUMBER,
     PYTHON_TYPES,
@@ -156,10 +156,18 @@ def join_slots(left: Slot, right: Slot) -> Slot | None:
         return replace(left if isinstance(left, Block) else right, dtype=dtype)
     if len(left.limits) != len(right.limits):
         return None
-    varying = tuple(a or b for a, b in zip(left.varying, right.varying, strict=True))
-    if any(a != b and not varies for a, b, varies in zip(left.limits, right.limits, varying, strict=True)):
+    either = tuple(a or b for a, b in zip(left.varying, right.varying, strict=True))
+    varying = tuple(varies or a != b for a, b, varies in zip(left.limits, right.limits, either, strict=True))
+    if varying != either and not current().decisions.pads:
         return None
     return Block(dtype, tuple(map(max, left.limits, right.limits)), varying)
+
+
+def have_other_dtypes(left: Slot, right: Slot) -> bool:
+    """Python numbers do not count: they take on the dtype of what they meet."""
+    if isinstance(left, Fixed) or isinstance(right, Fixed):
+        return False
+    return left.dtype != right.dtype and not any(getattr(slot, "weak", False) for slot in (left, right))
 
 
 def convert(data: Sequence[Any], old: Layout, new: Layout) -> list[Any]:
@@ -202,6 +210,8 @@ def _types(slot: Slot) -> list[tuple[tuple[int, ...], Any]]:
 def _sample(slot: Number | Block, other: Number | Block) -> Any:
     """What stands for the slot in `np.result_type`."""
     if isinstance(slot, Block) or not slot.weak:
+        return slot.dtype
+    if slot.dtype == np.uint64 and other.dtype.kind in "iu" and getattr(other, "weak", False):
         return slot.dtype
     if type(slot.constant) is int and other.dtype.kind in "iu":
         limits = np.iinfo(other.dtype)

@@ -3,6 +3,7 @@
 from pybench.runners.adapters.jax.translator.library import (  # noqa: F401
     creation,
     mapping,
+    matrices,
     mutation,
     products,
     python,

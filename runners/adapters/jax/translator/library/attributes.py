@@ -14,7 +14,12 @@ from pybench.runners.adapters.jax.translator.library import creation, views
 from pybench.runners.adapters.jax.translator.library.dispatch import call
 from pybench.runners.adapters.jax.translator.library.mutation import flat
 from pybench.runners.adapters.jax.translator.library.registry import takes_traced_values
-from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Untranslatable, at_compile_time, current
+from pybench.runners.adapters.jax.translator.tracing import (
+    NeedsConstant,
+    Untranslatable,
+    at_compile_time,
+    current,
+)
 from pybench.runners.adapters.jax.translator.ufuncs import weakened
 from pybench.runners.adapters.jax.translator.values import Array, Scalar, as_array, as_scalar, origins_of
 
@@ -82,10 +87,10 @@ def attribute(value: Any, name: str) -> Any:
             return partial(_method, append)
         if name == "extend":
             return partial(_method, lambda items: [append(item) for item in items_of(items)] and None)
+        if name == "pop":
+            return partial(_method, value.pop if isinstance(value, Table) else partial(containers.pop, value))
         if isinstance(value, Table):
-            if name != "pop":
-                raise Untranslatable(f"a list that compiled code fills has no .{name}. Use an array")
-            return partial(_method, value.pop)
+            raise Untranslatable(f"a list that compiled code fills has no .{name}. Use an array")
     with at_compile_time():
         return getattr(value, name)
 

@@ -102,6 +102,10 @@ def arange(*bounds: Any, dtype: Any = None) -> Any:
     )
 
 
+def counting(length: affine.Index) -> Array:
+    return formula([extent_of(length)], np.int64, lambda window: window[0].positions())
+
+
 @rule(np.asarray, np.asanyarray)
 def asarray(a: Any, dtype: Any = None, order: Any = None, copy: Any = None) -> Array:
     array = as_array(items_of(a) if isinstance(a, Counted) else a, dtype)

@@ -10,7 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.structure import flatten, leaves_of, map_leaves
-from pybench.runners.adapters.jax.translator.tracing import DATA, NeedsConstant, Untranslatable, at_compile_time
+from pybench.runners.adapters.jax.translator.tracing import (
+    DATA,
+    NeedsConstant,
+    Untranslatable,
+    at_compile_time,
+)
 from pybench.runners.adapters.jax.translator.values import (
     FOLD_LIMIT,
     NUMBER,
@@ -61,6 +66,15 @@ def traced_call(function: Any, twin: Callable[..., Any], args: list[Any], keywor
         narrow = [d for leaf, d in pairs if d.kind in "fc" and not np.can_cast(d, np.result_type(leaf))]
         if narrow:  # JAX takes small integers to float32, where NumPy takes them to float64
             leaves = leaves_of(_attempt(twin, args, keywords, np.finfo(narrow[0]).dtype))
+        elif any(
+            d.kind in "iu" and np.result_type(leaf).kind == "f"
+            for leaf, d in zip(leaves, expected, strict=True)
+        ):
+            wide = leaves_of(_attempt(twin, args, keywords, np.float64))  # JAX convolves integers as floats
+            leaves = [
+                cast(leaf, np.int64) if d.kind in "iu" else leaf
+                for leaf, d in zip(wide, expected, strict=True)
+            ]
         leaves = [cast(leaf, dtype) for leaf, dtype in zip(leaves, expected, strict=True)]
     origins = origins_of(args, keywords) or DATA
     return structure.fill(leaf if isinstance(leaf, NUMBER) else wrap(leaf, origins) for leaf in leaves)
@@ -92,6 +106,8 @@ def _attempt(twin: Callable[..., Any], args: list[Any], keywords: dict[str, Any]
         return as_array(value) if is_numbers or isinstance(value, range) else value
 
     spellings = [(args, keywords), (list(map(listed, args)), {k: listed(v) for k, v in keywords.items()})]
+    if args and isinstance(args[0], list | tuple):  # as in np.concatenate([x, [0]])
+        spellings.append(([list(map(listed, args[0])), *args[1:]], keywords))
     errors: list[Exception] = []
     for spelling in spellings:
         lowered_args, lowered_keywords = map_leaves(lowered, spelling)
@@ -99,7 +115,7 @@ def _attempt(twin: Callable[..., Any], args: list[Any], keywords: dict[str, Any]
             return twin(*lowered_args, **lowered_keywords)
         except _REFUSALS as error:
             errors.append(error)
-    if args and isinstance(args[0], list | tuple) and "requires ndarray" in str(errors[-1]):
+    if args and isinstance(args[0], list | tuple) and "requires ndarray" in str(errors[1]):
         return _attempt(twin, [as_array(args[0]), *args[1:]], keywords, widen_to)
     raise _refusal(errors[-1], leaves_of([args, keywords])) from errors[-1]
 

@@ -34,7 +34,9 @@ def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any) -> Any:
     data = jnp.moveaxis(as_array(arr).read(), axis, -1)
     others = data.ndim - 1
     result, axis = _mapped(func1d, [data], others), axis % data.ndim
-    return new_array(jnp.moveaxis(result, range(others, result.ndim), range(axis, axis + result.ndim - others)))
+    return new_array(
+        jnp.moveaxis(result, range(others, result.ndim), range(axis, axis + result.ndim - others))
+    )
 
 
 @rule(np.vectorize)
@@ -47,3 +49,13 @@ def _each_element(function: Callable[..., Any], otypes: Any, *operands: Any) -> 
     arrays = jnp.broadcast_arrays(*map(data_of, operands))
     result = _mapped(function, list(arrays), arrays[0].ndim)
     return new_array(cast(result, otypes[0]) if otypes else result)
+
+
+@rule(np.piecewise)
+def piecewise(x: Any, condlist: Any, funclist: Any) -> Any:
+    conditions = list(condlist) if isinstance(condlist, list | tuple) else [condlist]
+    values = [call(piece, [x], {}) if callable(piece) else piece for piece in funclist]
+    result = call(np.full_like, [x, values.pop() if len(values) > len(conditions) else 0], {})
+    for condition, value in zip(conditions, values, strict=True):
+        call(np.copyto, [result, value], {"where": condition})
+    return result

@@ -1,10 +1,12 @@
 """Products and norms."""
 
+import string
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 
+from pybench.runners.adapters.jax.translator.library import matrices
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
 from pybench.runners.adapters.jax.translator.library.ufunc_methods import outer
 from pybench.runners.adapters.jax.translator.library.views import ravel
@@ -26,6 +28,11 @@ def matmul(a: Any, b: Any) -> Any:
     left, right = as_array(a), as_array(b)
     if is_known(left) and is_known(right):
         return NotImplemented
+    if (left.varies or right.varies) and max(left.ndim, right.ndim) > 2:
+        batch = string.ascii_uppercase[: max(left.ndim, right.ndim) - 2]
+        ours, theirs = (batch + "ij")[-left.ndim :], (batch + "jk")[-right.ndim :] if right.ndim > 1 else "j"
+        wanted = batch + "i" * (left.ndim > 1) + "k" * (right.ndim > 1)
+        return matrices.einsum(f"{ours},{theirs}->{wanted}", left, right)
     if left.varies or right.varies:
         return matrix_product(left, right)
     dtype = common_dtype(left, right)
@@ -34,6 +41,8 @@ def matmul(a: Any, b: Any) -> Any:
 
 @varying_rule(np.dot)
 def dot(a: Any, b: Any) -> Any:
+    if len(shape_of(b)) > 2 and shape_of(a):
+        return matrices.tensordot(a, b, (-1, -2))
     return matmul(a, b) if shape_of(a) and shape_of(b) else apply_ufunc(np.multiply, a, b)
 
 

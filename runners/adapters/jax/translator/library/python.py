@@ -153,6 +153,8 @@ def is_instance(value: Any, kinds: Any) -> bool:
 @when_traced(int)
 def to_int(value: Any) -> Any:
     value = as_scalar(value)
+    if dtype_of(value) == np.uint64:
+        return weakened(value)
     return (
         from_index(as_index(value)) if dtype_of(value).kind in "biu" else weakened(converted(value, np.int64))
     )

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.translator import affine, blocks
-from pybench.runners.adapters.jax.translator.assumptions import assume
+from pybench.runners.adapters.jax.translator.assumptions import ROOM, assume
 from pybench.runners.adapters.jax.translator.elementwise import combine, converted, short_axis
 from pybench.runners.adapters.jax.translator.geometry import (
     Span,
@@ -20,8 +20,10 @@ from pybench.runners.adapters.jax.translator.geometry import (
 from pybench.runners.adapters.jax.translator.indexing import get_item, update_at
 from pybench.runners.adapters.jax.translator.library.creation import zeros
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
-from pybench.runners.adapters.jax.translator.library.views import ravel
-from pybench.runners.adapters.jax.translator.reductions import axes_of, identity_of, reduce
+from pybench.runners.adapters.jax.translator.library.ufunc_methods import outer
+from pybench.runners.adapters.jax.translator.library.varying import clip, concatenate, take
+from pybench.runners.adapters.jax.translator.library.views import diagonal, ravel
+from pybench.runners.adapters.jax.translator.reductions import axes_of, identity_of, matrix_product, reduce
 from pybench.runners.adapters.jax.translator.storage import Dense
 from pybench.runners.adapters.jax.translator.tracing import DATA
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
@@ -32,13 +34,15 @@ from pybench.runners.adapters.jax.translator.values import (
     as_int,
     as_scalar,
     cast,
+    common_dtype,
     data_of,
     from_index,
     is_known,
     new_array,
+    wrap,
 )
 
-_FEWEST_BINS = 2**16
+_MOST_REPEATS = 64  # on average
 
 
 def _total(ufunc: np.ufunc, a: Any, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Any:
@@ -132,12 +136,68 @@ def sort(a: Array, axis: int = -1, kind: Any = None) -> Any:
     return Array.of(Dense(jnp.take_along_axis(a.read(packed_window_of(a.shape)), order, axis)), a.shape)
 
 
-@varying_rule(np.median)
-def median(a: Array) -> Any:
-    ordered = sort(ravel(a))
-    length = length_of(ordered.shape[0])
-    middle = [from_index(affine.floor_divide(length - shift, 2)) for shift in (1, 0)]
-    return mean(as_array([get_item(ordered, position) for position in middle]))
+def _ignoring_padding(twin: Any, a: Any, *args: Any, axis: Any = None) -> Any:
+    """A reduction by its twin that skips NaN, with NaN for the padding."""
+    array = as_array(a)
+    kept = [extent for i, extent in enumerate(array.shape) if i not in axes_of(array, axis)]
+    if not array.varies or (args and "quantile" not in twin.__name__ and "percentile" not in twin.__name__):
+        return NotImplemented
+    if array.dtype.kind != "f" and twin in (jnp.nansum, jnp.nanmin, jnp.nanmax):
+        return NotImplemented
+    window = window_of(array.shape)
+    data = cast(array.read(window), array.dtype if array.dtype.kind in "fc" else float)
+    result = twin(jnp.where(validity(array.shape, window), data, np.nan), *map(data_of, args), axis=axis)
+    shape = [*result.shape[: result.ndim - len(kept)], *kept]
+    return Array.padded(cast(result, data.dtype), shape) if shape else wrap(cast(result, data.dtype))
+
+
+def _order_statistic(twin: Any, a: Any, *args: Any, axis: Any = None) -> Any:
+    result = _ignoring_padding(twin, a, *args, axis=axis)
+    if result is NotImplemented:
+        return result
+    has_nan = reduce(np.logical_or, apply_ufunc(np.isnan, a), axis)
+    return combine(lambda value, is_nan: jnp.where(is_nan, np.nan, value), [result, has_nan])
+
+
+for _name in ("median", "quantile", "percentile"):
+    varying_rule(getattr(np, _name))(partial(_order_statistic, getattr(jnp, f"nan{_name}")))
+for _name in ("sum", "mean", "var", "std", "min", "max", "median", "quantile", "percentile"):
+    varying_rule(getattr(np, f"nan{_name}"))(partial(_ignoring_padding, getattr(jnp, f"nan{_name}")))
+
+
+@varying_rule(np.cov)
+def covariance(m: Any, y: Any = None, rowvar: bool = True) -> Any:
+    parts = [converted(part, common_dtype(part, np.float64(0))) for part in (m, y) if part is not None]
+    rows = concatenate(
+        [p.rearranged([None, 0] if p.ndim == 1 else [0, 1] if rowvar else [1, 0]) for p in parts]
+    )
+    centred = apply_ufunc(np.subtract, rows, mean(rows, 1, keepdims=True))
+    products = matrix_product(centred, apply_ufunc(np.conjugate, centred).rearranged([1, 0]))
+    result = apply_ufunc(np.divide, products, from_index(_count(rows, 1) - 1))
+    return as_scalar(result) if result.shape == (1, 1) else result
+
+
+@varying_rule(np.corrcoef)
+def correlation(x: Any, y: Any = None, rowvar: bool = True) -> Any:
+    matrix = as_array(covariance(x, y, rowvar))
+    if matrix.ndim != 2 or matrix.dtype.kind == "c":
+        return NotImplemented
+    deviations = apply_ufunc(np.sqrt, diagonal(matrix))
+    return clip(apply_ufunc(np.divide, matrix, outer(np.multiply, deviations, deviations)), -1, 1)
+
+
+@rule(np.repeat)
+def repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
+    """With counts from the data, as in expanding the rows of a sparse matrix."""
+    if not isinstance(repeats, Array) or is_known(repeats) or repeats.shape in ((), (1,)):
+        return NotImplemented
+    window, total = packed_window_of(repeats.shape), cast(data_of(reduce(np.add, repeats)), np.int64)
+    valid, room = validity(repeats.shape, window), max(ROOM, _MOST_REPEATS * window[0].width)
+    assume(total <= room, f"np.repeat makes more than the {room:,} items set aside. Write it as a loop")
+    counts = repeats.read(window) if valid is None else jnp.where(valid, repeats.read(window), 0)
+    sources = jnp.repeat(jnp.arange(len(counts)), counts, total_repeat_length=room)
+    length = Varying(affine.Symbol(total, DATA, (0,), (room,)).index, room)
+    return take(a, Array.of(Dense(sources), [length]), axis)
 
 
 @rule(np.unique)
@@ -164,7 +224,7 @@ def bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Any:
     if is_known(array) and weights is None:
         return NotImplemented
     largest = int(np.iinfo(array.dtype).max) + 1 if array.dtype.kind != "b" else 2
-    limit = bins or min(largest, max(_FEWEST_BINS, window_of(array.shape)[0].width))
+    limit = bins or min(largest, max(ROOM, window_of(array.shape)[0].width))
     needed = cast(data_of(reduce(np.maximum, array)), np.int64) + 1
     assume(needed <= limit, "np.bincount met a value beyond the bins set aside. Give a larger minlength")
     counts = zeros(limit, np.int64 if weights is None else np.float64)

@@ -61,6 +61,10 @@ def take(a: Any, indices: Any, axis: int | None = None) -> Any:
 @rule(np.clip)
 def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
+    if dtype_of(a).kind in "iu":  # NumPy ignores a bound that the dtype cannot reach
+        limits = np.iinfo(dtype_of(a))
+        low = None if type(low) is int and low <= limits.min else low
+        high = None if type(high) is int and high >= limits.max else high
     result = apply_ufunc(np.positive, a) if low is None else apply_ufunc(np.maximum, a, low)
     return result if high is None else apply_ufunc(np.minimum, result, high)
 

@@ -11,15 +11,23 @@ from jax import lax
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
+from pybench.runners.adapters.jax.translator.affine import emit, minimum
 from pybench.runners.adapters.jax.translator.containers import items_of, read_only
-from pybench.runners.adapters.jax.translator.elementwise import assign, combine
-from pybench.runners.adapters.jax.translator.geometry import Varying, View, length_of
+from pybench.runners.adapters.jax.translator.elementwise import assign, combine, formula
+from pybench.runners.adapters.jax.translator.geometry import (
+    Varying,
+    View,
+    Window,
+    length_of,
+    limit_of,
+    packed_window_of,
+)
 from pybench.runners.adapters.jax.translator.indexing import ALL, get_item
-from pybench.runners.adapters.jax.translator.library.creation import copied, size_of
+from pybench.runners.adapters.jax.translator.library.creation import copied, counting, size_of
 from pybench.runners.adapters.jax.translator.library.registry import rule
 from pybench.runners.adapters.jax.translator.reductions import axes_of
 from pybench.runners.adapters.jax.translator.storage import Lens
-from pybench.runners.adapters.jax.translator.tracing import Untranslatable
+from pybench.runners.adapters.jax.translator.tracing import DATA, Untranslatable
 from pybench.runners.adapters.jax.translator.ufuncs import weakened
 from pybench.runners.adapters.jax.translator.values import (
     Array,
@@ -30,6 +38,7 @@ from pybench.runners.adapters.jax.translator.values import (
     is_traced,
     is_weak,
     new_array,
+    origins_of,
 )
 
 
@@ -106,6 +115,8 @@ def reshape(a: Any, shape: Any, order: str = "C") -> Array:
         raise Untranslatable(f"order={order!r} depends on the layout in memory. Use 'C' or 'F'")
     if (rearranged := _with_other_unit_axes(array, shape)) is not None:
         return rearranged
+    if array.varies and not origins_of(shape) and shape_argument(shape) == (-1,):
+        return _flattened(array)
     old, new = array.fixed_shape, shape_argument(shape)
     try:
         strides = _layout_of(array).reshape(new, copy=False).strides
@@ -113,6 +124,26 @@ def reshape(a: Any, shape: Any, order: str = "C") -> Array:
         return new_array(array.read().reshape(new))
     result = lens(array, lambda data: data.reshape(new), lambda data: data.reshape(old))
     result.storage.strides = strides
+    return result
+
+
+def _flattened(array: Array) -> Array:
+    source, size = array.frozen(), size_of(array)
+    assert not isinstance(size, int)
+
+    def compute(window: Window) -> Any:
+        rest, digits = window[0].positions(), []
+        for extent in reversed(source.shape):
+            rest, digit = jnp.divmod(rest, jnp.maximum(emit(length_of(extent)), 1))
+            digits.append(digit)
+        return (
+            jnp.asarray(source.read(packed_window_of(source.shape))).at[tuple(digits[::-1])].get(mode="clip")
+        )
+
+    result = formula([Varying(size, math.prod(map(limit_of, array.shape)))], array.dtype, compute, [source])
+    if not isinstance(array.shape[-1], Varying):  # whole rows, of which NumPy may give a view
+        result.storage.is_partial = True
+        result.storage.twins[array.storage.root] = array.storage.root.twins[result.storage] = DATA
     return result
 
 
@@ -186,6 +217,9 @@ def reinterpreted(array: Array, dtype: Any = None) -> Array:
 @rule(np.diagonal)
 def diagonal(a: Any, offset: Any = 0, axis1: int = 0, axis2: int = 1) -> Array:
     array, k = as_array(a), as_int(offset, "the offset of a diagonal")
+    if array.varies and array.ndim == 2 and k == 0:
+        steps = counting(minimum(*map(length_of, array.shape)))
+        return as_array(get_item(array, (steps, steps)))
     return read_only(array, lambda: jnp.diagonal(array.read(), k, axis1, axis2))
 
 

@@ -116,11 +116,52 @@ def test_a_loop_whose_shapes_change_is_unrolled(x):
     return x
 
 
+@translates(floats(3), floats(100), without_note="unrolled")
+def test_a_long_loop_may_grow_or_shrink_an_array(x, points):
+    for i in range(100):
+        x = np.append(x, x[i] - x[-1] / 2)
+    while len(points) > 1:
+        points = 0.3 * points[:-1] + 0.7 * points[1:]
+    return x, points
+
+
 @refuses(floats(3), saying="x changes its shape")
-def test_a_long_loop_whose_shapes_change_is_refused(x):
-    for _ in range(500):
-        x = np.append(x, x[-1] * 2)
+def test_a_long_loop_that_adds_axes_is_refused(x):
+    while x.sum() < 50:
+        x = np.stack([x, x + 1])
     return x
+
+
+@translates(floats(9, dtype=np.float32), 5)
+def test_an_array_may_change_its_dtype_in_the_first_iteration(x, steps):
+    narrowed, widened = np.zeros(9), x
+    for _ in range(steps):
+        narrowed = x * 2
+        widened = widened / 4 + np.ones(9)
+    return narrowed, widened
+
+
+@translates(floats(30), floats(4))
+def test_none_may_hold_the_place_of_an_array(steps, y):
+    least, best = np.inf, None
+    for step in steps:
+        y += step
+        if abs(y).sum() < least:
+            least, best = abs(y).sum(), y.copy()
+    return best
+
+
+@translates(floats(12, 12) > 0.6)
+def test_lists_that_grow_while_the_data_says_so(linked):
+    depth, queue, path = np.full(12, -1), [0], []
+    depth[0] = 0
+    while queue:
+        node = queue.pop(0)
+        for other in np.flatnonzero(linked[node] & (depth < 0)):
+            depth[other] = depth[node] + 1
+            queue.append(other)
+            path.append((node, other))
+    return depth, np.array(path[::-1]), path[-1]
 
 
 @translates(floats(8))

@@ -29,7 +29,9 @@ class Writer:
         return text
 
     def position(self, counters):
-        return self.template(["{i}", "{i}", "{i} - 1", f"{N - 1} - {{i}}", "2", "-1", f"x[{{i}}] % {N}"], counters)
+        return self.template(
+            ["{i}", "{i}", "{i} - 1", f"{N - 1} - {{i}}", "2", "-1", f"x[{{i}}] % {N}"], counters
+        )
 
     def vector(self, counters):
         return self.template(["x", "y", "a[{position}]", "a[:, {position}]", "x[::-1]"], counters)

@@ -89,3 +89,20 @@ def test_random_numbers_are_refused(x):
 @refuses(floats(3), saying="JAX has no busday_count")
 def test_a_function_that_jax_lacks_is_named(x):
     return np.busday_count(x, x)
+
+
+@translates(integers(256, 40, dtype=np.uint8), 12345)
+def test_python_integers_may_use_all_64_bits(data, state):
+    digest, draws = 0xCBF29CE484222325, np.zeros(40)
+    for i, byte in enumerate(data):
+        digest = ((digest ^ int(byte)) * 0x100000001B3) & 0xFFFFFFFFFFFFFFFF
+        state = (6364136223846793005 * state + 1442695040888963407) % 2**64
+        draws[i] = (state >> 11) / 2**53
+    return digest % 1000003, draws
+
+
+@translates(np.arange(200), integers(2**14, 9, dtype=np.int32), floats(9))
+def test_integer_results_are_exact(n, large, x):
+    pieces = np.piecewise(x, [x < 0, x > 0.5], [lambda t: t * t, 3, np.cos])
+    exact = (n * 49 / 49).astype(int), np.convolve(large, large[:3]), np.clip(n.astype(np.int8), 0, 200)
+    return exact, pieces, np.concatenate([x, [0]])

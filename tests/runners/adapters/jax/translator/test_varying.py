@@ -85,3 +85,34 @@ def test_results_whose_length_depends_on_the_data(labels, x):
 @refuses(floats(9), saying="needs a fixed shape")
 def test_a_function_that_needs_a_fixed_shape_refuses_a_masked_array(x):
     return np.fft.fft(x[x > 0])
+
+
+@translates(floats(300, 300), floats(300))
+def test_long_triangles_are_reduced_by_tiles_that_skip_the_padding(a, x):
+    a[np.triu_indices(300, 1)] = np.nan
+    result = np.zeros((4, 300))
+    for i in range(1, 300, 7):
+        result[0, i] = a[i, :i] @ x[:i] + a[i:, i].max() + a[i:, i] @ x[: 300 - i]
+        result[1, i:] += a[i:, :i] @ x[:i]
+        result[2, :i] += x[i:] @ a[i:, :i]
+        result[3, i:] += a[i:, :i].min(axis=1)
+    return result
+
+
+@translates(floats(8, 8) + 4 * np.eye(8), floats(8), without_note="unrolled")
+def test_matrix_functions_of_a_corner_that_varies(a, b):
+    result = np.zeros((8, 6))
+    for k in range(2, 7):
+        corner, rest = a[:k, :k], b[:k]
+        result[:k, 0] += np.linalg.solve(corner, rest) + np.diag(corner) + np.roll(rest, 3)
+        result[k:, 1] += (np.eye(8 - k) - np.triu(a[k:, k:], 1) + np.diag(b[k:])) @ b[k:]
+        result[k, 2] = np.einsum("ij,j,i", a[:k, k:], b[k:], rest) + np.tensordot(corner, corner)
+        result[k, 3] = np.trace(np.linalg.inv(corner)) + a[k:, :k].ravel()[k + 1] + a[:k].flatten()[9]
+        result[k, 4] = np.corrcoef(rest, b[-k:])[0, 1] + np.percentile(corner, 30) + np.nanmean(rest)
+        result[:k, 5] += np.convolve(rest, b[:2], "same") + (a.reshape(2, 4, 8)[:, :, :k] @ rest).sum()
+    return result
+
+
+@translates(integers(5, 9), floats(9))
+def test_repeat_with_counts_from_the_data(counts, x):
+    return np.repeat(x, counts)

@@ -1,0 +1,97 @@
+"""Bundled kernels ported to JAX by hand, each in the fastest of the forms that were tried on a CPU.
+
+A port returns the kernel's return values, then the new values of the arguments that it changes.
+"""
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+
+def slow_f(x: Array) -> Array:
+    return x * x + x * 2.0
+
+
+def go_fast(a: Array) -> Array:
+    return a + jnp.tanh(jnp.diagonal(a)).sum()
+
+
+def someforloop(A: Array) -> Array:
+    return A * 5
+
+
+def heat3d(TSTEPS: Array, A: Array, B: Array) -> tuple[Array, Array]:
+    def half_step(source: Array, target: Array) -> Array:
+        centre = source[1:-1, 1:-1, 1:-1]
+        return target.at[1:-1, 1:-1, 1:-1].set(
+            centre
+            + 0.125 * (source[2:, 1:-1, 1:-1] - 2.0 * centre + source[:-2, 1:-1, 1:-1])
+            + 0.125 * (source[1:-1, 2:, 1:-1] - 2.0 * centre + source[1:-1, :-2, 1:-1])
+            + 0.125 * (source[1:-1, 1:-1, 2:] - 2.0 * centre + source[1:-1, 1:-1, :-2])
+        )
+
+    def step(_: Array, grids: tuple[Array, Array]) -> tuple[Array, Array]:
+        B = half_step(*grids)
+        return half_step(B, grids[0]), B
+
+    return lax.fori_loop(1, TSTEPS, step, (A, B))
+
+
+def jacobi2d(TSTEPS: Array, start: Array) -> Array:
+    """Two sweeps to an iteration, so that the buffers never trade places."""
+
+    def sweep(old: Array, new: Array) -> Array:
+        mean = 0.25 * (old[:-2, 1:-1] + old[2:, 1:-1] + old[1:-1, :-2] + old[1:-1, 2:])
+        return new.at[1:-1, 1:-1].set(mean)
+
+    def two_sweeps(_: Array, grids: tuple[Array, Array]) -> tuple[Array, Array]:
+        new = sweep(*grids)
+        return sweep(new, grids[0]), new
+
+    old, new = lax.fori_loop(0, TSTEPS // 2, two_sweeps, (start, start))
+    return lax.cond(TSTEPS % 2, lambda: sweep(old, new), lambda: old)
+
+
+def spmv(row_start: Array, col: Array, val: Array, x: Array) -> Array:
+    """A loop over each row's entries, which beats `segment_sum` on a CPU."""
+
+    def row(bounds: tuple[Array, Array]) -> Array:
+        return lax.fori_loop(*bounds, lambda k, total: total + _at(val, k) * _at(x, _at(col, k)), 0.0)
+
+    return lax.map(row, (row_start[:-1], row_start[1:]))
+
+
+def cholesky(A: Array) -> Array:
+    """Whole columns and a library product: what lies beyond the triangle is still zero."""
+    rows = jnp.arange(len(A))
+
+    def column(j: Array, L: Array) -> Array:
+        rest = A[:, j] - L @ L[j]
+        return L.at[:, j].set(jnp.where(rows >= j, rest / jnp.sqrt(rest[j]), 0.0))
+
+    return lax.fori_loop(0, len(A), column, jnp.zeros_like(A))
+
+
+def floyd_warshall(distance: Array) -> Array:
+    return lax.fori_loop(0, len(distance), lambda k, d: jnp.minimum(d, d[:, k, None] + d[k]), distance)
+
+
+def escape_masked(plane: Array, steps: Array, radius: Array) -> tuple[Array, Array]:
+    def step(_: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
+        survived, orbit = state
+        alive = jnp.abs(orbit) < radius
+        return survived + alive, jnp.where(alive, orbit * orbit + plane, orbit)
+
+    return lax.fori_loop(0, steps, step, (jnp.zeros(plane.shape, jnp.int64), jnp.zeros_like(plane)))
+
+
+def biquad(b: Array, a: Array, x: Array) -> Array:
+    def step(state: tuple[Array, ...], sample: Array) -> tuple[tuple[Array, ...], Array]:
+        x1, x2, y1, y2 = state
+        y = b[0] * sample + b[1] * x1 + b[2] * x2 - a[1] * y1 - a[2] * y2
+        return (sample, x1, y, y1), y
+
+    return lax.scan(step, (jnp.zeros(()),) * 4, x)[1]
+
+
+def _at(vector: Array, position: Array) -> Array:
+    return lax.dynamic_index_in_dim(vector, position, keepdims=False, allow_negative_indices=False)

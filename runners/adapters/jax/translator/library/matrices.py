@@ -1,0 +1,158 @@
+"""Matrix functions for sides whose length varies, as those of `A[k:, k:]` do."""
+
+import string
+from functools import partial
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from pybench.runners.adapters.jax.translator.affine import floor_divide, minimum
+from pybench.runners.adapters.jax.translator.elementwise import combine, converted
+from pybench.runners.adapters.jax.translator.geometry import (
+    Extent,
+    broadcast,
+    length_of,
+    packed_window_of,
+    validity,
+    window_of,
+)
+from pybench.runners.adapters.jax.translator.indexing import ALL, get_item
+from pybench.runners.adapters.jax.translator.library.creation import counting
+from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
+from pybench.runners.adapters.jax.translator.library.ufunc_methods import outer
+from pybench.runners.adapters.jax.translator.library.views import diagonal
+from pybench.runners.adapters.jax.translator.reductions import reduce
+from pybench.runners.adapters.jax.translator.storage import Dense
+from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
+from pybench.runners.adapters.jax.translator.values import (
+    Array,
+    Scalar,
+    as_array,
+    as_index,
+    as_scalar,
+    cast,
+    common_dtype,
+    from_index,
+    wrap,
+)
+
+
+def _offsets(rows: Any, columns: Any) -> Any:
+    """Which diagonal each element lies on."""
+    return outer(np.add, apply_ufunc(np.negative, counting(rows)), counting(columns))
+
+
+@rule(np.eye)
+def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Any:
+    if not isinstance(N, Scalar) and not isinstance(M, Scalar):
+        return NotImplemented
+    return converted(apply_ufunc(np.equal, _offsets(as_index(N), as_index(N if M is None else M)), k), dtype)
+
+
+def _triangle(keeps: np.ufunc, m: Array, k: Any = 0) -> Any:
+    if m.ndim < 2:
+        return NotImplemented
+    kept = apply_ufunc(keeps, _offsets(*map(length_of, m.shape[-2:])), k)
+    return combine(lambda value, is_kept: jnp.where(is_kept, value, jnp.zeros_like(value)), [m, kept])
+
+
+rule(np.identity)(lambda n, dtype=float: eye(n, dtype=dtype))
+varying_rule(np.triu)(partial(_triangle, np.greater_equal))
+varying_rule(np.tril)(partial(_triangle, np.less_equal))
+varying_rule(np.trace)(lambda a: reduce(np.add, diagonal(a), -1))
+
+
+@varying_rule(np.diag)
+def diag(v: Array) -> Any:
+    if v.ndim == 2:
+        return diagonal(v)
+    chosen = eye(from_index(length_of(v.shape[0])), dtype=bool)
+    return combine(lambda value, is_chosen: jnp.where(is_chosen, value, jnp.zeros_like(value)), [v, chosen])
+
+
+@varying_rule(np.roll)
+def roll(a: Array, shift: Any, axis: int | None = None) -> Any:
+    if (axis is None and a.ndim > 1) or isinstance(shift, tuple | list):
+        return NotImplemented
+    axis = (axis or 0) % a.ndim
+    length = length_of(a.shape[axis])
+    sources = apply_ufunc(np.remainder, apply_ufunc(np.subtract, counting(length), shift), from_index(length))
+    return get_item(a, (*[ALL] * axis, sources))
+
+
+@varying_rule(np.einsum)
+def einsum(subscripts: Any, *operands: Any, optimize: Any = False) -> Any:
+    """Zeros in the padding add nothing to a sum of products."""
+    if not isinstance(subscripts, str) or "." in subscripts:
+        return NotImplemented
+    given, arrow, wanted = subscripts.replace(" ", "").partition("->")
+    if not arrow:
+        wanted = "".join(sorted(letter for letter in given if letter != "," and given.count(letter) == 1))
+    pairs = list(zip(given.split(","), map(as_array, operands), strict=True))
+    extents: dict[str, Extent] = {}
+    for letters, array in pairs:
+        for letter, extent in zip(letters, array.shape, strict=True):
+            (extents[letter],) = broadcast([extents.get(letter, 1)], [extent])
+    dtype, parts = common_dtype(*(array for _, array in pairs)), []
+    for letters, array in pairs:
+        shape = [1 if own == 1 else extents[letter] for letter, own in zip(letters, array.shape, strict=True)]
+        data, valid = cast(array.read(window_of(shape)), dtype), validity(shape, window_of(shape))
+        parts.append(data if valid is None else jnp.where(valid, data, jnp.zeros_like(data)))
+    result = Array.padded(jnp.einsum(f"{given}->{wanted}", *parts), [extents[letter] for letter in wanted])
+    return result if wanted else as_scalar(result)
+
+
+@varying_rule(np.tensordot)
+def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
+    left, right = (
+        list(string.ascii_lowercase[: as_array(a).ndim]),
+        list(string.ascii_uppercase[: as_array(b).ndim]),
+    )
+    ours, theirs = (range(-axes, 0), range(axes)) if isinstance(axes, int) else map(np.atleast_1d, axes)
+    for i, j in zip(ours, theirs, strict=True):
+        right[j] = left[i]
+    wanted = "".join(letter for letter in left + right if (letter in left) != (letter in right))
+    return einsum(f"{''.join(left)},{''.join(right)}->{wanted}", a, b)
+
+
+@varying_rule(np.convolve)
+def convolve(a: Any, v: Any, mode: str = "full") -> Any:
+    arrays, parts = [as_array(a), as_array(v)], []
+    if (dtype := common_dtype(*arrays)).kind not in "fc":
+        return NotImplemented
+    for array in arrays:
+        window = packed_window_of(array.shape)
+        data, valid = cast(array.read(window), dtype), validity(array.shape, window)
+        parts.append(data if valid is None else jnp.where(valid, data, 0))
+    first, second = (length_of(array.shape[0]) for array in arrays)
+    overhang = minimum(first, second) - 1
+    start = {"full": 0, "same": floor_divide(overhang, 2), "valid": overhang}[mode]
+    stop = first + second - 1 - {"full": 0, "same": overhang - start, "valid": overhang}[mode]
+    return get_item(wrap(jnp.convolve(*parts)), slice(from_index(start), from_index(stop)))
+
+
+def _of_square(twin: Any, a: Any, *sides: Any) -> Any:
+    """The matrix is padded with the identity and the right side with zeros, which changes no answer."""
+    matrix, others = as_array(a), list(map(as_array, sides))
+    if matrix.ndim != 2 or any(other.ndim > 2 for other in others):
+        return NotImplemented
+    side = broadcast(matrix.shape[:1], matrix.shape[1:])
+    dtype = common_dtype(matrix, *others, 0.0)
+
+    def padded(array: Array, shape: tuple[Extent, ...], is_square: bool) -> Any:
+        window = packed_window_of(shape)
+        data, valid = cast(array.read(window), dtype), validity(shape, window)
+        return (
+            data
+            if valid is None
+            else jnp.where(valid, data, jnp.eye(len(data), dtype=dtype) if is_square else 0)
+        )
+
+    shapes = [side * 2, *(side + other.shape[1:] for other in others)]
+    result = twin(padded(matrix, shapes[0], True), *(padded(other, shapes[-1], False) for other in others))
+    return Array.of(Dense(result), shapes[-1]) if result.ndim else wrap(result)
+
+
+for _name in ("solve", "inv", "cholesky", "det"):
+    varying_rule(getattr(np.linalg, _name))(partial(_of_square, getattr(jnp.linalg, _name)))
