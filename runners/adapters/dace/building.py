@@ -25,6 +25,7 @@ from pybench.runners.adapters.dace.graph.assembly import to_sdfg
 from pybench.runners.adapters.dace.interface import SDFG_NAME, Interface, Manifest
 from pybench.runners.adapters.dace.lowering.kernel import Lowered
 from pybench.runners.adapters.dace.options import parse_options
+from pybench.runners.adapters.dace.restraints import restrained
 from pybench.runners.adapters.dace.translation import translate
 from pybench.runners.failures import Failure, Unsupported
 
@@ -68,7 +69,7 @@ class Building:
                 except Unsupported as error:
                     if not name:
                         raise self._blame(draft, error) from error
-                    notes.append(f"built without {name}, after which {error}")
+                    notes.append(f"built without {name}, which failed: {error}")
                 else:
                     break
         draft.notes += notes
@@ -89,7 +90,8 @@ class Building:
     def _finish(self, draft: Draft, optimiser: optimise.Optimiser) -> None:
         sdfg = draft.sdfg
         with self._timing("optimise"), _daces_own_faults():
-            optimiser(sdfg, dace.DeviceType.GPU if self._gpu else dace.DeviceType.CPU)
+            with restrained(sdfg) if draft.lowered else contextlib.nullcontext():
+                optimiser(sdfg, dace.DeviceType.GPU if self._gpu else dace.DeviceType.CPU)
             draft.notes += optimise.apply_passes(sdfg, self._request.passes)
         sdfg.name = SDFG_NAME
         if self._instrument:

@@ -57,12 +57,18 @@ def dace_folder() -> Path:
     return folder
 
 
+def include_flags() -> list[str]:
+    """DaCe's library nodes name their headers relative to their `environments` folders."""
+    libraries = sorted(dace_folder().glob("libraries/*/environments"))
+    return [f"-I{folder}" for folder in (dace_folder() / "runtime" / "include", INCLUDE_FOLDER, *libraries)]
+
+
 class Compiler:
     def __init__(self, toolchain_folder: Path, fastmath: bool) -> None:
         self._dace = dace = dace_folder()
         self._command = cxx_command("dace")
         self._flags = ["-std=c++20", "-fPIC", "-fopenmp", "-DNDEBUG", *optimisation_flags(fastmath)]
-        self._flags += [f"-I{dace / 'runtime' / 'include'}", f"-I{INCLUDE_FOLDER}"]
+        self._flags += include_flags()
         if has_blas() and (blas := package_folder("scipy_openblas64")):
             self._flags += ["-DNP_HAS_BLAS", f"-I{blas / 'include'}"]
         installed = (dace / "version.py").stat().st_mtime_ns

@@ -9,7 +9,6 @@ from pybench.runners.failures import Unavailable
 _SETTINGS = {
     "progress": False,
     "store_history": False,
-    "compiler.lineinfo": "none",  # the default walks the Python stack for every node
     "compiler.allow_view_arguments": True,  # layouts are checked when a call is prepared
     "instrumentation.report_each_invocation": False,
 }

@@ -17,7 +17,7 @@ import numpy as np
 
 from pybench.runners.adapter import Outputs
 from pybench.runners.adapters.dace.calls import InterfaceFor, LibraryCall, Prepared
-from pybench.runners.adapters.dace.compiler import INCLUDE_FOLDER, dace_folder, first_error, run_tool
+from pybench.runners.adapters.dace.compiler import first_error, include_flags, run_tool
 from pybench.runners.adapters.dace.interface import Manifest
 from pybench.runners.arguments import Arguments
 from pybench.runners.failures import Failure, Unavailable, Unsupported
@@ -86,7 +86,7 @@ class Gpu:
             "--use_fast_math" if fastmath else "--fmad=false",
             *shlex.split(os.environ.get("CUDAFLAGS", "")),
         ]
-        flags += [f"-I{dace_folder() / 'runtime' / 'include'}", f"-I{INCLUDE_FOLDER}"]
+        flags += include_flags()
         flags += [flag for header, flag in _LIBRARIES.items() if header in code]
         # nvcc passes its paths through a shell, so it is given short relative ones.
         root = library.parents[1]

@@ -10,6 +10,7 @@ import dace
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.dace.building import Building, Draft
 from pybench.runners.adapters.dace.calls import library_path
+from pybench.runners.adapters.dace.compiler import dace_folder
 from pybench.runners.adapters.dace.optimise import as_text
 from pybench.runners.explanation import Buffer, Inspection
 
@@ -38,13 +39,13 @@ def inspect_build(request: Request, folder: Path) -> Inspection:
 
 
 def source_line(node: Any) -> str:
-    """`file.py:12`, where the node has one."""
+    """`file.py:12`. A node that a transformation made has a line of DaCe's own, which is left out."""
     place = node.debuginfo
-    return (
-        f"{Path(place.filename).name}:{place.start_line}"
-        if place and place.filename and place.start_line
-        else ""
-    )
+    if not (place and place.filename and place.start_line) or Path(place.filename).is_relative_to(
+        dace_folder()
+    ):
+        return ""
+    return f"{Path(place.filename).name}:{place.start_line}"
 
 
 def _buffer(draft: Draft, request: Request, sdfg: Any, name: str) -> Buffer | None:

@@ -66,10 +66,8 @@ def _results(prepared: Prepared) -> dict[str, np.ndarray]:
 
 
 def _program(names: list[str]) -> Any:
-    """With the parameters of the SDFG, and a body that DaCe cannot parse into anything."""
-
     def precompiled() -> None:
-        raise AssertionError("the call does not match the build")
+        """Stands for the SDFG, whose parameters it is given."""
 
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     signature = inspect.Signature([inspect.Parameter(name, kind) for name in names])

@@ -2,17 +2,14 @@
 
 import json
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import dace
 from dace.transformation.auto import auto_optimize as auto
-from dace.transformation.interstate import LoopToMap, MoveLoopIntoMap
 
 from pybench.runners.adapters.dace.compiler import has_blas
 from pybench.runners.adapters.dace.framework import first_line
-from pybench.runners.adapters.dace.graph.assembly import ORDERED
 from pybench.runners.failures import Failure
 
 Optimiser = Callable[[Any, Any], None]
@@ -20,8 +17,7 @@ Optimiser = Callable[[Any, Any], None]
 
 
 def auto_optimise(sdfg: Any, device: Any) -> None:
-    with _sparing_ordered_loops(LoopToMap), _sparing_ordered_loops(MoveLoopIntoMap):
-        auto.auto_optimize(sdfg, device, use_gpu_storage=True, find_fast_library_fn=_libraries)
+    auto.auto_optimize(sdfg, device, use_gpu_storage=True, find_fast_library_fn=_libraries)
 
 
 def simplify(sdfg: Any, device: Any) -> None:
@@ -67,21 +63,6 @@ def as_text(sdfg: Any) -> str:
         return [stable(item) for item in value] if isinstance(value, list) else value
 
     return json.dumps(stable(sdfg.to_json()), indent=1, default=str)
-
-
-@contextmanager
-def _sparing_ordered_loops(transformation: Any) -> Iterator[None]:
-    """auto_optimize has no way to be told which loops to leave alone."""
-    applies = transformation.can_be_applied
-
-    def applies_if_offered(match: Any, *args: Any, **keywords: Any) -> bool:
-        return not match.loop.label.startswith(ORDERED) and applies(match, *args, **keywords)
-
-    transformation.can_be_applied = applies_if_offered
-    try:
-        yield
-    finally:
-        transformation.can_be_applied = applies
 
 
 def _libraries(device: Any) -> list[str]:

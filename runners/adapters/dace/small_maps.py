@@ -12,6 +12,8 @@ from dace.codegen.common import sym2cpp
 from dace.sdfg import infer_types
 from dace.sdfg.state import LoopRegion
 
+from pybench.runners.adapters.dace.workspace import CAPACITY
+
 _MARK = 1_000_000
 """A map is found again in the C++ by a number of threads from here upwards."""
 _PRAGMA = re.compile(r"(\s*#pragma omp parallel for.*) num_threads\((\d{7})\)(.*)")
@@ -32,12 +34,7 @@ def mark(sdfg: Any) -> list[tuple[Any, str]]:
             )
             if is_parallel and not node.map.omp_num_threads:
                 node.map.omp_num_threads = _MARK + len(marked)
-                inner = set(node.map.params)
-                sizes = [
-                    _LOOP_WEIGHT if inner & set(map(str, size.free_symbols)) else f"double({sym2cpp(size)})"
-                    for size in node.map.range.size()
-                ]
-                marked.append((node.map, " * ".join(map(str, [*sizes, _weight_inside(state, node)]))))
+                marked.append((node.map, _operations(state, node)))
     return marked
 
 
@@ -57,6 +54,28 @@ def guard(code: str, marked: list[tuple[Any, str]]) -> str:
         result += [f"{indent}if (np_worth_threads({work})) {{", found[1] + found[3], *loop]
         result += [f"{indent}}} else {{", *loop, f"{indent}}}"]
     return "\n".join([*result, ""])
+
+
+def _operations(state: Any, scope: Any) -> str:
+    sizes, counters = scope.map.range.size(), set(scope.map.params)
+    if not any(
+        size.free_symbols for size in sizes
+    ):  # such as the parts of a sum, whose work is in what they read
+        volumes = [
+            edge.data.subset.num_elements() for edge in state.in_edges(scope) if not edge.data.is_empty()
+        ]
+        sized = [x for x in volumes if x.free_symbols and CAPACITY not in map(str, x.free_symbols)]
+        if sized and "np_range" in _code_inside(state, scope):
+            return f"4.0 * ({sym2cpp(sum(sized))})"
+    counts = [
+        _LOOP_WEIGHT if counters & set(map(str, n.free_symbols)) else f"double({sym2cpp(n)})" for n in sizes
+    ]
+    return " * ".join(map(str, [*counts, _weight_inside(state, scope)]))
+
+
+def _code_inside(state: Any, scope: Any) -> str:
+    nodes = state.scope_children()[scope]
+    return "".join(node.code.as_string for node in nodes if isinstance(node, dace.nodes.Tasklet))
 
 
 def _is_repeated(block: Any) -> bool:

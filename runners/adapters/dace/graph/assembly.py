@@ -15,11 +15,11 @@ from pybench.runners.adapters.dace.graph.accesses import (
     may_reorder,
     mentions,
 )
-from pybench.runners.adapters.dace.graph.tasklets import Connection, Tasklet, extent_of
+from pybench.runners.adapters.dace.graph.tasklets import Connection, Subset, Tasklet, extent_of, swept
 from pybench.runners.adapters.dace.interface import SDFG_NAME
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.kernel import Lowered
-from pybench.runners.adapters.dace.lowering.polynomial import Poly
+from pybench.runners.adapters.dace.lowering.polynomial import ONE, Poly
 from pybench.runners.adapters.dace.lowering.values import literal
 from pybench.runners.adapters.dace.workspace import CAPACITY
 from pybench.runners.frontend.program import LINES_PER_FILE
@@ -45,6 +45,7 @@ class _Assembly:
         self._files, self._numbers = files, count()
         self._storage = dace.StorageType.Register if on_host else dace.StorageType.Default
         self._dtypes = lowered.variables | lowered.numbers
+        self._shapes = {buffer.name: buffer.shape for buffer in lowered.buffers}
         self._arguments = set(lowered.numbers)
         self._symbols = {*lowered.symbols, CAPACITY}
         self._mentions = mentions(lowered.body)
@@ -160,24 +161,47 @@ class _Assembly:
         tasklet = state.add_tasklet(
             label, _types(code.inputs), _types(code.outputs), code.code, debuginfo=place
         )
-        tasklet.side_effects = not code.outputs
-        entry, leave = self._add_map(state, loop, place) if loop else ((), ())
-        for node in () if code.inputs else entry:
-            state.add_nedge(node, tasklet, dace.Memlet())
-        for node in () if code.outputs else leave:
-            state.add_nedge(tasklet, node, dace.Memlet())
-        for connections, is_read in ((code.inputs, True), (code.outputs, False)):
-            nodes: dict[str, Any] = {}
-            for connector, link in connections.items():
-                data = self._container(link.data) if link.is_variable else link.data
-                node = nodes[data] = nodes.get(data) or state.add_access(data)
-                memlet = dace.Memlet(f"{data}[{link.subset}]", dynamic=link.is_pointer and not is_read)
-                if is_read:
-                    state.add_memlet_path(node, *entry, tasklet, dst_conn=connector, memlet=memlet)
-                else:
-                    state.add_memlet_path(tasklet, *leave, node, src_conn=connector, memlet=memlet)
+        # DaCe must not drop a check, and it breaks down when it tries to drop a write through a pointer.
+        tasklet.side_effects = not code.outputs or any(link.is_pointer for link in code.outputs.values())
+        entry, leave = self._add_map(state, loop, place) if loop else (None, None)
+        self._wire(state, tasklet, code.inputs, entry, loop, is_read=True)
+        self._wire(state, tasklet, code.outputs, leave, loop, is_read=False)
 
-    def _add_map(self, state: Any, loop: ir.Map, place: Any) -> tuple[tuple[Any], tuple[Any]]:
+    def _wire(
+        self,
+        state: Any,
+        tasklet: Any,
+        links: dict[str, Connection],
+        gate: Any,
+        loop: ir.Map | None,
+        is_read: bool,
+    ) -> None:
+        """One side of a tasklet, through the entry or exit of its map if it has one."""
+
+        def join(outer: tuple[Any, str | None], inner: tuple[Any, str | None], memlet: Any) -> None:
+            state.add_edge(*(outer + inner if is_read else inner + outer), memlet)
+
+        if gate and not links:
+            join((gate, None), (tasklet, None), dace.Memlet())
+        for name in dict.fromkeys(link.data for link in links.values()):
+            own = {connector: link for connector, link in links.items() if link.data == name}
+            data = name if name in self._shapes else self._container(name)
+            is_partial = not is_read and any(link.is_pointer for link in own.values())
+            source: tuple[Any, str | None] = (state.add_access(data, tasklet.debuginfo), None)
+            if loop:
+                pairs = zip(loop.names, loop.extents, strict=True)
+                extents = {key: None if n.names & self._dtypes.keys() else n for key, n in pairs}
+                subset = swept(
+                    [link.subset for link in own.values()], self._shapes.get(name, (ONE,)), extents
+                )
+                outside, inside = (f"IN_{data}", f"OUT_{data}")[:: 1 if is_read else -1]
+                gate.add_scope_connectors(data)
+                join(source, (gate, outside), _memlet(data, subset, is_partial))
+                source = (gate, inside)
+            for connector, link in own.items():
+                join(source, (tasklet, connector), _memlet(data, link.subset, is_partial))
+
+    def _add_map(self, state: Any, loop: ir.Map, place: Any) -> tuple[Any, Any]:
         """An extent that is a variable reaches the map through a connector."""
         variables = sorted({name for extent in loop.extents for name in extent.names} & self._dtypes.keys())
         connectors = {name: self._label("extent") for name in variables}
@@ -189,8 +213,8 @@ class _Assembly:
         for name, connector in connectors.items():
             entry.add_in_connector(connector, dace.int64)
             data = self._container(name)
-            state.add_edge(state.add_access(data), None, entry, connector, dace.Memlet(f"{data}[0]"))
-        return (entry,), (leave,)
+            state.add_edge(state.add_access(data, place), None, entry, connector, dace.Memlet(f"{data}[0]"))
+        return entry, leave
 
     def _container(self, variable: str) -> str:
         """The scalar through which a variable passes between tasklets."""
@@ -217,6 +241,11 @@ class _Assembly:
 
     def _label(self, kind: str) -> str:
         return f"{kind}_{next(self._numbers)}"
+
+
+def _memlet(data: str, subset: Subset, is_partial: bool) -> Any:
+    ranges = ", ".join(str(first) if first == last else f"{first}:{last + 1}" for first, last in subset)
+    return dace.Memlet(f"{data}[{ranges}]", dynamic=is_partial)
 
 
 def _types(connections: dict[str, Connection]) -> dict[str, Any]:

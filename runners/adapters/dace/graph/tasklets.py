@@ -8,14 +8,16 @@ from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.listing import Listing
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 
+Subset = tuple[tuple[Poly, Poly], ...]
+"""The first and the last index along each axis."""
+
 
 @dataclass(frozen=True)
 class Connection:
     data: str
     dtype: ir.DType
-    subset: str = "0"
+    subset: Subset = ((ZERO, ZERO),)
     is_pointer: bool = False
-    is_variable: bool = False
 
 
 class Tasklet(Listing):
@@ -89,7 +91,7 @@ class Tasklet(Listing):
             names, side = (self._stores, self.outputs) if access.written else (self._loads, self.inputs)
             if access.place not in names:
                 names[access.place] = f"{'out' if access.written else 'in'}_{len(side)}"
-                subset = ", ".join(map(str, access.place.index))
+                subset = tuple((index, index) for index in access.place.index if isinstance(index, Poly))
                 side[names[access.place]] = Connection(buffer.name, buffer.dtype, subset)
         if rest := [x for x in accesses if not x.written and (x.spans or x.place not in self._loads)]:
             self._point(buffer, rest, written=False)
@@ -102,7 +104,7 @@ class Tasklet(Listing):
             if first is None or others:
                 break
             fixed.append(first)
-        subset = ", ".join([*map(str, fixed), *(f"0:{extent_of(n)}" for n in buffer.shape[len(fixed) :])])
+        subset = (*((index, index) for index in fixed), *whole_subset(buffer.shape[len(fixed) :]))
         connection, name = Connection(buffer.name, buffer.dtype, subset, True), f"from_{buffer.name}"
         self.inputs[name] = connection  # what is not written must stay as it was
         if written:
@@ -125,13 +127,7 @@ class Tasklet(Listing):
             return None
         if any(index.slope(name).constant is None for name in index.names & self._counters):
             return None
-        # DaCe rejects an index that is certainly out of range, even in a branch that is never taken.
-        margins = (index, access.place.storage.buffers[0].shape[axis] - 1 - index)
-        return (
-            None
-            if any(all(c < 0 for _, c in margin.terms) and margin != ZERO for margin in margins)
-            else index
-        )
+        return None if _is_outside(index, access.place.storage.buffers[0].shape[axis]) else index
 
     def _declare(
         self, block: ir.Block, dtypes: Mapping[str, ir.DType], shared: set[str]
@@ -151,9 +147,9 @@ class Tasklet(Listing):
         for name in sorted(needed | assigned):
             dtype = dtypes[name]
             if name in needed:
-                self.inputs[f"old_{name}"] = Connection(name, dtype, is_variable=True)
+                self.inputs[f"old_{name}"] = Connection(name, dtype)
             if name in assigned & shared:
-                self.outputs[f"new_{name}"] = Connection(name, dtype, is_variable=True)
+                self.outputs[f"new_{name}"] = Connection(name, dtype)
                 after.append(f"new_{name} = {name}")
             first = f"old_{name}" if name in needed else f"np_{dtype.name}(0)"
             before.append(f"{name}: dace.{'bool_' if dtype == ir.BOOL else dtype.name} = {first}")
@@ -163,3 +159,39 @@ class Tasklet(Listing):
 def extent_of(size: Poly) -> Poly:
     """DaCe has no arrays that are certainly empty."""
     return size if size.constant is None else Poly.of(max(size.constant, 1))
+
+
+def whole_subset(shape: ir.Shape) -> Subset:
+    return tuple((ZERO, extent_of(extent) - 1) for extent in shape)
+
+
+def swept(subsets: list[Subset], shape: ir.Shape, extents: Mapping[str, Poly | None]) -> Subset:
+    """What a map touches in all. DaCe's own propagation takes a tenth of a second for each memlet."""
+
+    def farthest(ends: list[Poly], sign: int, default: Poly, extent: Poly) -> Poly:
+        reached = []
+        for end in ends:
+            for name in end.names & extents.keys():
+                if (count := extents[name]) is None:
+                    return default
+                end = end.substitute(
+                    {name: count - 1 if sign * (end.slope(name).constant or 0) > 0 else ZERO}
+                )
+            reached.append(end)
+        gaps = [(end - reached[0]).constant for end in reached]
+        best = reached[0] + sign * max(sign * (gap or 0) for gap in gaps)
+        return default if None in gaps or _is_outside(best, extent) else best
+
+    return tuple(
+        (
+            farthest([subset[axis][0] for subset in subsets], -1, first, shape[axis]),
+            farthest([subset[axis][1] for subset in subsets], 1, last, shape[axis]),
+        )
+        for axis, (first, last) in enumerate(whole_subset(shape))
+    )
+
+
+def _is_outside(index: Poly, extent: Poly) -> bool:
+    """DaCe rejects an index that is certainly out of range, even in a branch that is never taken."""
+    margins = (index, extent - 1 - index)
+    return any(margin != ZERO and all(factor < 0 for _, factor in margin.terms) for margin in margins)

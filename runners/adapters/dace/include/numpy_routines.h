@@ -192,13 +192,17 @@ template <class T> static void np_fft(np_index n, T* values, np_index sign) {
 // LAPACK, on dense matrices of double or complex double in C order. NumPy has run first, so none is singular.
 
 #ifdef NP_HAS_BLAS
+// Declared under names of our own, since lapacke.h declares these with 32-bit integers.
+#define NP_TEXT(words) #words
+#define NP_SYMBOL(prefix, name) __asm__(NP_TEXT(prefix) "scipy_LAPACKE_" #name "64_")
 #define NP_LAPACK(name, real, complex)                                                                     \
-    extern "C" np_index scipy_LAPACKE_##real##64_(int, NP_PARAMETERS), scipy_LAPACKE_##complex##64_(int, NP_PARAMETERS); \
+    extern "C" np_index np_##real(int, NP_PARAMETERS) NP_SYMBOL(__USER_LABEL_PREFIX__, real);              \
+    extern "C" np_index np_##complex(int, NP_PARAMETERS) NP_SYMBOL(__USER_LABEL_PREFIX__, complex);        \
     template <class T, class... Args> static void np_##name(np_index order, Args... args) {                \
         np_blas_on_one_thread();                                                                           \
         bool is_large = order >= 512 && !omp_in_parallel();                                                \
         if (is_large) scipy_openblas_set_num_threads64_(omp_get_max_threads());                            \
-        (np_is_complex<T> ? scipy_LAPACKE_##complex##64_ : scipy_LAPACKE_##real##64_)(CblasRowMajor, args...); \
+        (np_is_complex<T> ? np_##complex : np_##real)(CblasRowMajor, args...);                             \
         if (is_large) scipy_openblas_set_num_threads64_(1);                                                \
     }
 

@@ -1,0 +1,64 @@
+"""Keeps DaCe's optimiser from the transformations that are known to change a lowered kernel's answer."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from dace.transformation.interstate import LoopToMap, MoveLoopIntoMap, StateFusion
+
+from pybench.runners.adapters.dace.graph.assembly import ORDERED
+
+
+@contextmanager
+def restrained(sdfg: Any) -> Iterator[None]:
+    """Maps are fused only within a state, so one that updates an array in place keeps its state to itself.
+
+    Fused with their neighbours, such maps have lost an array's first value, and read what they had
+    already overwritten.
+    """
+    updated = _updated_in_place(sdfg)
+
+    def is_ordered(match: Any) -> bool:
+        return bool(match.loop.label.startswith(ORDERED))
+
+    def mixes_updates(match: Any) -> bool:
+        states = (match.first_state, match.second_state)
+        return all(state.nodes() for state in states) and any(
+            updated & _written_in(state) for state in states
+        )
+
+    with (
+        _refusing(LoopToMap, is_ordered),
+        _refusing(MoveLoopIntoMap, is_ordered),
+        _refusing(StateFusion, mixes_updates),
+    ):
+        yield
+
+
+def _written_in(state: Any) -> set[str]:
+    return {node.data for node in state.data_nodes() if state.in_degree(node)}
+
+
+def _updated_in_place(sdfg: Any) -> set[str]:
+    states = list(sdfg.states())
+    writers = Counter(name for state in states for name in _written_in(state))
+    users = Counter(name for state in states for name in {node.data for node in state.data_nodes()})
+    partly_written = {edge.data.data for state in states for edge in state.edges() if edge.data.dynamic}
+    arguments = {name for name in writers if not sdfg.arrays[name].transient and users[name] > 1}
+    return partly_written | arguments | {name for name, count in writers.items() if count > 1}
+
+
+@contextmanager
+def _refusing(transformation: Any, is_refused: Callable[[Any], bool]) -> Iterator[None]:
+    """auto_optimize has no way to be told what to leave alone."""
+    applies = transformation.can_be_applied
+
+    def applies_unless_refused(match: Any, *args: Any, **keywords: Any) -> bool:
+        return not is_refused(match) and applies(match, *args, **keywords)
+
+    transformation.can_be_applied = applies_unless_refused
+    try:
+        yield
+    finally:
+        transformation.can_be_applied = applies
