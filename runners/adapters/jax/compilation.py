@@ -70,7 +70,7 @@ class Compilation:
         def kernel(*inputs: Any) -> Any:  # a new function, or JAX's caches would share a pass's changes
             return jaxpr_as_fun(jaxpr)(*inputs)
 
-        sharding = jax.sharding.SingleDeviceSharding(self.device)
+        sharding = jax.sharding.make_single_device_sharding(self.device)
         types = [
             jax.ShapeDtypeStruct(aval.shape, aval.dtype, sharding=sharding, weak_type=aval.weak_type)
             for aval in jaxpr.in_avals

@@ -21,10 +21,10 @@ def save(executable: Any, convention: Convention, folder: Path) -> None:
 
 
 def load(folder: Path, device: Any) -> DeviceCall:
-    serialised, convention, needs_lapack = pickle.loads((folder / _NAME).read_bytes())
+    (payload, in_tree, out_tree), convention, needs_lapack = pickle.loads((folder / _NAME).read_bytes())
     if needs_lapack:  # lowering does this as a side effect, and without it the call crashes
         importlib.import_module("jaxlib.cpu._lapack").initialize()
     program = serialize_executable.deserialize_and_load(
-        *serialised, backend=device.client, execution_devices=[device]
+        payload, in_tree, out_tree, backend=device.client, execution_devices=[device]
     )
     return DeviceCall(program, convention, device)

@@ -32,7 +32,7 @@ def profile(request: Request, folder: Path) -> Profile:
     instructions = {instruction.name: instruction for instruction in module.executed()}
     spans = _spans(next(folder.rglob("*.xplane.pb")), set(instructions))
     first = min((start for runs in spans.values() for start, _ in runs), default=0.0)
-    regions, notes = [], []
+    regions, notes = list[Region](), list[str]()
     for name, runs in spans.items():
         instruction = instructions[name]
         inner = [part.name for called in instruction.called for part in module.computations[called]]

@@ -28,7 +28,7 @@ class Structure:
             return dict(zip(self.keys, parts, strict=True))
         if issubclass(self.kind, tuple):
             return self.kind(*parts)
-        record = self.kind.__new__(self.kind)  # type: ignore[call-overload]
+        record = self.kind.__new__(self.kind)
         for key, part in zip(self.keys, parts, strict=True):
             object.__setattr__(record, key, part)
         return record
@@ -36,6 +36,7 @@ class Structure:
 
 def flatten(value: Any) -> tuple[Structure, list[Any]]:
     kind: type = type(value)
+    items: dict[Any, Any]
     if isinstance(value, tuple | list):
         kind, items = list if isinstance(value, list) else kind, dict(enumerate(value))
     elif isinstance(value, dict):

@@ -124,7 +124,7 @@ class Evaluator(ABC):
         return frozenset(items)
 
     def _dict(self, node: ast.Dict) -> Any:
-        result = {}
+        result: dict[Any, Any] = {}
         for key, value in zip(node.keys, node.values, strict=True):
             result.update(self.evaluate(value) if key is None else {self.evaluate(key): self.evaluate(value)})
         return result
@@ -171,7 +171,7 @@ class Evaluator(ABC):
         return chain(self.evaluate(node.left), 0)
 
     def _call(self, node: ast.Call) -> Any:
-        function, args, keywords = self.evaluate(node.func), self._each(node.args), {}
+        function, args, keywords = self.evaluate(node.func), self._each(node.args), dict[str, Any]()
         for keyword in node.keywords:
             value = self.evaluate(keyword.value)
             keywords.update(value if keyword.arg is None else {keyword.arg: value})

@@ -52,13 +52,13 @@ def with_fenced_reads(closed: ClosedJaxpr) -> ClosedJaxpr:
     def apply(equation: JaxprEqn, inputs: list[Any]) -> list[Any]:
         if waits := zeros.get(id(equation)):
             at = _position_operand(equation)
-            inputs[at] = inputs[at] + sum(waits).astype(inputs[at].dtype)
+            inputs[at] = inputs[at] + jnp.asarray(sum(waits), inputs[at].dtype)
         if id(equation) not in writes_after:
             return bind(equation, inputs)
         results, zero = lax.cond(
             lax.optimization_barrier(jnp.asarray(True)),  # opaque until XLA has assigned buffers
             lambda: (bind(equation, inputs), np.int32(0)),
-            lambda: ([jnp.zeros_like(var.aval) for var in equation.outvars], np.int32(1)),
+            lambda: (list(map(_zeros, equation.outvars)), np.int32(1)),
         )
         for write in writes_after[id(equation)]:
             zeros[write].append(zero)
@@ -75,6 +75,10 @@ def _without_dead_code(closed: ClosedJaxpr) -> ClosedJaxpr:
             needed |= _variables(equation.invars)
             kept.append(equation)
     return ClosedJaxpr(closed.jaxpr.replace(eqns=kept[::-1]), closed.consts)
+
+
+def _zeros(var: Any) -> Any:
+    return jnp.zeros_like(var.aval)
 
 
 def _size(var: Any) -> int:

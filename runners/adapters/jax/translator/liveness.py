@@ -95,7 +95,7 @@ def _stores(node: ast.AST) -> set[str]:
 
 
 def _reads(node: ast.AST) -> set[str]:
-    names = set()
+    names: set[str] = set()
     for part in _in_scope(node):
         if isinstance(part, _SCOPES):
             names |= _free_names(part)

@@ -140,7 +140,7 @@ class Interpreter(Evaluator):
     def _handed_on(self, node: ast.stmt, writes: Writes) -> Values:
         """The variables that `node` may change and that matter afterwards, with their present values."""
         variables, live = self.frame.variables, self.frame.code.live[node]
-        in_place = Array | list | containers.Table
+        in_place = (Array, list, containers.Table)
         names = writes.rebound | {
             name for name in writes.updated if not isinstance(variables.get(name), in_place)
         }

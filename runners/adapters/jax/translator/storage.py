@@ -38,7 +38,8 @@ class Content(ABC):
     """It is a traced array already, which a loop can carry at no cost."""
 
     def __init__(self, shape: tuple[int, ...], dtype: Any) -> None:
-        self.shape, self.dtype = shape, np.dtype(dtype)
+        self.shape = shape
+        self.dtype: np.dtype[Any] = np.dtype(dtype)
         self.state_shape = shape
         self.key = next_serial()
         """Equal for contents that are known to be equal."""

@@ -109,9 +109,8 @@ def wrap(data: Any, origins: Origins = DATA) -> Any:
     """A result as NumPy gives it: an array, or a scalar where there are no axes."""
     if np.ndim(data):
         return new_array(data)
-    return (
-        data[()] if type(data) is np.ndarray or isinstance(data, np.generic) else Scalar(data, False, origins)
-    )
+    is_constant = type(data) is np.ndarray or isinstance(data, np.generic)
+    return np.asarray(data)[()] if is_constant else Scalar(data, False, origins)
 
 
 def from_index(index: Index, weak: bool = True) -> Any:

@@ -112,7 +112,7 @@ class Independence:
         gap = left.start - right.start
         return lowest(gap) >= right.width or highest(gap) <= -left.width
 
-    def _own_slab(self, accesses: list[Window], shape: tuple[int, ...]) -> Slab | None:
+    def _own_slab(self, accesses: Sequence[Window], shape: tuple[int, ...]) -> Slab | None:
         columns = list(zip(*accesses, strict=True))
         for dimension, spans in enumerate(columns):
             if self._is_one_lane(spans[0]) and len(set(spans)) == 1:

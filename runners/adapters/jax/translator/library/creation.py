@@ -135,7 +135,7 @@ def astype(x: Any, dtype: Any, order: str = "K", casting: str = "unsafe", copy: 
 
 
 def copied(source: Array, dtype: Any) -> Array:
-    return converted(source, dtype) if source.ndim else new_array(cast(source.read(), dtype))  # type: ignore[no-any-return]
+    return converted(source, dtype) if source.ndim else new_array(cast(source.read(), dtype))
 
 
 @rule(np.fromfunction)

@@ -129,7 +129,7 @@ def convolve(a: Any, v: Any, mode: str = "full") -> Any:
     overhang = minimum(first, second) - 1
     start = {"full": 0, "same": floor_divide(overhang, 2), "valid": overhang}[mode]
     stop = first + second - 1 - {"full": 0, "same": overhang - start, "valid": overhang}[mode]
-    return get_item(wrap(jnp.convolve(*parts)), slice(from_index(start), from_index(stop)))
+    return get_item(wrap(jnp.convolve(parts[0], parts[1])), slice(from_index(start), from_index(stop)))
 
 
 def _of_square(twin: Any, a: Any, *sides: Any) -> Any:

@@ -3,6 +3,7 @@
 import ast
 import cmath
 import math
+from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
@@ -17,7 +18,7 @@ from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.containers import Counted, Table, counted, get, items_of
 from pybench.runners.adapters.jax.translator.elementwise import combine, converted
 from pybench.runners.adapters.jax.translator.library.dispatch import call
-from pybench.runners.adapters.jax.translator.library.registry import rule
+from pybench.runners.adapters.jax.translator.library.registry import Rule, rule
 from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Untranslatable
 from pybench.runners.adapters.jax.translator.ufuncs import apply_operator, apply_ufunc, weakened
 from pybench.runners.adapters.jax.translator.values import (
@@ -38,10 +39,10 @@ from pybench.runners.adapters.jax.translator.values import (
 )
 
 
-def when_traced(*functions: Any) -> Any:
+def when_traced(*functions: Any) -> Callable[[Rule], Rule]:
     """Register a rule that leaves constant arguments to Python."""
 
-    def register(implementation: Any) -> Any:
+    def register(implementation: Rule) -> Rule:
         def guarded(*args: Any, **keywords: Any) -> Any:
             is_needed = any(
                 is_traced(leaf) or isinstance(leaf, Counted) for leaf in leaves_of([args, keywords])
@@ -100,7 +101,7 @@ def ndindex(*shape: Any) -> Counted:
             position = affine.floor_divide(position, length)
         return tuple(map(from_index, reversed(digits)))
 
-    return Counted(math.prod(lengths), item)  # type: ignore[arg-type]
+    return Counted(math.prod(lengths), item)
 
 
 @rule(np.ndenumerate)

@@ -1,5 +1,6 @@
 """`np.add.outer`, `np.maximum.accumulate`, `np.add.at` and their kin."""
 
+from collections.abc import Callable
 from typing import Any
 
 import jax.numpy as jnp
@@ -27,7 +28,7 @@ _ASSOCIATIVE = {*REDUCERS, np.logaddexp, np.fmax, np.fmin, np.logical_xor, np.gc
 
 def call_ufunc_method(method: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     ufunc, name = method.__self__, method.__name__
-    implementation = {
+    implementation: dict[str, Callable[..., Any]] = {
         "outer": outer,
         "reduce": _reduce,
         "accumulate": accumulate,

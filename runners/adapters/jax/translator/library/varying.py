@@ -43,7 +43,6 @@ def where(condition: Any, *choices: Any) -> Any:
 
 rule(np.nonzero)(lambda a: nonzero(as_array(a)))
 rule(np.flatnonzero)(lambda a: nonzero(ravel(a))[0])
-rule(np.argwhere)(lambda a: stack(nonzero(as_array(a)), 1))
 rule(np.extract)(lambda condition, arr: get_item(ravel(arr), converted(ravel(condition), bool)))
 
 
@@ -132,6 +131,7 @@ def _with_axes(part: Any, count: int) -> Array:
     return array.rearranged([*[None] * (count - array.ndim), *range(array.ndim)])
 
 
+rule(np.argwhere)(lambda a: stack(nonzero(as_array(a)), 1))
 varying_rule(np.append)(lambda arr, values: concatenate([ravel(arr), ravel(values)]))
 varying_rule(np.vstack)(lambda tup: concatenate([_with_axes(part, 2) for part in tup]))
 varying_rule(np.hstack)(
@@ -165,5 +165,5 @@ def _on_dtypes(function: Any, *values: Any) -> Any:
     return function(*samples)
 
 
-for _function in (np.result_type, np.iscomplexobj, np.isrealobj, np.isscalar, np.finfo, np.iinfo):
-    rule(_function)(partial(_on_dtypes, _function))
+for _question in (np.result_type, np.iscomplexobj, np.isrealobj, np.isscalar, np.finfo, np.iinfo):
+    rule(_question)(partial(_on_dtypes, _question))

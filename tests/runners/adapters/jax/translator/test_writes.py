@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from jax_support import floats, integers, refuses, translates
 
@@ -42,6 +43,7 @@ def test_reshape_is_a_view_exactly_where_it_is_in_numpy(a, fortran):
     fortran.T.reshape(-1)[2] = 4
 
 
+@pytest.mark.filterwarnings("ignore:Setting the shape")
 @translates(floats(12))
 def test_assigning_to_shape_changes_one_name(x):
     y = x[:]
