@@ -55,7 +55,15 @@ class TranslatedCall(Compiled):
         return self.function(*prepared[0])
 
     def outputs(self, prepared: tuple[Arguments, Arguments], result: Any) -> Outputs:
+        result = _with_python_integers(result)
         return Outputs(dict(zip(self._keys, result, strict=True)) if self._keys else result, prepared[1])
+
+
+def _with_python_integers(result: Any) -> Any:
+    """A Python integer that may outgrow int64 is compiled as a uint64."""
+    if isinstance(result, tuple):
+        return tuple(map(_with_python_integers, result))
+    return int(result) if isinstance(result, np.uint64) else result
 
 
 def is_fixed(value: Any) -> bool:

@@ -152,7 +152,7 @@ class _Frame(Frame):
         definition = (self._instances.definitions.get if self.is_users else catalogue.definition_named)(
             identifier
         )
-        return definition and nodes.group([], Group((), "closure", (definition,)))
+        return nodes.group([], Group((), "closure", (definition,))) if definition else None
 
     def call(
         self, definition: ast.FunctionDef, args: Sequence[ast.expr], keywords: Mapping[str, ast.expr] = {}
@@ -169,8 +169,9 @@ class _Frame(Frame):
         }
         instance = self._instances.instance(definition, parameters, self)
         result = instance.result if instance.function else _result_so_far(instance)
-        kept = (lambda root: root in outside) if isinstance(result, Array) else (lambda root: True)
-        result = map_roots(result, lambda own: {outside.get(root, root) for root in own if kept(root)})
+        if isinstance(result, Array):  # parts of a tuple keep the callee's roots, as they may overlap
+            result = map_roots(result, lambda own: own & outside.keys())
+        result = map_roots(result, lambda own: {outside.get(root, root) for root in own})
         written = instance.written if instance.function else frozenset(outside)
         written = frozenset(outside[root] for root in written if root in outside)
         self.written |= written

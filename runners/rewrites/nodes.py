@@ -75,7 +75,8 @@ def dotted(node: ast.AST) -> str:
 
 def template(text: str, *parts: ast.expr) -> ast.expr:
     """The expression `text`, with `parts` in the places `_0`, `_1` and so on."""
-    return substitute(_parsed(text), {f"_{place}": part for place, part in enumerate(parts)})
+    filled: ast.expr = substitute(_parsed(text), {f"_{place}": part for place, part in enumerate(parts)})
+    return filled
 
 
 @cache

@@ -77,8 +77,9 @@ def _definitions(program: Program) -> dict[str, ast.FunctionDef]:
 
 def _as_pythran_gets_it(found: Type) -> Type:
     """Its adapter copies every array to C order, except a matrix in Fortran order."""
-    is_copied = isinstance(found, Array) and (found.layout, found.ndim) != ("transposed", 2)
-    return replace(found, layout="plain") if is_copied else found  # type: ignore[call-arg]
+    if isinstance(found, Array) and (found.layout, found.ndim) != ("transposed", 2):
+        return replace(found, layout="plain")
+    return found
 
 
 def _written(kernel: Instance, parameters: dict[str, Type]) -> tuple[int, ...]:

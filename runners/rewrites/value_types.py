@@ -184,7 +184,7 @@ def storage(found: Type) -> Hashable:
         return found.dtype, getattr(found, "ndim", 0)
     if isinstance(found, Group):
         return tuple(map(storage, found.items))
-    return type(found)
+    return type(found).__name__
 
 
 def describe(found: Type) -> str:

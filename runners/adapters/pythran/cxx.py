@@ -5,6 +5,7 @@ import hashlib
 import importlib.metadata
 import importlib.util
 import os
+import re
 import shlex
 import subprocess
 import sysconfig
@@ -110,7 +111,7 @@ class Compiler:
                 _run(["-shared", "empty.o", *self._link_flags], Path(name))
             except CxxError as error:
                 cause, log = first_error(str(error)), str(error)
-                if self.openmp and "omp" in cause.replace("comp", ""):
+                if self.openmp and re.search(r"openmp|omp\.h|l(ib)?g?omp", cause):
                     message = f"pythran: the compiler has no OpenMP ({cause}). Install g++ and libgomp."
                     raise Unavailable(message, log) from error
                 if any(flag in cause for flag in self.extra_flags):

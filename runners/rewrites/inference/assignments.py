@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pybench.runners.rewrites import nodes
-from pybench.runners.rewrites.frame import Frame
+from pybench.runners.rewrites.frame import Frame, Variables
 from pybench.runners.rewrites.inference import calls, subscripts
 from pybench.runners.rewrites.inference.coercion import as_list
 from pybench.runners.rewrites.inference.expressions import truth
@@ -230,7 +230,7 @@ def _unpacked(frame: Frame, target: ast.Tuple | ast.List, value: ast.expr) -> li
     return items
 
 
-def _keep_swapped_arrays_apart(frame: Frame, names: list[str], before: dict[str, object]) -> None:
+def _keep_swapped_arrays_apart(frame: Frame, names: list[str], before: Variables) -> None:
     """After `a, b = b, a` the roots' names are exchanged too, or a loop would conclude that a overlaps b."""
     pairs = [(frame.variables[name], before.get(name)) for name in names]
     arrays = [

@@ -12,10 +12,10 @@ from pybench.runners.rewrites import nodes
 from pybench.runners.rewrites.frame import Frame, NeedsUnrolling
 from pybench.runners.rewrites.inference import primitives, sequences
 from pybench.runners.rewrites.inference.coercion import coerced
-from pybench.runners.rewrites.inference.operations import elementwise_type, is_elementwise
+from pybench.runners.rewrites.inference.operations import elementwise_type, is_elementwise, operation_of
 from pybench.runners.rewrites.inference.stand_ins import result_type
 from pybench.runners.rewrites.library import catalogue
-from pybench.runners.rewrites.nodes import template, type_of, typed
+from pybench.runners.rewrites.nodes import array_of, template, type_of, typed
 from pybench.runners.rewrites.rules import indexing
 from pybench.runners.rewrites.value_types import (
     UNKNOWN,
@@ -35,6 +35,10 @@ from pybench.runners.rewrites.value_types import (
 Keywords = dict[str, ast.expr]
 
 _METHODS_OF_THEIR_OWN = ("sort", "fill", "flatten", "item", "partition")
+_LIBRARY_QUESTIONS: dict[str, Callable[[Any], bool]] = {
+    "is_known_unit": lambda length: length.value == 1,
+    "is_slice": lambda array: array.layout in ("rows", "view"),
+}
 
 
 def call(frame: Frame, node: ast.Call, attribute: Callable[[Frame, ast.expr, str], ast.expr]) -> ast.expr:
@@ -49,8 +53,8 @@ def call(frame: Frame, node: ast.Call, attribute: Callable[[Frame, ast.expr, str
     found = type_of(function)
     if isinstance(found, Group) and found.kind == "closure":
         definition, *captured = found.keys
-        if not frame.is_users and definition.name == "is_known_unit":
-            return nodes.constant(getattr(type_of(args[0]), "value", None) == 1)
+        if not frame.is_users and (answer := _LIBRARY_QUESTIONS.get(definition.name)):
+            return nodes.constant(answer(type_of(args[0])))
         return frame.call(
             definition, args, keywords | dict(zip(captured, frame.items_of(function), strict=True))
         )
@@ -196,9 +200,9 @@ def _elementwise(frame: Frame, function: Any, args: list[ast.expr], dtype: ast.e
 
 def _replacement(frame: Frame, name: str, args: list[ast.expr], keywords: Keywords) -> ast.expr | None:
     replacement = catalogue.replacements().get(name)
-    given = replacement and replacement.bind(
-        list(map(type_of, args)), {k: type_of(v) for k, v in keywords.items()}
-    )
+    # BLAS takes a transposed matrix as it takes the matrix itself.
+    types = [type_of(_untransposed(arg) if name == "np.dot" else arg) for arg in args]
+    given = replacement.bind(types, {key: type_of(x) for key, x in keywords.items()}) if replacement else None
     if not replacement or given is None or replacement.is_native(frame.target, given):
         return None
     if (needed := replacement.first_unknown_constant(given)) and frame.may_unroll:
@@ -224,6 +228,8 @@ def _native(
     if frame.target.pythran and name.startswith("np.") and not roots_of(found):
         stays_lazy = len(args) + len(keywords) == 1 and isinstance(found, Scalar)
         args = [frame.contiguous(x) if _is_transposed(x) and name != "np.dot" else x for x in args]
+        if not stays_lazy and any(array_of(x) and operation_of(x) for x in args):
+            frame.note(f"the expression in {name} is evaluated first")
         args = args if stays_lazy else list(map(frame.computed, args))
     node = typed(_call_node(function, args, keywords), found)
     if isinstance(found, Scalar) and is_narrow(found.dtype):
@@ -232,6 +238,11 @@ def _native(
         # Both compilers are apt to widen a result that NumPy keeps narrow.
         return typed(template(f"np.asarray(_0, {nodes.dtype_name(found.dtype)})", node), replace(found))
     return node
+
+
+def _untransposed(node: ast.expr) -> ast.expr:
+    inner: ast.expr = (nodes.mark_of(node, "transposes") or (node,))[0]
+    return inner
 
 
 def _is_transposed(node: ast.expr) -> bool:

@@ -183,6 +183,8 @@ def _binary(node: ast.BinOp, frame: Frame) -> ast.expr:
     left, right = frame.visit(node.left), frame.visit(node.right)
     if isinstance(node.op, ast.MatMult):
         return frame.expression("np.matmul(_0, _1)", left, right)
+    if isinstance(node.op, ast.Mod) and type_of(right) == type_of(constant(2**64)):
+        return frame.expression("_0 & _1", left, constant(2**64 - 1))  # the same, in numbers that fit
     if not (nodes.array_of(left) or nodes.array_of(right)) and (
         built := _of_sequences(frame, node, left, right)
     ):

@@ -109,7 +109,7 @@ def _range(frame: Frame, *ends: ast.expr) -> ast.expr:
 @_primitive("np.ndindex")
 def _ndindex(frame: Frame, *lengths: ast.expr) -> ast.expr | None:
     found = _shape(frame, lengths[0] if len(lengths) == 1 else nodes.group(lengths))
-    return found and typed(template("np.ndindex(_0)", found[0]), Series(Group((INT,) * found[1])))
+    return typed(template("np.ndindex(_0)", found[0]), Series(Group((INT,) * found[1]))) if found else None
 
 
 @_primitive("slice")
@@ -164,10 +164,11 @@ def _divmod(frame: Frame, left: ast.expr, right: ast.expr) -> ast.expr:
     return frame.expression("(_0 // _1, _0 % _1)", frame.hoisted(left), frame.hoisted(right))
 
 
-for _attribute in ("shape", "size", "real", "imag"):
-    _PRIMITIVES[f"np.{_attribute}"] = lambda frame, a, /, *, _name=_attribute: (
-        nodes.number_of(a) and frame.expression(f"_0.{_name}", a)
-    )
+def _attribute(name: str) -> Primitive:
+    return lambda frame, a: frame.expression(f"_0.{name}", a) if nodes.number_of(a) else None
+
+
+_PRIMITIVES.update({f"np.{name}": _attribute(name) for name in ("shape", "size", "real", "imag")})
 
 
 def _shape(frame: Frame, shape: ast.expr) -> tuple[ast.expr, int, frozenset[int]] | None:
@@ -236,10 +237,9 @@ def _full(
 def _full_like(
     frame: Frame, a: ast.expr, fill_value: ast.expr, dtype: ast.expr | None = None
 ) -> ast.expr | None:
-    like = nodes.number_of(a)
-    return like and frame.expression(
-        "np.full(_0.shape, _1, _2)", a, fill_value, constant(_dtype(dtype, like.dtype))
-    )
+    if (like := nodes.number_of(a)) is None:
+        return None
+    return frame.expression("np.full(_0.shape, _1, _2)", a, fill_value, constant(_dtype(dtype, like.dtype)))
 
 
 @_primitive("np.astype")

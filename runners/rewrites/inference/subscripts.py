@@ -129,6 +129,7 @@ def _indexed(array: Array, parts: list[ast.expr]) -> Type:
     for part in parts:
         if isinstance(part, ast.Slice) or is_new_axis(part):
             is_unit.append(is_new_axis(part) or (is_whole(part) and axis in array.unit))
+            is_unit[-1] |= array.ndim > 1 and isinstance(part, ast.Slice) and _takes_one(part)
         axis += axes_used(part)
     gathered = max(1 if is_mask(part) else nodes.rank_of(part) for part in parts)
     if gathered:
@@ -140,6 +141,15 @@ def _indexed(array: Array, parts: list[ast.expr]) -> Type:
     if gathered:
         return Array(array.dtype, len(is_unit), "lazy", unit)
     return replace(array, ndim=len(is_unit), layout=_layout(array, parts, len(is_unit)), unit=unit)
+
+
+def _takes_one(part: ast.Slice) -> bool:
+    """`:1`, `2:3`, `-1:` or `i : i + 1`, which keep an axis so that it can be broadcast."""
+    start, stop = (getattr(type_of(end), "value", None) if end else 0 for end in (part.lower, part.upper))
+    if part.step or start is None or stop is None:
+        ends = [ast.unparse(end) if end else "" for end in (part.lower, part.upper)]
+        return not part.step and ends[1] == f"{ends[0]} + 1"
+    return bool(stop - start == 1 and (stop != 0 or not part.upper))
 
 
 def _layout(array: Array, parts: list[ast.expr], ndim: int) -> Layout:

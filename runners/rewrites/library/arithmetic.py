@@ -5,16 +5,26 @@ import numpy as np
 from pybench.runners.rewrites.library.registry import Native, Value, replaces, replaces_ufunc
 
 
+def typed_as(value: Value, dtype: Value) -> Value:
+    return np.astype(value, dtype)
+
+
 @replaces_ufunc("power", pythran="iu")
 def integer_power(base: Value, exponent: Value) -> Value:
     """Pythran goes through floating point, and gives a float."""
-    result = np.astype(1, base.dtype)
+    result = typed_as(1, base.dtype)
     while exponent > 0:
         if exponent & 1:
             result *= base
         base *= base
         exponent >>= 1
     return result
+
+
+@replaces_ufunc("floor_divide", pythran="i")
+def floor_divide(x: Value, y: Value) -> Value:
+    """Pythran's is off by one for some negative divisors."""
+    return -x // -y if y < 0 else x // y
 
 
 @replaces_ufunc("maximum", pythran="f")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pybench.runners.rewrites.library.arithmetic import typed_as
 from pybench.runners.rewrites.library.registry import Native, Value, replaces
 
 _MATRIX = Native("m k", ranks=[2])
@@ -170,12 +171,12 @@ def tri(N: Value, M: Value = None, k: Value = 0, dtype: Value = np.float64) -> V
 
 @replaces("np.tril", numba=_MATRIX)
 def tril(m: Value, k: Value = 0) -> Value:
-    return np.where(np.arange(m.shape[-1]) <= np.arange(m.shape[-2])[:, None] + k, m, np.astype(0, m.dtype))
+    return np.where(np.arange(m.shape[-1]) <= np.arange(m.shape[-2])[:, None] + k, m, typed_as(0, m.dtype))
 
 
 @replaces("np.triu", numba=_MATRIX)
 def triu(m: Value, k: Value = 0) -> Value:
-    return np.where(np.arange(m.shape[-1]) >= np.arange(m.shape[-2])[:, None] + k, m, np.astype(0, m.dtype))
+    return np.where(np.arange(m.shape[-1]) >= np.arange(m.shape[-2])[:, None] + k, m, typed_as(0, m.dtype))
 
 
 @replaces("np.tril_indices", numba=Native("n k m"))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pybench.runners.rewrites.library.arithmetic import typed_as
 from pybench.runners.rewrites.library.registry import Native, Value, replaces
 from pybench.runners.rewrites.value_types import Array
 
@@ -26,13 +27,26 @@ def dot(a: Value, b: Value) -> Value:
     dtype = np.result_type(a, b)
     if a.ndim == b.ndim == 1:
         return vector_product(a, b, dtype)
-    if dtype.kind in "fc":
-        return np.dot(np.ascontiguousarray(a, dtype), np.ascontiguousarray(b, dtype))
-    return np.einsum("ij,jk" if a.ndim == b.ndim else "ij,j" if a.ndim == 2 else "j,jk", a, b)
+    # With a vector, copying a slice for BLAS would cost more than the product.
+    if b.ndim == 1 and is_slice(a):
+        out = np.empty(len(a), dtype)
+        for i in range(len(a)):
+            out[i] = vector_product(a[i], b, dtype)
+        return out
+    if dtype.kind not in "fc" or (a.ndim == 1 and is_slice(b)):
+        return np.einsum("ij,jk" if a.ndim == b.ndim else "ij,j" if a.ndim == 2 else "j,jk", a, b)
+    if a.size == 0 or b.size == 0:  # BLAS refuses, and leaves the result unwritten
+        return np.zeros(a.shape[:-1] + b.shape[1:], dtype)
+    return np.dot(np.ascontiguousarray(a, dtype), np.ascontiguousarray(b, dtype))
+
+
+def is_slice(a: Value) -> Value:
+    """Calls of this are answered by the translator, from what it knows of the layout."""
+    return a.base is not None
 
 
 def vector_product(a: Value, b: Value, dtype: Value) -> Value:
-    n, zero = len(a), np.astype(0, np.result_type(dtype, np.float64) if dtype.kind in "fc" else dtype)
+    n, zero = len(a), typed_as(0, np.result_type(dtype, np.float64) if dtype.kind in "fc" else dtype)
     first = second = third = fourth = zero
     for block in range(n // 4):
         first += a[4 * block] * b[4 * block]

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from pybench.runners.rewrites.library.arithmetic import typed_as
 from pybench.runners.rewrites.library.registry import Native, Value, replaces
 
 WHOLE = Native("a", kinds="bif")
@@ -41,7 +42,7 @@ def folded(op: Value, values: Value, dtype: Value) -> Value:
     wide = np.result_type(dtype, np.float64) if op is np.add and np.dtype(dtype).kind in "fc" else dtype
     n = values.shape[0]
     if n == 0:
-        return np.astype(1 if op.identity else 0, wide)
+        return typed_as(1 if op.identity else 0, wide)
     total, start = np.astype(values[0], wide), 1
     if op in (np.add, np.maximum, np.minimum) and n >= 8:
         # Four independent chains, which the processor can overlap.
@@ -94,7 +95,7 @@ def ufunc_reduce(op: Value, a: Value, axis: Value = 0, dtype: Value = None, keep
 def sum_(
     a: Value, axis: Value = None, dtype: Value = None, *, keepdims: Value = False, where: Value = None
 ) -> Value:
-    terms = a if where is None else np.where(where, a, np.astype(0, a.dtype))
+    terms = a if where is None else np.where(where, a, typed_as(0, a.dtype))
     return reduced(np.add, terms, axis, total_dtype(a, dtype), keepdims)
 
 

@@ -67,7 +67,7 @@ def _fused(node: ast.expr, frame: Frame) -> Iterator[Operation]:
 
 def _outline(node: ast.expr) -> tuple[int, frozenset[int]] | None:
     array = array_of(node)
-    return array and (array.ndim, array.unit)
+    return (array.ndim, array.unit) if array else None
 
 
 def _fault(operation: Operation, frame: Frame) -> str | None:

@@ -16,6 +16,7 @@ _STATEMENT_RULES: tuple[Callable[[ast.stmt, Frame], ast.stmt | None], ...] = (
 _EXPRESSION_RULES: tuple[Callable[[ast.expr, Frame], ast.expr | None], ...] = (
     elementwise.array_expression,
     scalars.scalar_operation,
+    scalars.large_integer,
     scalars.math_in_double_precision,
     indexing.gather,
     indexing.new_axes,

@@ -12,7 +12,7 @@ from pybench.runners.rewrites.frame import Frame
 from pybench.runners.rewrites.inference.coercion import coerced
 from pybench.runners.rewrites.inference.operations import COMPARISONS, Operation, operation_of
 from pybench.runners.rewrites.library import catalogue
-from pybench.runners.rewrites.nodes import converted, settled, type_of, typed
+from pybench.runners.rewrites.nodes import converted, settled, template, type_of, typed
 from pybench.runners.rewrites.value_types import Scalar, is_narrow, without_values
 
 _EXACT_IN_ANY_PRECISION = ("add", "subtract", "multiply", "divide", "negative")
@@ -44,9 +44,13 @@ def scalar_operation(node: ast.expr, frame: Frame) -> ast.expr | None:
 
 def helper_for(operation: Operation, frame: Frame) -> ast.FunctionDef | None:
     """Our own version of an operation that the compiler lacks, or gets wrong, for this dtype."""
-    if operation.name == "power" and getattr(type_of(operation.operands[1]), "value", None) == 2:
+    last = getattr(type_of(operation.operands[-1]), "value", None)
+    if operation.name == "power" and last == 2:
         return None
-    return catalogue.scalar_helper(operation.name, operation.computed_in[0], frame.target)
+    if operation.name == "floor_divide" and isinstance(last, int) and last > 0:
+        return None
+    helper = catalogue.scalar_helper(operation.name, operation.computed_in[0], frame.target)
+    return None if helper is frame.definition else helper
 
 
 def changes_precision(operation: Operation) -> bool:
@@ -82,6 +86,16 @@ def in_numpy_precision(operation: Operation) -> list[ast.expr]:
             coerced(operand, Scalar(wanted)) if isinstance(found, Scalar) and not is_square else operand
         )
     return operands
+
+
+def large_integer(node: ast.expr, frame: Frame) -> ast.expr | None:
+    """Pythran has no literal beyond int64, such as the multiplier of a hash."""
+    if not (frame.target.pythran and isinstance(node, ast.Constant) and isinstance(node.value, int)):
+        return None
+    if not 2**63 <= node.value < 2**64:
+        return None
+    high, low = divmod(node.value, 2**32)
+    return settled(typed(template(f"np.uint64({high}) << np.uint64(32) | np.uint64({low})"), type_of(node)))
 
 
 def math_in_double_precision(node: ast.expr, frame: Frame) -> ast.expr | None:

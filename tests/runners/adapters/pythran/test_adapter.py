@@ -18,12 +18,12 @@ def squares(x):
 
 def test_the_mean_of_a_broadcast_product_is_right_at_every_size():
     def kernel(mass, velocity):
-        return np.mean(mass * velocity, axis=0), velocity.T @ velocity
+        return np.mean(mass * velocity, axis=0), velocity.T @ velocity, velocity[:, :0] @ velocity[:0]
 
     built = agrees("pythran", kernel, random(5, 1), random(5, 3))
     built.check(random(40, 1), random(40, 7))
     built.check(random(4, 3), random(1, 3))
-    assert "broadcasting as loops" in built.build.notes
+    assert "the expression in np.mean is evaluated first" in built.build.notes
 
 
 def test_copies_views_and_late_reads_keep_numpys_meaning():
@@ -37,6 +37,13 @@ def test_copies_views_and_late_reads_keep_numpys_meaning():
         return *copies, doubled, x[x > 0.5]
 
     agrees("pythran", kernel, random(4, 4), random(6))
+
+
+def test_integers_keep_numpys_meaning():
+    def kernel(k, seed):
+        return k // -7, k**3, (seed * 0xBF58476D1CE4E5B9) % 2**64
+
+    agrees("pythran", kernel, np.arange(-15, 15), 12345)
 
 
 def test_a_strided_argument_is_written_back_and_names_need_not_be_ascii_or_free_in_c():
