@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from dace.transformation.interstate import LoopToMap, MoveLoopIntoMap, StateFusion
@@ -32,6 +32,8 @@ def restrained(sdfg: Any) -> Iterator[None]:
         _refusing(LoopToMap, is_ordered),
         _refusing(MoveLoopIntoMap, is_ordered),
         _refusing(StateFusion, mixes_updates),
+        # DaCe lets threads share a loop's own temporary array if the counter is in its range, as in `[:i]`.
+        _replacing(LoopToMap, "_is_array_thread_local", lambda *_: True),
     ):
         yield
 
@@ -49,16 +51,21 @@ def _updated_in_place(sdfg: Any) -> set[str]:
     return partly_written | arguments | {name for name, count in writers.items() if count > 1}
 
 
-@contextmanager
-def _refusing(transformation: Any, is_refused: Callable[[Any], bool]) -> Iterator[None]:
-    """auto_optimize has no way to be told what to leave alone."""
+def _refusing(transformation: Any, is_refused: Callable[[Any], bool]) -> AbstractContextManager[None]:
     applies = transformation.can_be_applied
 
     def applies_unless_refused(match: Any, *args: Any, **keywords: Any) -> bool:
         return not is_refused(match) and applies(match, *args, **keywords)
 
-    transformation.can_be_applied = applies_unless_refused
+    return _replacing(transformation, "can_be_applied", applies_unless_refused)
+
+
+@contextmanager
+def _replacing(transformation: Any, name: str, method: Callable[..., bool]) -> Iterator[None]:
+    """auto_optimize has no way to be told what to leave alone."""
+    original = getattr(transformation, name)
+    setattr(transformation, name, method)
     try:
         yield
     finally:
-        transformation.can_be_applied = applies
+        setattr(transformation, name, original)

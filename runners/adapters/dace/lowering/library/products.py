@@ -17,6 +17,7 @@ from pybench.runners.adapters.dace.lowering.sizes import axes_of, broadcast_shap
 from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, View, constant
 from pybench.runners.adapters.dace.lowering.views import arranged, is_dense, remap, reshape, stretched
 
+_BY_ROUTINE = "products by pybench's routines"
 _Term = tuple[Array, str]
 """An array, and a letter for each of its axes."""
 
@@ -40,6 +41,7 @@ def matmul(b: Builder, x1: Value, x2: Value) -> Value:
 def _dot(b: Builder, left: Array, right: Array) -> Value:
     if not (b.on_host and isinstance(left, View) and isinstance(right, View)):
         return reduce(b, np.add, ufunc(b, np.multiply, left, right), None, left.dtype)
+    b.note(_BY_ROUTINE)
     length = same_extent(b, left.shape[0], right.shape[0])
     call = ir.call("dot", length, left.address(), *left.strides, right.address(), *right.strides)
     return settle(b, Scalar(call, left.dtype))
@@ -51,6 +53,7 @@ def _matrices(b: Builder, left: Array, right: Array) -> Array:
         rows = arranged(left, [*range(left.ndim), None])
         columns = arranged(right, [*range(right.ndim - 2), None, right.ndim - 2, right.ndim - 1])
         return as_array(b, reduce(b, np.add, ufunc(b, np.multiply, rows, columns), -2, left.dtype))
+    b.note(_BY_ROUTINE)
     first, second = in_memory(b, left), in_memory(b, right)
     if first.ndim > 2 and second.ndim == 2 and is_dense(b, first):
         tall = _matrices(b, reshape(b, first, (product(first.shape[:-1]), inner)), second)
