@@ -90,7 +90,11 @@ class Gpu:
         flags += [flag for header, flag in _LIBRARIES.items() if header in code]
         # nvcc passes its paths through a shell, so it is given short relative ones.
         root = library.parents[1]
-        files = [*(source.relative_to(root) for source in sources), "-o", library.relative_to(root)]
+        files: list[str | Path] = [
+            *(source.relative_to(root) for source in sources),
+            "-o",
+            library.relative_to(root),
+        ]
         if log := run_tool([self._nvcc, *flags, *files], root):
             raise Unsupported(f"DaCe's CUDA code does not compile ({first_error(log)})", log)
 

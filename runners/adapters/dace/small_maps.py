@@ -44,7 +44,8 @@ def guard(code: str, marked: list[tuple[Any, str]]) -> str:
         if not (found := _PRAGMA.fullmatch(line)):
             result.append(line)
             continue
-        loop, depth = [], 0
+        loop: list[str] = []
+        depth = 0
         while depth or not any("{" in part for part in loop[:2]):
             loop.append(next(lines))
             depth += loop[-1].count("{") - loop[-1].count("}")

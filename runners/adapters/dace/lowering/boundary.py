@@ -119,7 +119,7 @@ class Boundary:
             return self._container(value, lambda key, item: self._argument(item, (*path, key)))
         number = as_scalar(value)
         if number.dtype == INDEX:
-            return Scalar(self.b.facts.symbol(int(value), path), INDEX, number.weak, value)
+            return Scalar(self.b.facts.symbol(int(number.known), path), INDEX, number.weak, value)
         name = self.b.facts.new_name("number")
         self.arguments[name], self.numbers[name] = path, number.dtype
         return Scalar(ir.Variable(name), number.dtype, number.weak, value)

@@ -58,7 +58,7 @@ def _call(it: Interpreter, node: ast.Call) -> Value:
         raise Inexpressible("compiled code does not print. Remove it")
     values = evaluate_all(it, [*node.args, *(keyword.value for keyword in node.keywords)])
     count = len(values) - len(node.keywords)
-    keywords = {}
+    keywords: dict[str, Value] = {}
     for keyword, value in zip(node.keywords, values[count:], strict=True):
         keywords.update({keyword.arg: value} if keyword.arg else value)
     return call_value(it, callee, values[:count], keywords)

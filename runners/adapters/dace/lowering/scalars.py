@@ -46,7 +46,11 @@ def apply_ufunc(b: Builder, ufunc: np.ufunc, *operands: Scalar) -> Scalar:
         raise Inexpressible(f"{name} is not lowered. Write it with other functions")
     *inputs, output = _loop_dtypes(ufunc, operands)
     known = fold(ufunc, operands)
-    if name == "power" and operands[1].is_literal and (shortcut := _constant_power(*operands, output)):
+    if (
+        name == "power"
+        and operands[1].is_literal
+        and (shortcut := _constant_power(operands[0], operands[1], output))
+    ):
         return Scalar(shortcut, output, known=known)
     args = [cast(operand, dtype) for operand, dtype in zip(operands, inputs, strict=True)]
     if name in _POLYNOMIAL and output == INDEX and (polys := _as_polynomials(b, operands, args)):

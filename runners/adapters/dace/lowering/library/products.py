@@ -62,8 +62,10 @@ def _matrices(b: Builder, left: Array, right: Array) -> Array:
     result = allocate(b, (*batch, first.shape[-2], second.shape[-1]), first.dtype)
     operands = [in_memory(b, stretched(b, x, (*batch, *x.shape[-2:]))) for x in (first, second)]
     with b.in_parallel(batch, "matmul") as index:
-        blocks = [(x.address(index, written=x is result), *x.strides[-2:]) for x in (*operands, result)]
-        b.emit(ir.Run(ir.call("matmul", *result.shape[-2:], inner, *blocks[0], *blocks[1], *blocks[2])))
+        blocks: list[ir.Expr] = []
+        for x in (*operands, result):
+            blocks += [x.address(index, written=x is result), *x.strides[-2:]]
+        b.emit(ir.Run(ir.call("matmul", *result.shape[-2:], inner, *blocks)))
     return result
 
 

@@ -12,6 +12,10 @@ def _along(axis: Any, ndim: Any, key: Any) -> Any:
     return (slice(None),) * (axis % ndim) + (key,)
 
 
+def _is_number(value: Any) -> bool:
+    return np.isscalar(value)
+
+
 def _as_tuple(value: Any) -> Any:
     return tuple(value) if isinstance(value, (tuple, list)) else (value,)
 

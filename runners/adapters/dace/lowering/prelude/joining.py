@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
-from pybench.runners.adapters.dace.lowering.prelude.arranging import _along
+from pybench.runners.adapters.dace.lowering.prelude.arranging import _along, _is_number
 
 
 def atleast_1d(a: Any) -> Any:
@@ -17,7 +17,7 @@ def atleast_2d(a: Any) -> Any:
 
 
 def stack(arrays: Any, axis: Any = 0, dtype: Any = None) -> Any:
-    if not isinstance(arrays, (tuple, list)) or np.isscalar(arrays[0]):
+    if not isinstance(arrays, (tuple, list)) or _is_number(arrays[0]):
         return np.moveaxis(np.array(arrays, dtype=dtype), 0, axis)
     return np.concatenate([np.expand_dims(a, axis) for a in arrays], axis, dtype=dtype)
 
@@ -49,7 +49,7 @@ def append(arr: Any, values: Any, axis: Any = None) -> Any:
 
 def split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
     length = ary.shape[axis]
-    if np.isscalar(indices_or_sections):
+    if _is_number(indices_or_sections):
         size = length // indices_or_sections
         edges = tuple([k * size for k in range(indices_or_sections + 1)])
     else:
@@ -58,7 +58,7 @@ def split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
 
 
 def array_split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
-    if not np.isscalar(indices_or_sections):
+    if not _is_number(indices_or_sections):
         return split(ary, indices_or_sections, axis)
     each, extra = divmod(ary.shape[axis], indices_or_sections)
     return split(ary, [k * each + min(k, extra) for k in tuple(range(1, indices_or_sections))], axis)
@@ -102,5 +102,5 @@ def packbits(a: Any, axis: Any = None) -> Any:
     rows = np.ravel(a) if axis is None else np.moveaxis(a, axis, -1)
     bits = np.zeros((*rows.shape[:-1], (rows.shape[-1] + 7) // 8 * 8), np.uint8)
     bits[..., : rows.shape[-1]] = rows != 0
-    octets = bits.reshape((*rows.shape[:-1], -1, 8))
-    return np.moveaxis(np.sum(octets << np.arange(7, -1, -1), -1, np.uint8), -1, axis or 0)
+    octets: Any = bits.reshape((*rows.shape[:-1], -1, 8))
+    return np.moveaxis((octets << np.arange(7, -1, -1)).sum(-1, np.uint8), -1, axis or 0)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
-from pybench.runners.adapters.dace.lowering.prelude.arranging import _as_tuple, _spread
+from pybench.runners.adapters.dace.lowering.prelude.arranging import _as_tuple, _is_number, _spread
 from pybench.runners.adapters.dace.lowering.prelude.numerics import _inexact, _squared
 
 
@@ -115,16 +115,16 @@ def quantile(a: Any, q: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
     if keepdims and np.ndim(q):
         raise Inexpressible("keepdims is lowered for one quantile at a time. Add the axis with None")
     ordered = _inexact(_ordered(a, axis))
-    position = (q if np.isscalar(q) else np.asarray(q)) * (len(ordered) - 1)
+    position = (q if _is_number(q) else np.asarray(q)) * (len(ordered) - 1)
     below = np.floor(position).astype(np.int64)
     low, high = ordered[below], ordered[np.minimum(below + 1, len(ordered) - 1)]
-    share = position % 1 if np.isscalar(q) else (position % 1)[(..., *(None,) * (ordered.ndim - 1))]
+    share = position % 1 if _is_number(q) else (position % 1)[(..., *(None,) * (ordered.ndim - 1))]
     between = np.where(share < 0.5, low + (high - low) * share, high - (high - low) * (1 - share))
     return _with_axes(np.where(np.isnan(ordered[-1]), ordered[-1], between), a, axis, keepdims)
 
 
 def percentile(a: Any, q: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
-    return quantile(a, (q if np.isscalar(q) else np.asarray(q)) / 100, axis, keepdims=keepdims)
+    return quantile(a, (q if _is_number(q) else np.asarray(q)) / 100, axis, keepdims=keepdims)
 
 
 def bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Any:
@@ -144,7 +144,7 @@ def digitize(x: Any, bins: Any, right: Any = False) -> Any:
 def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None) -> Any:
     if isinstance(bins, str):
         raise Inexpressible("a rule for the number of bins is not lowered. Give their number, or their edges")
-    if not np.isscalar(bins):
+    if not _is_number(bins):
         return np.array(bins)
     low, high = (np.min(a), np.max(a)) if range is None else range
     margin = 0.5 * bool(low == high)
@@ -168,7 +168,7 @@ def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = False, w
     values = np.ravel(a)
     edges = histogram_bin_edges(values, bins, range)
     counts = np.zeros(len(edges) + 1, np.int64 if weights is None else weights.dtype)
-    np.add.at(counts, _bin_of(values, edges, np.isscalar(bins)), 1 if weights is None else np.ravel(weights))
+    np.add.at(counts, _bin_of(values, edges, _is_number(bins)), 1 if weights is None else np.ravel(weights))
     inside = counts[1:-1]
     return inside / np.diff(edges).astype(np.float64) / inside.sum() if density else inside, edges
 
@@ -178,7 +178,7 @@ def histogram2d(x: Any, y: Any, bins: Any = 10, range: Any = None, *, weights: A
     x_range, y_range = (None, None) if range is None else range
     x_edges, y_edges = histogram_bin_edges(x, x_bins, x_range), histogram_bin_edges(y, y_bins, y_range)
     counts = np.zeros((len(x_edges) + 1, len(y_edges) + 1))
-    cells = _bin_of(x, x_edges, np.isscalar(x_bins)), _bin_of(y, y_edges, np.isscalar(y_bins))
+    cells = _bin_of(x, x_edges, _is_number(x_bins)), _bin_of(y, y_edges, _is_number(y_bins))
     np.add.at(counts, cells, 1 if weights is None else weights)
     return counts[1:-1, 1:-1], x_edges, y_edges
 
