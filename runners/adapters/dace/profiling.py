@@ -59,7 +59,7 @@ def profile_maps(request: Request, folder: Path) -> Profile:
 
     InstrumentationProvider.register(Timer, type=dace.InstrumentationType.Timer)
     try:
-        draft = Building(request, folder, instrument).run()
+        Building(request, folder, instrument).run()
     finally:
         InstrumentationProvider.unregister(Timer)
     seconds, records = _warm_call(request, folder, len(timed))
@@ -68,7 +68,7 @@ def profile_maps(request: Request, folder: Path) -> Profile:
         for (name, location), (start, total, count) in zip(timed.values(), records, strict=True)
         if count
     ]
-    return Profile(seconds, regions, notes=draft.notes)
+    return Profile(seconds, regions)
 
 
 def _warm_call(request: Request, folder: Path, regions: int) -> tuple[float, np.ndarray]:
