@@ -87,6 +87,12 @@ def leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
+def unit_axes(args: Arguments) -> list[tuple[int, ...]]:
+    """For each value that is passed, its axes of length 1."""
+    shapes = (getattr(value, "shape", ()) for value in leaves(args))
+    return [tuple(axis for axis, length in enumerate(shape) if length == 1) for shape in shapes]
+
+
 def is_table(value: Any) -> bool:
     """Whether a constant is passed as an array, rather than written into the source."""
     is_long_list = is_number_list(value) and len(value) > _LONGEST_LITERAL

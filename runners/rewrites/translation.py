@@ -9,7 +9,7 @@ from pybench.runners.adapter import Request
 from pybench.runners.arguments import overlapping_groups
 from pybench.runners.frontend.program import Program
 from pybench.runners.rewrites import boundary, deep_loops, liveness, nodes
-from pybench.runners.rewrites.convention import Convention, leaves
+from pybench.runners.rewrites.convention import Convention, leaves, unit_axes
 from pybench.runners.rewrites.instances import Instance, Instances
 from pybench.runners.rewrites.parallel_loops import ParallelLoops
 from pybench.runners.rewrites.target import Target
@@ -38,6 +38,10 @@ def translate(request: Request, target: Target) -> Translation:
     parameters = boundary.flatten_entry(entry, request.args)
     if target.pythran:
         parameters = {name: _as_pythran_gets_it(found) for name, found in parameters.items()}
+    if target.numba and target.parallel:
+        parameters = dict(
+            zip(parameters, map(_with_unit, parameters.values(), unit_axes(request.args)), strict=True)
+        )
     instances = Instances(program, target, definitions, constants)
     kernel = instances.instance(entry, parameters, None)
     used = _reachable(kernel, instances, {})
@@ -80,6 +84,11 @@ def _as_pythran_gets_it(found: Type) -> Type:
     if isinstance(found, Array) and (found.layout, found.ndim) != ("transposed", 2):
         return replace(found, layout="plain")
     return found
+
+
+def _with_unit(found: Type, axes: tuple[int, ...]) -> Type:
+    """Numba's parallel pass raises on a broadcast, so the rules must know where one may happen."""
+    return replace(found, unit=frozenset(axes)) if isinstance(found, Array) else found
 
 
 def _written(kernel: Instance, parameters: dict[str, Type]) -> tuple[int, ...]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from pybench.runners.adapter import Adapter, Build, Compiled, Request
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Unavailable
-from pybench.runners.rewrites.convention import Convention, TranslatedCall
+from pybench.runners.rewrites.convention import Convention, TranslatedCall, unit_axes
 
 _IRRELEVANT_SETTINGS = ("NUMBA_NUM_THREADS", "NUMBA_CACHE_DIR", "NUMBA_DISABLE_JIT", "NUMBA_NRT_STATS")
 
@@ -21,7 +21,8 @@ class NumbaAdapter(Adapter):
         settings = [(name, os.environ[name]) for name in names if name not in _IRRELEVANT_SETTINGS]
         # A stored hand port finds its globals by the name of its module.
         home = request.function.__module__ if request.hand_port else ""
-        return repr((super().signature(request), settings, home))
+        broadcast = unit_axes(request.args) if request.options.get("parallel") else []
+        return repr((super().signature(request), settings, home, broadcast))
 
     def set_up(self, request: Request) -> None:
         _import_numba()

@@ -121,9 +121,7 @@ def _assign(frame: Frame, target: ast.expr, value: ast.expr) -> list[ast.stmt]:
         frame.note("assignment to .shape as a reshape")
         return _assign(frame, target.value, frame.expression("_0.reshape(_1)", _loaded(target.value), value))
     if isinstance(target, ast.Attribute) and target.attr in ("real", "imag"):
-        text = "_1 + 1j * _0.imag" if target.attr == "real" else "_0.real + 1j * _1"
-        owner = frame.visit(target.value)
-        return [_store(frame, owner, frame.expression(text, owner, value))]
+        return [_store(frame, frame.visit(_loaded(target)), value)]
     raise frame.unsupported(
         "the compilers cannot assign to this. Assign to a variable or to an array's items"
     )

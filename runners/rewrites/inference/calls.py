@@ -111,6 +111,8 @@ def _call_node(function: ast.expr, args: list[ast.expr], keywords: Keywords) -> 
 
 def _method(frame: Frame, owner: ast.expr, name: str, args: list[ast.expr], keywords: Keywords) -> ast.expr:
     found, method = type_of(owner), ast.Attribute(owner, name, ast.Load())
+    if isinstance(found, Scalar) and name == "bit_length":
+        return replaced(frame, "int.bit_length", [owner], keywords)
     if isinstance(found, Scalar | Array):
         if name in _METHODS_OF_THEIR_OWN and f"ndarray.{name}" in catalogue.replacements():
             return replaced(frame, f"ndarray.{name}", [owner, *args], keywords)
@@ -241,8 +243,9 @@ def _native(
 
 
 def _untransposed(node: ast.expr) -> ast.expr:
+    """Not for complex numbers, for which Pythran's transposed product does not compile."""
     inner: ast.expr = (nodes.mark_of(node, "transposes") or (node,))[0]
-    return inner
+    return inner if (array := array_of(node)) and array.dtype.kind == "f" else node
 
 
 def _is_transposed(node: ast.expr) -> bool:

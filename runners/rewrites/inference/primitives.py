@@ -164,6 +164,26 @@ def _divmod(frame: Frame, left: ast.expr, right: ast.expr) -> ast.expr:
     return frame.expression("(_0 // _1, _0 % _1)", frame.hoisted(left), frame.hoisted(right))
 
 
+def _through_numpy(name: str, text: str) -> None:
+    """For a function of `math` or `cmath` that Pythran has only in NumPy."""
+
+    def rule(frame: Frame, x: ast.expr) -> ast.expr | None:
+        if not frame.target.pythran:
+            return None
+        frame.note(f"{name} through NumPy")
+        return frame.expression(text, x)
+
+    _PRIMITIVES[name] = rule
+
+
+for _name in ("log2", "exp2", "cbrt"):
+    _through_numpy(f"math.{_name}", f"float(np.{_name}(float(_0)))")
+for _name in ("log", "tan", "sinh", "cosh", "tanh"):
+    _through_numpy(f"cmath.{_name}", f"np.{_name}(_0 + 0j)")
+_through_numpy("math.isfinite", "np.isfinite(_0)")
+_through_numpy("cmath.phase", "float(np.angle(_0))")
+
+
 def _attribute(name: str) -> Primitive:
     return lambda frame, a: frame.expression(f"_0.{name}", a) if nodes.number_of(a) else None
 
@@ -330,10 +350,23 @@ def _reshape(frame: Frame, a: ast.expr, shape: ast.expr, order: ast.expr | None 
     lengths, ndim, unit = found
     if ndim == 0:
         return frame.expression(f"_0[{'0, ' * array.ndim}]", a)
+    if frame.target.numba and frame.target.parallel:
+        a, lengths = _without_minus_one(frame, a, lengths)
     if array.layout in ("view", "transposed"):
         frame.note("a copy before reshaping a view that may not be contiguous")
     result = Array(array.dtype, ndim, "plain", unit, _roots_after_reshaping(frame, array))
     return nodes.settled(typed(template("_0.reshape(_1)", frame.contiguous(a), lengths), result))
+
+
+def _without_minus_one(frame: Frame, a: ast.expr, shape: ast.expr) -> tuple[ast.expr, ast.expr]:
+    """Numba's parallel pass takes the -1 in a reshape for a length."""
+    lengths = frame.items_of(shape)
+    others = [length for length in lengths if getattr(type_of(length), "value", None) != -1]
+    if len(others) == len(lengths):
+        return a, shape
+    a = frame.hoisted(a)
+    missing = frame.expression("_0.size // math.prod(_1)", a, nodes.group(others))
+    return a, nodes.group(length if length in others else missing for length in lengths)
 
 
 @_primitive("np.ravel")

@@ -86,6 +86,51 @@ def bitwise_count(x: Value) -> Value:
     return count
 
 
+@replaces("math.factorial")
+def factorial(n: Value) -> Value:
+    product = 1
+    for k in range(2, n + 1):
+        product *= k
+    return product
+
+
+@replaces("math.comb")
+def comb(n: Value, k: Value) -> Value:
+    ways = int(k <= n)
+    for taken in range(min(k, n - k)):
+        ways = ways * (n - taken) // (taken + 1)
+    return ways
+
+
+@replaces("math.isqrt")
+def isqrt(n: Value) -> Value:
+    root = int(np.sqrt(float(n)))
+    return root - 1 if root * root > n else root
+
+
+@replaces("math.log")
+def log_to_base(x: Value, base: Value) -> Value:
+    return float(np.log(float(x)) / np.log(float(base)))
+
+
+@replaces("pow")
+def modular_power(base: Value, exp: Value, mod: Value) -> Value:
+    result, base = 1 % mod, base % mod
+    while exp > 0:
+        if exp & 1:
+            result = result * base % mod
+        base, exp = base * base % mod, exp >> 1
+    return result
+
+
+@replaces("int.bit_length")
+def bit_length(n: Value) -> Value:
+    rest, bits = abs(n), 0
+    while rest > 0:
+        rest, bits = rest >> 1, bits + 1
+    return bits
+
+
 @replaces("np.clip")
 def clip(
     a: Value, a_min: Value = None, a_max: Value = None, *, min: Value = None, max: Value = None

@@ -62,6 +62,16 @@ def flatten(a: Value, order: Value = "C") -> Value:
     return np.copy(a if order == "C" else a.T).ravel()
 
 
+@replaces("np.asfortranarray", numba=Native("a", "biufc", narrow=True))
+def asfortranarray(a: Value) -> Value:
+    return np.ascontiguousarray(a.T).T
+
+
+@replaces("np.resize", numba=Native("a new_shape"))
+def resize(a: Value, new_shape: Value) -> Value:
+    return a.ravel()[np.arange(np.prod(new_shape)) % a.size].reshape(new_shape)
+
+
 @replaces("np.broadcast_to", numba=Native("a shape", "biufc", narrow=True))
 def broadcast_to(a: Value, shape: Value) -> Value:
     out = np.empty(shape, a.dtype)

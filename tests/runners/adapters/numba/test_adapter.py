@@ -44,15 +44,19 @@ def test_forms_that_numba_lacks_are_supplied_and_named():
     assert "indexing as loops" in notes
 
 
-def test_the_parallel_variant_keeps_sums_and_overlapping_writes_right():
-    def kernel(x):
+def test_the_parallel_variant_keeps_sums_overlapping_writes_and_broadcasts_right():
+    def kernel(x, A, column):
         total = 0.0
         for i in range(len(x)):
             total += x[i]
         x[1:] = x[:-1] * 2
-        return total
+        return total, A - column, np.hstack((A, A[:, 0].reshape(-1, 1)))
 
-    built = agrees("numba", kernel, random(500), options={"parallel": True}, threads=2)
+    x, A, options = random(500), random(3, 4), {"parallel": True}
+    built = agrees("numba", kernel, x, A, random(3, 1), options=options, threads=2)
+    requests = (request_for(kernel, x, A, random(3, width), options=options) for width in (1, 4, 5))
+    narrow, wide, wider = map(load_adapter("numba").signature, requests)
+    assert narrow != wide == wider
     assert any(note.startswith("prange at test_adapter.py:") for note in built.build.notes)
 
 
