@@ -76,10 +76,11 @@ def compare(module: str, folder: Path, seconds: float) -> tuple[float, float]:
     reference = run_reference(kernel.function, Snapshot(args), kernel.rtol, kernel.atol)
     request = Request(kernel.function, reference.inputs.fresh(), folder)
     ours, compile_s = build(request, folder)
-    port, _ = build(
-        replace(request, function=getattr(jax_ports, name), hand_port=True, kernel=kernel.function), folder
-    )
-    ours_s, port_s = best_times([ours, port], reference, seconds)
+    forms = [port for own, port in vars(jax_ports).items() if own.partition("_by_")[0] == name]
+    as_port = replace(request, hand_port=True, kernel=kernel.function)
+    ports = [build(replace(as_port, function=form), folder)[0] for form in forms]
+    ours_s, *ports_s = best_times([ours, *ports], reference, seconds)
+    port_s = min(ports_s)
     ratio = ours_s / port_s
     what = f"{name} at {SIZES[module]}: {ours_s * 1e3:.3g} ms, by hand {port_s * 1e3:.3g} ms"
     report(what, f"{ratio:.2f}x", f"<= {WORST_RATIO}x", ratio <= WORST_RATIO)

@@ -1,8 +1,10 @@
-"""Bundled kernels ported to JAX by hand, each in the fastest of the forms that were tried on a CPU.
+"""Bundled kernels ported to JAX by hand.
 
 A port returns the kernel's return values, then the new values of the arguments that it changes.
+KERNEL_by_WAY is a second form of the port KERNEL. The translation is held against the faster one.
 """
 
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
@@ -36,6 +38,27 @@ def heat3d(TSTEPS: Array, A: Array, B: Array) -> tuple[Array, Array]:
     return lax.fori_loop(1, TSTEPS, step, (A, B))
 
 
+def heat3d_by_padding(TSTEPS: Array, A: Array, B: Array) -> tuple[Array, Array]:
+    """Writes each whole grid in one pass, where the other form makes the interior and then copies it in."""
+    inside = jnp.pad(jnp.ones([length - 2 for length in A.shape], bool), 1)
+
+    def half_step(source: Array, target: Array) -> Array:
+        centre = source[1:-1, 1:-1, 1:-1]
+        new = (
+            centre
+            + 0.125 * (source[2:, 1:-1, 1:-1] - 2.0 * centre + source[:-2, 1:-1, 1:-1])
+            + 0.125 * (source[1:-1, 2:, 1:-1] - 2.0 * centre + source[1:-1, :-2, 1:-1])
+            + 0.125 * (source[1:-1, 1:-1, 2:] - 2.0 * centre + source[1:-1, 1:-1, :-2])
+        )
+        return jnp.where(inside, jnp.pad(new, 1), target)
+
+    def step(_: Array, grids: tuple[Array, Array]) -> tuple[Array, Array]:
+        B = half_step(*grids)
+        return half_step(B, grids[0]), B
+
+    return lax.fori_loop(1, TSTEPS, step, (A, B))
+
+
 def jacobi2d(TSTEPS: Array, start: Array) -> Array:
     """Two sweeps to an iteration, so that the buffers never trade places."""
 
@@ -52,12 +75,15 @@ def jacobi2d(TSTEPS: Array, start: Array) -> Array:
 
 
 def spmv(row_start: Array, col: Array, val: Array, x: Array) -> Array:
-    """A loop over each row's entries, which beats `segment_sum` on a CPU."""
-
     def row(bounds: tuple[Array, Array]) -> Array:
         return lax.fori_loop(*bounds, lambda k, total: total + _at(val, k) * _at(x, _at(col, k)), 0.0)
 
     return lax.map(row, (row_start[:-1], row_start[1:]))
+
+
+def spmv_by_segments(row_start: Array, col: Array, val: Array, x: Array) -> Array:
+    rows = jnp.cumsum(jnp.zeros(len(val), jnp.int32).at[row_start[1:-1]].add(1, mode="drop"))
+    return jax.ops.segment_sum(val * x[col], rows, len(row_start) - 1, indices_are_sorted=True)
 
 
 def cholesky(A: Array) -> Array:
