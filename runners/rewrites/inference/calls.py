@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -238,7 +237,9 @@ def _native(
         return nodes.converted(node, found.dtype)
     if isinstance(found, Array) and is_narrow(found.dtype) and not found.roots:
         # Both compilers are apt to widen a result that NumPy keeps narrow.
-        return typed(template(f"np.asarray(_0, {nodes.dtype_name(found.dtype)})", node), replace(found))
+        # Pythran's asarray gives a reference, which cannot share a variable; its array does not copy.
+        cast = "np.array" if frame.target.pythran else "np.asarray"
+        return typed(template(f"{cast}(_0, {nodes.dtype_name(found.dtype)})", node), found)
     return node
 
 

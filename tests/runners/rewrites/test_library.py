@@ -24,8 +24,8 @@ np.linalg.qr(A.T), np.linalg.matrix_power(S, 3), np.linalg.eigvalsh(S), np.polyf
 np.sort(A, 0), np.argsort(A), np.argsort(k, kind="stable"), np.lexsort((x, k)), np.partition(x, 2)[2]
 np.searchsorted(np.sort(x), y), np.digitize(x, [0.2, 0.5]), np.isin(k, [1, 2]), np.union1d(k, k + 1)
 np.unique(k, return_index=True, return_inverse=True, return_counts=True), np.setdiff1d(k, k[:2])
-A[:, 1:] @ x[1:], x[:3] @ A[1:], A[:, :0] @ A.T[:0], A[:, ::2] @ A.T[::2]
-A @ x, k @ k, T @ S, T @ T.transpose(0, 2, 1), np.dot(T, x), np.tensordot(T, A)
+A[:, 1:] @ x[1:], x[:3] @ A[1:], A[:, :0] @ A.T[:0], A[:, ::2] @ A.T[::2], k @ k
+A @ x, T @ S, T @ T.transpose(0, 2, 1), np.dot(T, x), np.tensordot(T, A)
 np.inner(A, A), np.vdot(z, z), np.outer(x, k), np.subtract.outer(x, y), np.kron(A, S), np.cross(x[:3], y[:3])
 np.einsum("ij,kj->ik", A, A), np.einsum("ii", S), np.einsum("...j,jk,k", T, S, x, optimize=True)
 T.sum(axis=(0, 2)), T.sum(-1, keepdims=True), A.prod(0), T.max(axis=1), A.min(), (A > 0.5).any(0)
