@@ -149,6 +149,13 @@ def matrix_power(a: Value, n: Value) -> Value:
     return out
 
 
+@replaces("np.linalg.lstsq")
+def lstsq(a: Value, b: Value, rcond: Value = None) -> Value:
+    """Numba has it, but only with a number for `rcond`. NumPy's default is worked out for it."""
+    assert rcond is None
+    return np.linalg.lstsq(a, b, float(np.finfo(a.dtype).eps) * max(a.shape))
+
+
 @replaces("np.polyfit")
 def polyfit(x: Value, y: Value, deg: Value) -> Value:
     powers = np.vander(x.astype(np.float64), deg + 1)

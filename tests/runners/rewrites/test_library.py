@@ -21,6 +21,7 @@ pow(len(x), 5, 7), np.percentile(x, [25, 75]), np.quantile(A, 0.3, axis=1)
 np.linalg.norm(A), np.linalg.norm(A, axis=1), np.linalg.norm(x, 1), np.linalg.norm(A, np.inf)
 np.linalg.solve(S, z), np.linalg.inv(S), np.linalg.det(S), np.linalg.slogdet(S), np.linalg.cholesky(S)
 np.linalg.qr(A.T), np.linalg.matrix_power(S, 3), np.linalg.eigvalsh(S), np.polyfit(x, y, 2)
+np.linalg.lstsq(A.T, x, rcond=None)
 np.sort(A, 0), np.argsort(A), np.argsort(k, kind="stable"), np.lexsort((x, k)), np.partition(x, 2)[2]
 np.searchsorted(np.sort(x), y), np.digitize(x, [0.2, 0.5]), np.isin(k, [1, 2]), np.union1d(k, k + 1)
 np.unique(k, return_index=True, return_inverse=True, return_counts=True), np.setdiff1d(k, k[:2])
