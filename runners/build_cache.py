@@ -60,7 +60,8 @@ class BuildCache:
             build = adapter.build(request, draft)
             seconds = time.perf_counter() - start
             folder = exact if build.specialised else general
-            return _store(draft, StoredBuild(str(folder), seconds, list(build.notes), build.specialised))
+            notes = [*(() if request.hand_port else request.program.notes), *build.notes]
+            return _store(draft, StoredBuild(str(folder), seconds, notes, build.specialised))
 
     def _key(self, adapter: Adapter, request: Request) -> str:
         # A hand port or a pass is any Python at all, so every file that it imported counts.

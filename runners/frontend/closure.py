@@ -4,6 +4,7 @@ import ast
 import builtins
 import cmath
 import importlib
+import itertools
 import math
 from collections.abc import Callable
 from types import CodeType, FunctionType, ModuleType
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.failures import Unsupported
+from pybench.runners.frontend import plain_loops
 from pybench.runners.frontend.program import LINES_PER_FILE, Program, unsupported
 from pybench.runners.frontend.source import definition_of, drop_needless_passes
 from pybench.runners.user_imports import is_user_code
@@ -30,7 +32,7 @@ def collect(function: Callable[..., Any]) -> Program:
     functions = tuple(collector.functions)
     for definition in functions:
         _rename_hiding_locals(definition, collector.taken)
-    return Program(entry, functions, collector.constants, tuple(collector.files))
+    return Program(entry, functions, collector.constants, tuple(collector.files), tuple(collector.notes))
 
 
 class _Collector:
@@ -38,6 +40,7 @@ class _Collector:
         self.functions: list[ast.FunctionDef] = []
         self.constants: dict[str, Any] = {}
         self.files: list[str] = []
+        self.notes: set[str] = set()
         self.taken = set(_MODULES)
         self._names: dict[int, str] = {}
 
@@ -113,7 +116,11 @@ class _Resolver(ast.NodeTransformer):
         ]
         self.scopes.append(_local_names(self.function.__code__) | _bound_names(definition))
         self.scopes[0] -= _imported_names(definition) | _comprehension_only_names(definition)
-        definition.body = [self.visit(statement) for statement in definition.body]
+        used = {*self.outside, *(getattr(node, "id", "") for node in ast.walk(definition)), *self.scopes[0]}
+        self._new_names = (name for number in itertools.count() if (name := f"loop{number}") not in used)
+        body = ast.Module(definition.body, [])
+        self.generic_visit(body)
+        definition.body = body.body
         for node in ast.walk(definition):
             drop_needless_passes(node)
 
@@ -125,6 +132,13 @@ class _Resolver(ast.NodeTransformer):
 
     visit_FunctionDef = visit_Lambda = _visit_scope
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _visit_scope
+
+    def visit_For(self, node: ast.For) -> ast.AST | list[ast.stmt]:
+        tool = self._value_of(node.iter.func) if isinstance(node.iter, ast.Call) else _MISSING
+        if tool is _MISSING or not (loops := plain_loops.as_plain_loops(node, tool, self._new_names)):
+            return self.generic_visit(node)
+        self.collector.notes.add(plain_loops.NOTE)
+        return [self.visit(statement) for statement in loops]
 
     def visit_Global(self, node: ast.Global) -> ast.AST:
         for name in set(node.names) & self.scopes[-1]:

@@ -33,6 +33,8 @@ class Program:
     """Global values that have no literal: arrays, NumPy scalars, lists, dicts, and tuples of those.
     Python numbers, strings, and tuples of them are already written into the functions."""
     files: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    """The rewrites that the front end itself applied."""
 
     def module(self) -> ast.Module:
         """A private copy of the functions, to rewrite."""

@@ -1,5 +1,6 @@
 import ast
 import cmath
+import itertools
 import math
 from math import sqrt as root
 from types import SimpleNamespace
@@ -66,6 +67,33 @@ def test_text_in_a_constant_stays_text():
     assert flattened(function)() == label
 
 
+def with_itertools(n):
+    seen = []
+    for i, j in itertools.product(range(n), (-1, n)):
+        n += 1
+        for pair in itertools.product(range(2), repeat=2):
+            if pair[0]:
+                continue
+            seen.append((i, j, pair))
+    for a, b, c in itertools.combinations(range(1, n), 3):
+        seen.append((a, b, c))
+    for loop0 in itertools.count(2, 3):
+        if loop0 > n:
+            break
+        seen.append(loop0)
+    return seen, loop0
+
+
+def test_loops_over_itertools_become_plain_loops_with_a_note():
+    assert flattened(with_itertools)(3) == with_itertools(3)
+    assert collect(with_itertools).notes == ("itertools written as plain loops",)
+
+
+def leaves_a_product(x):
+    for _ in itertools.product(range(2), range(2)):
+        break
+
+
 def from_scipy(x):
     return erf(x)
 
@@ -75,7 +103,10 @@ def counts(x):
     calls += 1
 
 
-@pytest.mark.parametrize(("function", "construct"), [(from_scipy, "erf"), (counts, "global calls")])
+@pytest.mark.parametrize(
+    ("function", "construct"),
+    [(from_scipy, "erf"), (counts, "global calls"), (leaves_a_product, "itertools.product")],
+)
 def test_what_no_compiler_can_read_is_unsupported_with_its_place(function, construct):
     line = function.__code__.co_firstlineno + 1
     with pytest.raises(Unsupported, match=f"test_closure.py:{line}: `{construct}`"):
