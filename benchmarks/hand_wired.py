@@ -22,12 +22,12 @@ from harness import empty_folder, report
 from pybench.kernels.catalog import DEFAULT_KERNELS, bundled_files
 from pybench.kernels.definition import kernel_of
 from pybench.runners.adapter import Compiled, Outputs, PlainCall, Request
-from pybench.runners.arguments import Snapshot
+from pybench.runners.arguments import Snapshot, byte_size
 from pybench.runners.registry import load_adapter
 from pybench.runners.toolchain import add_own_tools_to_path
 from pybench.runners.validation import Reference, run_reference
 
-FEWEST_ROUNDS = 3
+FEWEST_ROUNDS = 5
 SECONDS_A_CASE = 3.0
 NOISE = 1.05
 
@@ -94,7 +94,11 @@ def through_adapter(framework: str, request: Request, folder: Path) -> Compiled:
 
 
 def one_call(compiled: Compiled, reference: Reference) -> tuple[float, Outputs]:
-    prepared = compiled.prepare(reference.inputs.fresh())
+    args = reference.inputs.fresh()
+    prepared = compiled.prepare(args)
+    # A virtual machine may take freed pages back at once, which would favour a side that frees its last
+    # result inside the call. So both find as much freshly freed memory.
+    np.ones(byte_size(args), np.uint8)
     start = time.perf_counter()
     result = compiled.call(prepared)
     return time.perf_counter() - start, compiled.outputs(prepared, result)

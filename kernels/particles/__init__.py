@@ -1,1 +1,1 @@
-"""Forces between every pair of particles."""
+"""Particles that move under the forces of the others."""

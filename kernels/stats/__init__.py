@@ -1,1 +1,1 @@
-"""Summaries of samples: moments, counts and outliers."""
+"""Summaries of samples: moments, counts, outliers and clusters."""

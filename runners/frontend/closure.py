@@ -69,11 +69,11 @@ class _Collector:
             expression = _global_name(name)
         else:
             kind = "a module" if isinstance(value, ModuleType) else f"a {type(value).__name__}"
-            origin = getattr(value, "__module__", None) or type(value).__module__
+            origin = getattr(value, "__module__", None)
             raise unsupported(
                 tuple(self.files),
                 node,
-                f"this is {kind} from {origin}, which the compilers cannot read. "
+                f"this is {kind}{f' from {origin}' if origin else ''} that the compilers cannot read. "
                 "Use NumPy, math, plain functions, and constants that are numbers or arrays",
             )
         for part in ast.walk(expression):

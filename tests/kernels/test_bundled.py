@@ -7,7 +7,7 @@ import zlib
 
 import numpy as np
 import pytest
-from scipy import fft, integrate, linalg, ndimage, optimize, signal, sparse, spatial, special, stats
+from scipy import cluster, fft, integrate, linalg, ndimage, optimize, signal, sparse, spatial, special, stats
 from scipy.sparse import csgraph
 
 from pybench.kernels.catalog import bundled_files
@@ -93,7 +93,7 @@ def test_no_framework_is_named_outside_a_link(name):
     assert not re.search(r"jax|xla|numba|pythran|dace", text, re.IGNORECASE)
 
 
-@pytest.mark.parametrize("name", ["affine", "conv2d", "layer_norm", "mlp", "softmax"])
+@pytest.mark.parametrize("name", ["affine", "attention", "conv2d", "layer_norm", "mlp", "softmax"])
 def test_network_layers_stay_in_float32(name):
     assert result(name, *inputs(name)).dtype == np.float32
 
@@ -425,3 +425,72 @@ def test_pair_counts_agrees_with_a_tree_search():
 def test_weave_planes_is_a_transpose():
     planar, woven = inputs("weave_planes")
     np.testing.assert_array_equal(after("weave_planes", planar, woven)[1], planar.reshape(2, -1).T.ravel())
+
+
+# Finance, dynamics, images and others
+
+
+def test_black_scholes_agrees_with_the_exact_normal_distribution():
+    spot, strike, years, rate, sigma = args = inputs("black_scholes", N=100)
+    spread = sigma * np.sqrt(years)
+    d2 = (np.log(spot / strike) + rate * years) / spread - spread / 2
+    put = strike * np.exp(-rate * years) * stats.norm.cdf(-d2) - spot * stats.norm.cdf(-d2 - spread)
+    assert_close(result("black_scholes", *args)[1], put, 1e-5)
+
+
+def test_kmeans_agrees_with_scipy():
+    points, centres, rounds = args = inputs("kmeans")
+    assert_close(after("kmeans", *args)[1], cluster.vq.kmeans2(points, centres, rounds, minit="matrix")[0])
+
+
+def test_game_of_life_moves_a_glider_across_the_edge():
+    board = np.zeros((6, 6), np.uint8)
+    board[3:, 3:] = [[0, 1, 0], [0, 0, 1], [1, 1, 1]]
+    np.testing.assert_array_equal(result("game_of_life", board, 4), np.roll(board, (1, 1), (0, 1)))
+
+
+def test_kalman_filter_finds_a_constant_velocity():
+    positions = np.outer(0.1 * np.arange(400), [2.0, -1.0])
+    assert_close(result("kalman_filter", positions, 0.1, 0.5)[0][-1], [*positions[-1], 2, -1], 1e-6)
+
+
+def test_lorenz_rk4_agrees_with_an_adaptive_solver():
+    def slope(_, p):
+        return 10 * (p[1] - p[0]), p[0] * (28 - p[2]) - p[1], p[0] * p[1] - 8 / 3 * p[2]
+
+    expected = integrate.solve_ivp(slope, (0, 1), [1, 2, 3], rtol=1e-10, atol=1e-10).y[:, -1:]
+    assert_close(result("lorenz_rk4", np.array([[1.0], [2], [3]]), 1.0, 1 / 512), expected, 1e-6)
+
+
+def test_prime_sieve_counts_the_primes_and_twins_below_a_thousand():
+    twins, (is_prime,) = call("prime_sieve", *inputs("prime_sieve", N=1_000))
+    assert (is_prime.sum(), twins) == (168, 35)
+
+
+def test_attention_agrees_with_one_head_and_token_at_a_time():
+    tokens, weights, heads = args = inputs("attention", T=5, D=8)
+    q, k, v = (tokens @ weights).reshape(5, 3, heads, 2).transpose(1, 2, 0, 3)
+    rows = [
+        [special.softmax(k[h, : t + 1] @ q[h, t] / 2**0.5) @ v[h, : t + 1] for h in range(heads)]
+        for t in range(5)
+    ]
+    assert_close(result("attention", *args), np.reshape(rows, (5, 8)), 1e-5)
+
+
+def test_drawdown_measures_from_the_highest_earlier_price():
+    worst, at_risk, ranking = result("drawdown", np.array([[1.0, 2, 4, 8], [4, 8, 2, 6]]))
+    assert_close([*worst, at_risk[0]], [0, 0.75, -np.log(2)])
+    assert ranking.tolist() == [1, 0]
+
+
+def test_particle_in_cell_oscillates_at_the_plasma_frequency():
+    even = (np.arange(4_096) + 0.5) / 4_096
+    wave = 1e-3 * np.sin(2 * np.pi * even)
+    _, velocity, *_ = after("particle_in_cell", even.copy(), wave, 64, np.pi / 200, 200)
+    assert_close(velocity / 1e-3, -wave / 1e-3, 0.02)
+
+
+def test_rotate_image_agrees_with_scipy():
+    image, degrees = inputs("rotate_image", N=20)
+    expected = ndimage.rotate(image, degrees, reshape=False, order=1, mode="nearest")
+    assert_close(result("rotate_image", image, degrees), expected)

@@ -1,0 +1,1 @@
+"""Small systems stepped through time."""

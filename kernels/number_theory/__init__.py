@@ -1,0 +1,1 @@
+"""Whole numbers and their divisors."""
