@@ -32,7 +32,7 @@ $(VENV)/created:
 
 # uv is ten times quicker than pip, but does not read pip's configuration, so pip is the fallback.
 # Without bytecode, importing DaCe takes 8 s instead of 1 s.
-install = $(UV) install -q --compile-bytecode -c constraints.txt -e '$(1)' \
+install = $(UV) install -q --python $(BIN)/python --compile-bytecode -c constraints.txt -e '$(1)' \
 	|| $(BIN)/python -m pip install -q -c constraints.txt -e '$(1)'
 
 $(VENV)/installed: $(VENV)/created pyproject.toml constraints.txt
