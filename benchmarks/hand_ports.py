@@ -21,6 +21,7 @@ from pybench.kernels.definition import kernel_of
 from pybench.runners.adapter import Compiled, Request
 from pybench.runners.arguments import Snapshot
 from pybench.runners.registry import load_adapter
+from pybench.runners.system import usable_cores
 from pybench.runners.validation import Reference, run_reference
 
 # The four default kernels run at L. At L, NumPy's reference for the others would take most of the time.
@@ -74,7 +75,7 @@ def compare(module: str, folder: Path, seconds: float) -> tuple[float, float]:
     assert kernel is not None
     args = kernel.inputs(np.random.default_rng(0), **kernel.sizes[SIZES[module]])
     reference = run_reference(kernel.function, Snapshot(args), kernel.rtol, kernel.atol)
-    request = Request(kernel.function, reference.inputs.fresh(), folder)
+    request = Request(kernel.function, reference.inputs.fresh(), folder, threads=usable_cores())
     ours, compile_s = build(request, folder)
     forms = [port for own, port in vars(jax_ports).items() if own.partition("_by_")[0] == name]
     as_port = replace(request, hand_port=True, kernel=kernel.function)

@@ -4,6 +4,8 @@ A port returns the kernel's return values, then the new values of the arguments 
 KERNEL_by_WAY is a second form of the port KERNEL. The translation is held against the faster one.
 """
 
+from collections.abc import Callable
+
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
@@ -60,11 +62,20 @@ def heat3d_by_padding(TSTEPS: Array, A: Array, B: Array) -> tuple[Array, Array]:
 
 
 def jacobi2d(TSTEPS: Array, start: Array) -> Array:
-    """Two sweeps to an iteration, so that the buffers never trade places."""
+    return _sweeps(TSTEPS, start, lambda old, new: new.at[1:-1, 1:-1].set(_neighbour_mean(old)))
 
-    def sweep(old: Array, new: Array) -> Array:
-        mean = 0.25 * (old[:-2, 1:-1] + old[2:, 1:-1] + old[1:-1, :-2] + old[1:-1, 2:])
-        return new.at[1:-1, 1:-1].set(mean)
+
+def jacobi2d_by_padding(TSTEPS: Array, start: Array) -> Array:
+    inside = jnp.pad(jnp.ones([length - 2 for length in start.shape], bool), 1)
+    return _sweeps(TSTEPS, start, lambda old, new: jnp.where(inside, jnp.pad(_neighbour_mean(old), 1), new))
+
+
+def _neighbour_mean(grid: Array) -> Array:
+    return 0.25 * (grid[:-2, 1:-1] + grid[2:, 1:-1] + grid[1:-1, :-2] + grid[1:-1, 2:])
+
+
+def _sweeps(TSTEPS: Array, start: Array, sweep: Callable[[Array, Array], Array]) -> Array:
+    """Two sweeps to an iteration, so that the buffers never trade places."""
 
     def two_sweeps(_: Array, grids: tuple[Array, Array]) -> tuple[Array, Array]:
         new = sweep(*grids)
@@ -97,8 +108,26 @@ def cholesky(A: Array) -> Array:
     return lax.fori_loop(0, len(A), column, jnp.zeros_like(A))
 
 
+def cholesky_by_rows(A: Array) -> Array:
+    """Builds the transpose, so that each step reads and writes along rows."""
+    columns = jnp.arange(len(A))
+
+    def row(j: Array, U: Array) -> Array:
+        rest = A[:, j] - U[:, j] @ U
+        return U.at[j].set(jnp.where(columns >= j, rest / jnp.sqrt(rest[j]), 0.0))
+
+    return lax.fori_loop(0, len(A), row, jnp.zeros_like(A)).T
+
+
 def floyd_warshall(distance: Array) -> Array:
     return lax.fori_loop(0, len(distance), lambda k, d: jnp.minimum(d, d[:, k, None] + d[k]), distance)
+
+
+def floyd_warshall_by_pairs(distance: Array) -> Array:
+    """Unrolled, so that two buffers take turns and neither is copied back."""
+    return lax.fori_loop(
+        0, len(distance), lambda k, d: jnp.minimum(d, d[:, k, None] + d[k]), distance, unroll=2
+    )
 
 
 def escape_masked(plane: Array, steps: Array, radius: Array) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pybench.runners.adapter import Adapter, Build, Compiled, Request
-from pybench.runners.adapters.jax.convention import same_arrays
+from pybench.runners.adapters.jax.convention import digest_of, same_arrays
 from pybench.runners.adapters.jax.devices import find_device
 from pybench.runners.adapters.jax.options import Options
 from pybench.runners.adapters.jax.structure import flatten
@@ -56,9 +56,13 @@ class JaxAdapter(Adapter):
 
             compiled = eager.load(request, device)
         else:
-            from pybench.runners.adapters.jax import executable_file
+            from pybench.runners.adapters.jax import calls, compilation, executable_file
 
             compiled = executable_file.load(folder, device)
+            measured_on = compiled.convention.measured_on
+            if measured_on and measured_on != digest_of(flatten(request.args)[1]):
+                anew = compilation.Compilation(request)  # the cache does not tell contents apart
+                compiled = calls.DeviceCall(anew.executable, anew.traced.convention, device)
         compiled.checked_run = None if request.hand_port else partial(_run_checked, request)
         return compiled
 

@@ -30,7 +30,9 @@ def warm_up(device: Any) -> None:
 def trace(request: Request) -> Traced:
     if request.hand_port:
         return trace_port(request)
-    return translate(request.program, request.args, Options.parse(request.options).unroll)
+    return translate(
+        request.program, request.args, Options.parse(request.options).unroll, threads=request.threads
+    )
 
 
 def run_checked(request: Request) -> None:

@@ -1,5 +1,6 @@
 """How a kernel's arguments and results map onto the flat inputs and outputs of an XLA program."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -47,6 +48,8 @@ class Convention:
     """The returned value and the arguments after the call, with an Input or an Output for each leaf."""
     assumptions: tuple[tuple[str, int], ...] = ()
     """What to say if the output at each position is true."""
+    measured_on: str | None = None
+    """The digest of the arguments, if their contents decided a shape."""
 
     def outputs(self, leaves: Sequence[Any], results: Sequence[Any]) -> Outputs:
         for failure, position in self.assumptions:
@@ -71,3 +74,10 @@ def same_arrays(leaves: Sequence[Any]) -> list[int]:
         for i, leaf in enumerate(leaves)
     ]
     return [first.setdefault(key, position) for position, key in enumerate(keys)]
+
+
+def digest_of(leaves: Sequence[Any]) -> str:
+    digest = hashlib.sha256()
+    for leaf in leaves:
+        digest.update(leaf.tobytes() if isinstance(leaf, np.ndarray) else repr(leaf).encode())
+    return digest.hexdigest()

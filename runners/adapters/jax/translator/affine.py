@@ -22,6 +22,11 @@ class Symbol:
     upper: tuple["Index", ...] = ()
     """Inclusive bounds, in terms of older symbols."""
     serial: int = field(default_factory=next_serial)
+    is_quotient: bool = False
+    """It comes of dividing by a traced number, so that it is usually far below its bound."""
+
+    def __post_init__(self) -> None:
+        self.is_quotient |= any(map(has_quotient, self.lower + self.upper))
 
     @property
     def index(self) -> "Affine":
@@ -97,6 +102,10 @@ def terms_of(index: Index) -> dict[Symbol, int]:
     return {} if isinstance(index, int) else dict(index.terms)
 
 
+def has_quotient(index: Index) -> bool:
+    return any(symbol.is_quotient for symbol in terms_of(index))
+
+
 def index_origins(*indices: Index) -> Origins:
     return frozenset().union(*(symbol.origins for index in indices for symbol in terms_of(index)))
 
@@ -137,8 +146,9 @@ def floor_divide(left: Index, right: Index) -> Index:
     origins = index_origins(left, right)
     if not isinstance(right, int) or right <= 0:
         is_natural = lowest(left) >= 0 and lowest(right) >= 0
-        bounds = (0, highest(left)) if is_natural else (-math.inf, math.inf)
-        return _between(jnp.where(emit(right) == 0, 0, emit(left) // emit(right)), origins, *bounds)
+        bounds = ((0,), _finite(highest(left) // max(lowest(right), 1))) if is_natural else ((), ())
+        value = jnp.where(emit(right) == 0, 0, emit(left) // emit(right))
+        return Symbol(value, origins, *bounds, is_quotient=True).index
     if isinstance(left, int):
         return left // right
     if all(factor % right == 0 for _, factor in left.terms):

@@ -11,9 +11,12 @@ from jax import lax
 from pybench.runners.adapters.jax.translator.affine import Index, emit, highest, lowest, maximum, minimum
 from pybench.runners.adapters.jax.translator.geometry import Span, Varying, Window, widths_of, window_of
 from pybench.runners.adapters.jax.translator.in_place import one_of
+from pybench.runners.adapters.jax.translator.tracing import current
 
 _WIDEST_INTERLEAVE = 4  # beyond this step, rewriting the gaps costs more than a scatter
 _BUCKET_RATIO = 8
+_MOST = 3 / 4  # of an array
+_SMALLEST_SHARED = 2**15  # elements; at 16,000, handing work to a second thread cost more than it saved
 
 
 def read(data: Any, spans: Window) -> Any:
@@ -57,11 +60,30 @@ def write(data: Any, spans: Window, values: Any, mask: Any = None) -> Any:
         values, mask = _spread(values, steps), None if mask is None else _spread(mask, steps)
     if values.shape == data.shape:
         return values if mask is None else jnp.where(mask, values, data)
+    if mask is None and covers_most(values, data) and current().decisions.has_threads:
+        fixed = [start for start in starts if isinstance(start, int)]
+        if data.size >= _SMALLEST_SHARED and len(fixed) == len(starts):
+            return _rewritten(data, fixed, values)
     corner = [emit(start) for start in starts]
     if mask is not None:
         old = lax.dynamic_slice(data, corner, values.shape, allow_negative_indices=False)
         values = lax.select(mask, values, old)
     return lax.dynamic_update_slice(data, values, corner, allow_negative_indices=False)
+
+
+def covers_most(block: Any, data: Any) -> bool:
+    return bool(block.size >= _MOST * data.size)
+
+
+def _rewritten(data: Any, corner: list[int], values: Any) -> Any:
+    """One pass over the whole array, which XLA shares among threads as it never does an update in place."""
+    inside: Any = True
+    margins = []
+    for dimension, (start, width, size) in enumerate(zip(corner, values.shape, data.shape, strict=True)):
+        positions = lax.broadcasted_iota(np.int64, data.shape, dimension)
+        inside &= (positions >= start) & (positions < start + width)
+        margins.append((start, size - start - width, 0))
+    return lax.select(inside, lax.pad(values, np.zeros((), data.dtype), margins), data)
 
 
 def with_enough_width(extent: Varying, work: Callable[[Span], Any], updated: Any = None) -> Any:

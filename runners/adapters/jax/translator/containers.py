@@ -15,6 +15,7 @@ from pybench.runners.adapters.jax.translator.assumptions import ROOM, assume
 from pybench.runners.adapters.jax.translator.control.slots import Block, Fixed, Number, join_slots, slot_of
 from pybench.runners.adapters.jax.translator.geometry import length_of
 from pybench.runners.adapters.jax.translator.indexing import get_item, set_item
+from pybench.runners.adapters.jax.translator.measuring import constant_of
 from pybench.runners.adapters.jax.translator.storage import Dense, Lens
 from pybench.runners.adapters.jax.translator.tracing import (
     DATA,
@@ -44,6 +45,7 @@ from pybench.runners.adapters.jax.translator.values import (
 SHORT = 16
 """A list up to this length stays a Python list, and the loop that fills it is unrolled."""
 
+_MOST_MEASURED_ITEMS = 256  # each is traced and compiled on its own
 _LARGEST_TABLE = 2**28  # elements
 _CHANGED = "compiled code cannot change this list or dict. Fill an array that is allocated beforehand"
 
@@ -130,6 +132,9 @@ class Table:
             return self.first_length + sum(event.count for event in growth)
         return from_index(Symbol(self.length.read(), DATA, (0,), (self.shape.capacity,)).index)
 
+    def is_like(self, other: Any) -> bool:
+        return isinstance(other, Table) and replace(other.shape, capacity=self.shape.capacity) == self.shape
+
     def to_array(self) -> Array:
         return as_array(get_item(self.rows, slice(self.size())).frozen())
 
@@ -139,7 +144,7 @@ class Table:
         is_certain = all(region.is_loop and not region.may_stop for region in regions)
         self._require([item], self.first_length + count + sum(event.count for event in self._growth()))
         if isinstance(item, Array) and regions and item.storage.root.serial < regions[0].serial:
-            raise Untranslatable("this would list one array many times over. Append a .copy()")
+            item.storage.root.freeze()
         position = Scalar(self.length.read(), True, DATA)
         if count == ROOM:
             assume(position.data < self.shape.capacity, "this list outgrows its room. Fill an array instead")
@@ -159,7 +164,7 @@ class Table:
 
     def get(self, key: Any) -> Any:
         if isinstance(key, slice):
-            return _Excerpt(self, get_item(self.to_array(), key))
+            return Excerpt(self, get_item(self.to_array(), key))
         item = get_item(self.rows, from_index(affine.from_the_end(as_index(key), as_index(self.size()))))
         if self.shape.holds_tuples:
             return tuple(map(weakened, items_of(item)))
@@ -173,8 +178,8 @@ class Table:
         set_item(self.rows, from_index(affine.from_the_end(as_index(key), as_index(self.size()))), item)
 
 
-class _Excerpt(Table):
-    """A slice of a table, which can only be read."""
+class Excerpt(Table):
+    """A slice of a table, or two joined, which can only be read."""
 
     def __init__(self, table: Table, rows: Array) -> None:
         self.site, self.serial, self.shape, self.rows = table.site, next_serial(), table.shape, rows
@@ -319,8 +324,8 @@ def items_of(iterable: Any) -> list[Any]:
     walk = counted(iterable)
     if walk is None:
         return list(iterable)
-    if not isinstance(walk.count, int):
-        raise NeedsConstant(
-            affine.index_origins(walk.count), "the number of items here must be known beforehand"
-        )
-    return [walk.item(k) for k in range(walk.count)]
+    reason = "the number of items here must be known beforehand"
+    count = constant_of(walk.count, reason)
+    if count > _MOST_MEASURED_ITEMS and not isinstance(walk.count, int):
+        raise Untranslatable(reason)
+    return [walk.item(k) for k in range(count)]

@@ -7,8 +7,10 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 
-from pybench.runners.adapters.jax.translator import blocks
+from pybench.runners.adapters.jax.translator import blocks, layout
+from pybench.runners.adapters.jax.translator.affine import Symbol, emit
 from pybench.runners.adapters.jax.translator.geometry import (
     Extent,
     Span,
@@ -16,13 +18,14 @@ from pybench.runners.adapters.jax.translator.geometry import (
     View,
     Window,
     broadcast,
+    length_of,
     limit_of,
     validity,
     widths_of,
     window_of,
 )
 from pybench.runners.adapters.jax.translator.storage import Dense, Formula, Mask, Selection
-from pybench.runners.adapters.jax.translator.tracing import current
+from pybench.runners.adapters.jax.translator.tracing import DATA, current
 from pybench.runners.adapters.jax.translator.values import (
     Array,
     Scalar,
@@ -46,6 +49,8 @@ def combine(compute: Callable[..., Any], operands: Sequence[Any], name: Hashable
     if not any(isinstance(extent, Varying) for extent in shape):
         data = compute(*(fetch(operand, window_of(shape)) for operand in operands))
         result = wrap(data, origins_of(*operands))
+        if isinstance(result, Array):
+            layout.follow(result, operands)
         if name is not None and isinstance(result, Array):
             result.storage.content.key = _number((name, *map(key_of, operands)))
         return result
@@ -132,6 +137,9 @@ def assign(target: Array, value: Any) -> None:
             target.storage.write(*_block(target, value, window))
         return
     content = target.frozen().storage.content
+    if target.ndim == 1 and not shape_of(value) and target.view.axes[0].step not in (1, -1):
+        target.storage.replace(Dense(_filled_one_by_one(target, content.state(), value)))
+        return
 
     def write(span: Span) -> Any:
         return content.written(
@@ -139,6 +147,18 @@ def assign(target: Array, value: Any) -> None:
         ).state()
 
     target.storage.replace(Dense(blocks.with_enough_width(short[1], write, content.state())))
+
+
+def _filled_one_by_one(target: Array, data: Any, value: Any) -> Any:
+    """A native loop over the true length, which is several times faster than XLA's scatter."""
+    length = length_of(target.shape[0])
+    element = jnp.reshape(cast(data_of(value), target.dtype), (1,) * data.ndim)
+
+    def put(position: Any, data: Any) -> Any:
+        place = Symbol(position, DATA, (0,), (length - 1,)).index
+        return blocks.write(data, target.view.spans([Span(place, 1, 1)]), element)
+
+    return lax.fori_loop(np.int64(0), emit(length), put, data)
 
 
 def short_axis(shape: Sequence[Extent]) -> tuple[int, Varying] | None:

@@ -60,6 +60,9 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
             raise NeedsConstant(counts[0].origins, "the length of a list must be known beforehand")
     is_on_lists = not any(isinstance(side, Array) for side in (left, right))
     if is_on_lists and any(isinstance(side, containers.Table) for side in (left, right)):
+        if kind is ast.Add and isinstance(left, containers.Table) and left.is_like(right):
+            rows = library.call(np.concatenate, [(left.to_array(), right.to_array())], {})
+            return containers.Excerpt(left, rows)
         raise Untranslatable("a list that compiled code fills has no operators. Convert it with np.array")
     return apply_operator(kind, left, right)
 

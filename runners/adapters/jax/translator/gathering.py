@@ -5,7 +5,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.translator import blocks
+from pybench.runners.adapters.jax.translator import blocks, layout
 from pybench.runners.adapters.jax.translator.affine import emit
 from pybench.runners.adapters.jax.translator.elementwise import (
     assign,
@@ -71,6 +71,8 @@ class Gather:
             return self._take(data, self._positions(indices, window))
 
         result = formula(self.shape, source.dtype, compute, [source, *indices])
+        axes = range(len(self.shape))
+        layout.keep_in_order(result, sorted(axes, key=lambda axis: axis not in axes[self.picked]))
         return result if self.shape else as_scalar(result)
 
     def write(self, value: Any, method: str = "set") -> None:

@@ -40,7 +40,8 @@ class Varying:
     @property
     def may_be_short(self) -> bool:
         """It may be far below its limit every time, unlike the side of a triangle."""
-        return any(source is not Source.INDEX for source, _ in affine.index_origins(self.length))
+        sources = {source for source, _ in affine.index_origins(self.length)}
+        return bool(sources - {Source.INDEX}) or affine.has_quotient(self.length)
 
 
 Extent: TypeAlias = int | Varying

@@ -17,7 +17,7 @@ from pybench.runners.adapters.jax.translator.elementwise import (
     unselected,
 )
 from pybench.runners.adapters.jax.translator.gathering import Gather
-from pybench.runners.adapters.jax.translator.geometry import Varying, packed_window_of, validity
+from pybench.runners.adapters.jax.translator.geometry import Varying, broadcast, packed_window_of, validity
 from pybench.runners.adapters.jax.translator.storage import Mask, Repetition
 from pybench.runners.adapters.jax.translator.tracing import DATA, Untranslatable, current, fix_arguments
 from pybench.runners.adapters.jax.translator.values import (
@@ -38,7 +38,8 @@ ALL = slice(None)
 def get_item(array: Array, key: Any) -> Any:
     items = _items(key)
     if (mask := _leading_mask(items)) is not None and not is_known(mask):
-        data = array.read(packed_window_of(array.shape))
+        leading = broadcast(array.shape[: mask.ndim], mask.shape)
+        data = array.read(packed_window_of([*leading, *array.shape[mask.ndim :]]))
         if not any(isinstance(extent, Varying) for extent in array.shape[mask.ndim :]):
             return selected(mask_of(mask, data.shape), data.reshape(-1, *data.shape[mask.ndim :]))
     target = _locate(array, items)
@@ -124,8 +125,8 @@ def _leading_mask(items: list[Any]) -> Array | None:
 def _write_through_mask(array: Array, mask: Array, value: Any) -> bool:
     """Write with a select, where the values need not be moved to their places."""
     trailing, shape = array.ndim - mask.ndim, shape_of(value)
-    selection = selection_of(value)
-    if selection and selection.mask.key == key_of(mask) and len(shape) == trailing + 1 and not array.varies:
+    selection, is_fixed = selection_of(value), not array.varies and not mask.varies
+    if selection and selection.mask.key == key_of(mask) and len(shape) == trailing + 1 and is_fixed:
         value = new_array(unselected(value).reshape(*mask.fixed_shape, *shape[1:]))
     elif len(shape) > trailing and shape[0] != 1:
         return False

@@ -10,9 +10,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.convention import Convention, Input, Output, same_arrays
+from pybench.runners.adapters.jax.convention import Convention, Input, Output, digest_of, same_arrays
 from pybench.runners.adapters.jax.structure import flatten, map_leaves
 from pybench.runners.adapters.jax.traced import Traced, is_numeric, type_of
+from pybench.runners.adapters.jax.translator import measuring
 from pybench.runners.adapters.jax.translator.affine import emit
 from pybench.runners.adapters.jax.translator.containers import Table, adopt
 from pybench.runners.adapters.jax.translator.control.branches import Raised
@@ -23,6 +24,7 @@ from pybench.runners.adapters.jax.translator.liveness import Code
 from pybench.runners.adapters.jax.translator.statements import Interpreter
 from pybench.runners.adapters.jax.translator.storage import Content
 from pybench.runners.adapters.jax.translator.tracing import (
+    DATA,
     Decisions,
     NeedsConstant,
     Origin,
@@ -39,13 +41,25 @@ from pybench.runners.frontend.program import Program
 
 
 def translate(
-    program: Program, args: Arguments, unroll: bool = False, checks_overflow: bool = False
+    program: Program, args: Arguments, unroll: bool = False, checks_overflow: bool = False, threads: int = 1
 ) -> Traced:
     """Needs 64-bit mode."""
+
+    def either_way(measures: bool) -> Traced:
+        def decisions(pads: bool) -> Decisions:
+            return Decisions(unroll, pads, checks_overflow, threads > 1, [] if measures else None)
+
+        try:
+            return _translate(program, args, decisions(pads=False))
+        except Unsupported:
+            return _translate(program, args, decisions(pads=True))
+
     try:
-        return _translate(program, args, Decisions(unroll, False, checks_overflow))
-    except Unsupported:
-        return _translate(program, args, Decisions(unroll, True, checks_overflow))
+        return either_way(measures=False)
+    except Unsupported as error:
+        if not (isinstance(error.__cause__, NeedsConstant) and error.__cause__.origins & DATA):
+            raise
+        return either_way(measures=True)
 
 
 def _translate(program: Program, args: Arguments, decisions: Decisions) -> Traced:
@@ -97,9 +111,13 @@ class _Translation:
             conventions.append(convention)
             return outputs
 
+        if self.decisions.lengths is not None:
+            self.decisions.lengths.clear()
+            with tracing(self.decisions):
+                run(*(jnp.asarray(self.leaves[i], type_of(self.leaves[i]).dtype) for i in inputs))
         with tracing(self.decisions) as trace:
             jaxpr = jax.make_jaxpr(run)(*(type_of(self.leaves[i]) for i in inputs))
-        return Traced(jaxpr, conventions[0], tuple(trace.notes), frozenset(self.decisions.static))
+        return Traced(jaxpr, conventions[-1], tuple(trace.notes), frozenset(self.decisions.static))
 
     def _run(self, inputs: dict[int, Any]) -> tuple[Convention, list[Any]]:
         values = list(self.leaves)
@@ -131,7 +149,11 @@ class _Translation:
         assumptions = tuple(
             (str(self.program.unsupported(*key)), results.add(flag.read())) for key, flag in flags.items()
         )
-        return Convention(tuple(inputs), tuple(written), template, assumptions), results.data
+        measured_on = digest_of(self.leaves) if current().measured else None
+        if measured_on:  # first, since any other assumption may be broken because this one is
+            failure = str(self.program.unsupported(self.entry, measuring.BROKEN))
+            assumptions = ((failure, results.add(measuring.is_broken())), *assumptions)
+        return Convention(tuple(inputs), tuple(written), template, assumptions, measured_on), results.data
 
     def _call_entry(self, args: Arguments) -> Any:
         constants = {

@@ -11,12 +11,19 @@ import numpy as np
 from pybench.runners.adapters.jax.translator import blocks
 from pybench.runners.adapters.jax.translator.affine import Index
 from pybench.runners.adapters.jax.translator.geometry import Span, Varying, Window, widths_of, window_of
-from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Origins, current, next_serial
+from pybench.runners.adapters.jax.translator.tracing import (
+    NeedsConstant,
+    Origins,
+    Untranslatable,
+    current,
+    next_serial,
+)
 
 AMBIGUOUS = (
     "it is only known at run time whether two names share an array that is written to. "
     "Use .copy(), or assign with name[:] = ..."
 )
+LISTED = "a list holds views of an array that is written to. Append a .copy()"
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,10 @@ class Dense(Content):
 
     def written(self, spans: Window, values: Any, mask: Any) -> Content:
         is_plain = mask is None and all(span.inside for span in spans)
-        return _Patched(self, spans, values) if is_plain else super().written(spans, values, mask)
+        # With a second reader, a large block would be stored apart and then copied in: two passes for one.
+        if is_plain and not (values.size > 1 and blocks.covers_most(values, self.data)):
+            return _Patched(self, spans, values)
+        return super().written(spans, values, mask)
 
 
 class _Patched(Dense):
@@ -161,6 +171,8 @@ class Storage:
         """For such a copy, the whole storages that it may stand for. None among them is anything else."""
         self.is_partial = False
         """It may stand for a part of a twin, so a write cannot be passed on."""
+        self.is_listed = False
+        """A compiled list holds a copy of its elements, where NumPy's holds a view."""
         if is_tracked:
             current().storages[self.serial] = self
 
@@ -189,6 +201,8 @@ class Storage:
 
     def replace(self, content: Content, spans: Window | None = None) -> None:
         """Take on `content`, which differs from the old one at most in `spans`."""
+        if self.is_listed or any(twin.is_listed for twin in self.twins):
+            raise Untranslatable(LISTED)
         current().events.append(Access(self.serial, tuple(spans or window_of(self.shape)), True))
         self.content = content
         for twin, origins in self.twins.items():
@@ -198,6 +212,15 @@ class Storage:
                 current().events.append(Access(twin.serial, tuple(window_of(twin.shape)), True))
             else:
                 twin.content = Stale(twin.content, origins)
+
+    def freeze(self) -> None:
+        """Refuse any later write, and any earlier one that an enclosing loop would repeat."""
+        trace = current()
+        events = [event for log in (*trace.outer_events[1:], trace.events) for event in log]
+        written = {event.storage for event in events if isinstance(event, Access) and event.is_write}
+        if self.twins or self.serial in written:
+            raise Untranslatable(LISTED)
+        self.is_listed = True
 
     def _can_pass_on_to(self, twin: "Storage") -> bool:
         """Passing a write on costs a whole copy, which is too dear inside a further loop."""

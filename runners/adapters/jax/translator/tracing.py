@@ -61,6 +61,9 @@ class Decisions:
     pads: bool = False
     """The last resort: arrays and lists that change length are padded, and None stands for no value yet."""
     checks_overflow: bool = False
+    has_threads: bool = False
+    lengths: list[int] | None = None
+    """The very last resort: lengths that the data decide are measured on the arguments, and compiled in."""
     capacities: dict[tuple[ast.AST, str], tuple[int, ...]] = field(default_factory=dict)
     """The room set aside for each array that grows in a loop."""
     static: set[int] = field(default_factory=set)
@@ -120,6 +123,8 @@ class Trace:
     in_lanes: bool = False
     """All the iterations of an enclosing loop are running at once."""
     unrolled_iterations: int = 0
+    measured: dict[Any, int] = field(default_factory=dict)
+    """The symbols that have been given one of the decisions' lengths."""
 
     def note(self, text: str) -> None:
         self.notes[text] = None

@@ -1,6 +1,5 @@
 """The traced stand-ins for NumPy's scalars and arrays. Any other value is its plain Python self."""
 
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,10 +18,10 @@ from pybench.runners.adapters.jax.translator.geometry import (
     length_of,
     window_of,
 )
+from pybench.runners.adapters.jax.translator.measuring import constant_of
 from pybench.runners.adapters.jax.translator.storage import Content, Dense, Repetition, Storage
 from pybench.runners.adapters.jax.translator.tracing import (
     DATA,
-    NeedsConstant,
     Origins,
     Untranslatable,
     current,
@@ -80,10 +79,8 @@ class Array:
 
     @property
     def fixed_shape(self) -> tuple[int, ...]:
-        if self.varies:
-            reason = "this needs a fixed shape, and the length here varies. Use a fixed length with np.where"
-            raise NeedsConstant(index_origins(*map(length_of, self.shape)), reason)
-        return tuple(extent for extent in self.shape if isinstance(extent, int))
+        reason = "this needs a fixed shape, and the length here varies. Use a fixed length with np.where"
+        return tuple(constant_of(length_of(extent), reason) for extent in self.shape)
 
     def rearranged(self, order: Sequence[int | None]) -> "Array":
         return Array(self.storage, self.view.rearranged(order))
@@ -129,10 +126,7 @@ def as_index(value: Any) -> Index:
 
 
 def as_int(value: Any, purpose: str) -> int:
-    index = as_index(value)
-    if not isinstance(index, int):
-        raise NeedsConstant(index_origins(index), f"{purpose} must be known before the kernel runs")
-    return operator.index(index)
+    return constant_of(as_index(value), f"{purpose} must be known before the kernel runs")
 
 
 def as_scalar(value: Any) -> Any:

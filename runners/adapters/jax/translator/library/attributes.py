@@ -54,7 +54,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "reshape": lambda a, *shape, **options: views.reshape(a, _one_or_many(shape), **options),
     "transpose": lambda a, *axes: _numpy(np.transpose, a, _one_or_many(axes) or None),
     "flatten": lambda a, order="C": creation.copy(views.ravel(a, order)),
-    "copy": lambda a, order="C": a if isinstance(a, Scalar) else creation.copy(a),
+    "copy": lambda a, order="C": a if isinstance(a, Scalar) else creation.copy(a, order),
     "fill": assign,
     "sort": lambda a, *args, **options: assign(a, _numpy(np.sort, a, *args, **options)),
     "partition": lambda a, *args, **options: assign(a, _numpy(np.partition, a, *args, **options)),

@@ -6,12 +6,13 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.translator import affine
+from pybench.runners.adapters.jax.translator import affine, layout
 from pybench.runners.adapters.jax.translator.containers import Counted, items_of
 from pybench.runners.adapters.jax.translator.elementwise import converted, formula
 from pybench.runners.adapters.jax.translator.geometry import Extent, Varying, length_of
 from pybench.runners.adapters.jax.translator.library.registry import rule
-from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Untranslatable, fix_arguments
+from pybench.runners.adapters.jax.translator.measuring import constant_of
+from pybench.runners.adapters.jax.translator.tracing import DATA, NeedsConstant, Untranslatable, fix_arguments
 from pybench.runners.adapters.jax.translator.values import (
     PYTHON_TYPES,
     Array,
@@ -19,7 +20,9 @@ from pybench.runners.adapters.jax.translator.values import (
     as_array,
     as_index,
     as_operand,
+    as_scalar,
     cast,
+    data_of,
     dtype_of,
     fetch,
     is_known,
@@ -40,7 +43,7 @@ def extent_of(length: affine.Index) -> Extent:
         reason = (
             "the size of this array has no bound that is known beforehand. Allocate the largest and slice it"
         )
-        raise NeedsConstant(affine.index_origins(length), reason)
+        return constant_of(length, reason)
     return Varying(length, max(int(affine.highest(length)), 1))
 
 
@@ -57,23 +60,25 @@ def _filled(shape: tuple[Extent, ...], value: Any, dtype: Any) -> Array:
 def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Array:
     is_many = isinstance(shape, tuple | list) or (isinstance(shape, Array) and shape.ndim)
     extents = tuple(extent_of(as_index(length)) for length in (items_of(shape) if is_many else [shape]))
-    return _filled(extents, fill_value, dtype or dtype_of(fill_value))
+    return layout.follow(_filled(extents, fill_value, dtype or dtype_of(fill_value)), [], order)
 
 
 @rule(np.zeros, np.empty, np.ndarray)
 def zeros(shape: Any, dtype: Any = None, order: str = "C") -> Array:
-    return full(shape, 0, dtype or float)
+    return full(shape, 0, dtype or float, order)
 
 
 @rule(np.ones)
 def ones(shape: Any, dtype: Any = None, order: str = "C") -> Array:
-    return full(shape, 1, dtype or float)
+    return full(shape, 1, dtype or float, order)
 
 
 @rule(np.full_like)
 def full_like(a: Any, fill_value: Any, dtype: Any = None, order: str = "K", shape: Any = None) -> Array:
     dtype = dtype or dtype_of(a)
-    return _filled(shape_of(a), fill_value, dtype) if shape is None else full(shape, fill_value, dtype)
+    if shape is not None:
+        return full(shape, fill_value, dtype, order)
+    return layout.follow(_filled(shape_of(a), fill_value, dtype), [a], order)
 
 
 @rule(np.zeros_like, np.empty_like)
@@ -91,15 +96,24 @@ def arange(*bounds: Any, dtype: Any = None) -> Any:
     if not any(map(is_traced, bounds)):
         return NotImplemented
     if any(dtype_of(bound).kind not in "biu" for bound in bounds):
-        raise NeedsConstant(
-            origins_of(bounds), "the length of this range must be known beforehand. Use np.linspace"
-        )
+        return _float_range(bounds, dtype)
     indices = [as_index(bound) for bound in bounds]
     start, stop, step = ([0, *indices, 1] if len(indices) == 1 else [*indices, 1])[:3]
     shape, dtype = [extent_of(affine.maximum(affine.count_of(start, stop, step), 0))], dtype or np.int64
     return formula(
         shape, dtype, lambda w: cast(affine.emit(start) + affine.emit(step) * w[0].positions(), dtype)
     )
+
+
+def _float_range(bounds: tuple[Any, ...], dtype: Any) -> Array:
+    reason, origins = "the length of this range must be known beforehand. Use np.linspace", origins_of(bounds)
+    if not origins & DATA:
+        raise NeedsConstant(origins, reason)
+    numbers = [cast(data_of(as_scalar(bound)), float) for bound in bounds]
+    start, stop, step = ([0.0, *numbers, 1.0] if len(numbers) == 1 else [*numbers, 1.0])[:3]
+    count = as_index(Scalar(cast(jnp.ceil((stop - start) / step), np.int64), True, origins))
+    steps = jnp.arange(constant_of(count, reason))
+    return new_array(cast(start + steps * ((start + step) - start), dtype or float))
 
 
 def counting(length: affine.Index) -> Array:
@@ -110,18 +124,20 @@ def counting(length: affine.Index) -> Array:
 def asarray(a: Any, dtype: Any = None, order: Any = None, copy: Any = None) -> Array:
     array = as_array(items_of(a) if isinstance(a, Counted) else a, dtype)
     is_same = dtype is None or np.dtype(dtype) == array.dtype
-    return array if is_same and not (copy and array is a) else copied(array, dtype or array.dtype)
+    if is_same and not (copy and array is a) and layout.has_order(array, order):
+        return array
+    return layout.follow(copied(array, dtype or array.dtype), [array], order)
 
 
 @rule(np.array)
 def array(object: Any, dtype: Any = None, *, copy: Any = True, order: Any = None, ndmin: int = 0) -> Array:
-    result = asarray(object, dtype, copy=copy)
+    result = asarray(object, dtype, order, copy)
     return result.rearranged([*[None] * (ndmin - result.ndim), *range(result.ndim)])
 
 
 @rule(np.copy)
 def copy(a: Any, order: str = "K") -> Array:
-    return asarray(a, copy=True)
+    return asarray(a, None, order, True)
 
 
 @rule(np.fromiter)
@@ -131,7 +147,7 @@ def fromiter(items: Any, dtype: Any, count: int = -1) -> Array:
 
 @rule(np.astype)
 def astype(x: Any, dtype: Any, order: str = "K", casting: str = "unsafe", copy: bool = True) -> Any:
-    return converted(x, dtype) if isinstance(x, Scalar) else asarray(x, dtype, copy=copy)
+    return converted(x, dtype) if isinstance(x, Scalar) else asarray(x, dtype, order, copy)
 
 
 def copied(source: Array, dtype: Any) -> Array:

@@ -10,11 +10,13 @@ import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.structure import flatten, leaves_of, map_leaves
+from pybench.runners.adapters.jax.translator.measuring import constant_of
 from pybench.runners.adapters.jax.translator.tracing import (
     DATA,
     NeedsConstant,
     Untranslatable,
     at_compile_time,
+    current,
 )
 from pybench.runners.adapters.jax.translator.values import (
     FOLD_LIMIT,
@@ -23,6 +25,7 @@ from pybench.runners.adapters.jax.translator.values import (
     Array,
     Scalar,
     as_array,
+    as_index,
     cast,
     data_of,
     is_known,
@@ -63,11 +66,11 @@ def traced_call(function: Any, twin: Callable[..., Any], args: list[Any], keywor
     structure, leaves = flatten(result)
     if expected is not None and len(expected) == len(leaves):
         pairs = zip(leaves, expected, strict=True)
-        narrow = [d for leaf, d in pairs if d.kind in "fc" and not np.can_cast(d, np.result_type(leaf))]
+        narrow = [d for leaf, d in pairs if d.kind in "fc" and not np.can_cast(d, jnp.result_type(leaf))]
         if narrow:  # JAX takes small integers to float32, where NumPy takes them to float64
             leaves = leaves_of(_attempt(twin, args, keywords, np.finfo(narrow[0]).dtype))
         elif any(
-            d.kind in "iu" and np.result_type(leaf).kind == "f"
+            d.kind in "iu" and jnp.result_type(leaf).kind == "f"
             for leaf, d in zip(leaves, expected, strict=True)
         ):
             wide = leaves_of(_attempt(twin, args, keywords, np.float64))  # JAX convolves integers as floats
@@ -112,12 +115,35 @@ def _attempt(twin: Callable[..., Any], args: list[Any], keywords: dict[str, Any]
     for spelling in spellings:
         lowered_args, lowered_keywords = map_leaves(lowered, spelling)
         try:
-            return twin(*lowered_args, **lowered_keywords)
+            return _on_tracers(twin, lowered_args, lowered_keywords)
         except _REFUSALS as error:
             errors.append(error)
     if args and isinstance(args[0], list | tuple) and "requires ndarray" in str(errors[1]):
         return _attempt(twin, [as_array(args[0]), *args[1:]], keywords, widen_to)
-    raise _refusal(errors[-1], leaves_of([args, keywords])) from errors[-1]
+    refusal = _refusal(errors[-1], leaves_of([args, keywords]))
+    if current().decisions.lengths is not None and any(map(_is_computed_count, leaves_of([args, keywords]))):
+        args, keywords = map_leaves(
+            lambda v: constant_of(as_index(v), str(refusal)) if _is_computed_count(v) else v, (args, keywords)
+        )
+        return _attempt(twin, args, keywords, widen_to)
+    raise refusal from errors[-1]
+
+
+def _is_computed_count(value: Any) -> bool:
+    return isinstance(value, Scalar) and value.dtype.kind in "iu" and bool(value.origins & DATA)
+
+
+def _on_tracers(twin: Callable[..., Any], args: list[Any], keywords: dict[str, Any]) -> Any:
+    """While lengths are measured, values are at hand that will not be when the kernel is compiled."""
+    if current().decisions.lengths is None:
+        return twin(*args, **keywords)
+    structure, leaves = flatten((args, keywords))
+
+    def run(arrays: dict[int, Any]) -> Any:
+        args, keywords = structure.fill(arrays.get(i, leaf) for i, leaf in enumerate(leaves))
+        return twin(*args, **keywords)
+
+    return jax.jit(run)({i: leaf for i, leaf in enumerate(leaves) if isinstance(leaf, jax.Array)})
 
 
 def _refusal(error: Exception, leaves: list[Any]) -> Untranslatable:

@@ -9,10 +9,11 @@ import numpy as np
 from pybench.runners.adapters.jax.translator.library import matrices
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
 from pybench.runners.adapters.jax.translator.library.ufunc_methods import outer
-from pybench.runners.adapters.jax.translator.library.views import ravel
+from pybench.runners.adapters.jax.translator.library.views import lens, ravel
 from pybench.runners.adapters.jax.translator.reductions import matrix_product, reduce
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
 from pybench.runners.adapters.jax.translator.values import (
+    Array,
     as_array,
     cast,
     common_dtype,
@@ -76,5 +77,21 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
 def einsum(subscripts: str, *operands: Any, optimize: Any = False) -> Any:
     if not isinstance(subscripts, str):
         return NotImplemented
+    if len(operands) == 1 and (view := _einsum_view(subscripts, as_array(operands[0]))) is not None:
+        return view
     dtype = common_dtype(*map(as_array, operands))
     return wrap(jnp.einsum(subscripts, *(cast(data_of(operand), dtype) for operand in operands)))
+
+
+def _einsum_view(subscripts: str, array: Array) -> Array | None:
+    """With nothing to sum, as in "ii->i", NumPy gives a view that can be written to."""
+    probe = np.ones((2,) * array.ndim)
+    if not np.shares_memory(np.einsum(subscripts, probe), probe):
+        return None
+
+    def put(values: Any) -> Any:
+        data = jnp.asarray(array.read())
+        places = jnp.einsum(subscripts, jnp.arange(data.size).reshape(data.shape))
+        return data.ravel().at[places].set(values).reshape(data.shape)
+
+    return lens(array, lambda data: cast(jnp.einsum(subscripts, data), array.dtype), put)

@@ -22,7 +22,7 @@ from pybench.runners.adapters.jax.translator.library.creation import zeros
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
 from pybench.runners.adapters.jax.translator.library.ufunc_methods import outer
 from pybench.runners.adapters.jax.translator.library.varying import clip, concatenate, take
-from pybench.runners.adapters.jax.translator.library.views import diagonal, ravel
+from pybench.runners.adapters.jax.translator.library.views import diagonal, ravel, reshape
 from pybench.runners.adapters.jax.translator.reductions import axes_of, identity_of, matrix_product, reduce
 from pybench.runners.adapters.jax.translator.storage import Dense
 from pybench.runners.adapters.jax.translator.tracing import DATA
@@ -207,12 +207,20 @@ def unique(
     array = as_array(ar)
     if is_known(array):
         return NotImplemented
-    data = jnp.ravel(array.read())
+    flat = ravel(array)
+    window = packed_window_of(flat.shape)
+    data, valid = flat.read(window), validity(flat.shape, window)
+    data = data if valid is None else jnp.where(valid, data, data[0])
     values, index, inverse, counts = jnp.unique(data, True, True, True, size=data.size)
+    if valid is not None:  # the padding repeats the first element
+        counts = counts.at[inverse[0]].subtract(jnp.sum(~valid))
     shape = [Varying(affine.Symbol(jnp.sum(counts > 0), DATA, (0,), (data.size,)).index, data.size)]
     results = [Array.of(Dense(values), shape)]
     results += [Array.of(Dense(index), shape)] * return_index
-    results += [new_array(inverse.reshape(array.fixed_shape))] * return_inverse
+    if return_inverse:
+        results.append(
+            reshape(Array.of(Dense(inverse), flat.shape), -1 if array.ndim == 1 else array.fixed_shape)
+        )
     results += [Array.of(Dense(counts), shape)] * return_counts
     return tuple(results) if len(results) > 1 else results[0]
 

@@ -11,6 +11,7 @@ from jax import lax
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
+from pybench.runners.adapters.jax.translator import layout
 from pybench.runners.adapters.jax.translator.affine import emit, minimum
 from pybench.runners.adapters.jax.translator.containers import items_of, read_only
 from pybench.runners.adapters.jax.translator.elementwise import assign, combine, formula
@@ -58,9 +59,7 @@ def shape_argument(shape: Any) -> tuple[int, ...]:
 
 def strides_of(array: Array) -> tuple[int, ...]:
     """In elements, as NumPy would have them."""
-    shape = array.storage.shape
-    strides = array.storage.strides or tuple(math.prod(shape[i + 1 :]) for i in range(len(shape)))
-    axes = array.view.axes
+    strides, axes = layout.storage_strides(array), array.view.axes
     return tuple(
         0 if a.dimension is None else strides[a.dimension] * as_int(from_index(a.step), "a step")
         for a in axes
@@ -178,7 +177,7 @@ def ascontiguousarray(a: Any, dtype: Any = None) -> Array:
     is_same = (
         not array.varies and _layout_of(array).flags.c_contiguous and array.dtype == (dtype or array.dtype)
     )
-    return array if is_same else copied(array, dtype or array.dtype)
+    return array if is_same else layout.follow(copied(array, dtype or array.dtype), [], "C")
 
 
 @rule(np.asfortranarray)

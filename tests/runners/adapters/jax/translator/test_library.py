@@ -106,3 +106,15 @@ def test_integer_results_are_exact(n, large, x):
     pieces = np.piecewise(x, [x < 0, x > 0.5], [lambda t: t * t, 3, np.cos])
     exact = (n * 49 / 49).astype(int), np.convolve(large, large[:3]), np.clip(n.astype(np.int8), 0, 200)
     return exact, pieces, np.concatenate([x, [0]])
+
+
+@translates(floats(5), floats(4))
+def test_polynomial_series(x, c):
+    return (
+        np.polynomial.polynomial.polyval(x, c),
+        np.polynomial.chebyshev.chebval(x, c),
+        np.polynomial.legendre.legval(x, c),
+        np.polynomial.laguerre.lagval(x, c),
+        np.polynomial.hermite.hermval(x, [1, 2, 3]),
+        np.polynomial.hermite_e.hermeval(x[0], c),
+    )

@@ -82,9 +82,23 @@ def test_results_whose_length_depends_on_the_data(labels, x):
     return values, counts, np.bincount(labels, x), [x[labels == k].sum() for k in range(3)]
 
 
-@refuses(floats(9), saying="needs a fixed shape")
-def test_a_function_that_needs_a_fixed_shape_refuses_a_masked_array(x):
-    return np.fft.fft(x[x > 0])
+@refuses(floats(90), saying="needs a fixed shape")
+def test_a_function_that_needs_a_fixed_shape_refuses_a_masked_array_in_a_long_loop(x):
+    for i in range(90):
+        x[i] = np.fft.fft(x[x > 0])[0].real
+
+
+@translates(floats(9), integers(2, 9))
+def test_a_mask_of_fixed_length_selects_from_an_array_of_varying_length(x, flags):
+    return x[x > np.sort(x)[4]][flags[:4] >= 0]
+
+
+@translates(integers(9, 12), floats(12), without_note="lengths")
+def test_set_operations_and_deletion(labels, x):
+    some, others = labels[x > 0], labels[x < 0]
+    sets = np.setdiff1d(some, others), np.intersect1d(some, others), np.union1d(some, [20])
+    rest = np.delete(x, labels[0]), np.delete(x, some), np.isin(labels, some), np.isin(labels, labels[x > 5])
+    return sets, rest, np.unique(some, return_inverse=True, return_counts=True)
 
 
 @translates(floats(300, 300), floats(300))

@@ -178,3 +178,40 @@ def test_one_array_may_be_passed_twice(x, y):
 @refuses(*(lambda x: (x[1:], x[:-1]))(floats(9)), saying="overlaps another")
 def test_writing_to_overlapping_arguments_is_refused(x, y):
     x += y
+
+
+@translates(floats(3, 4))
+def test_a_new_array_has_numpys_order_so_reshape_is_a_view_only_where_numpys_is(a):
+    kept = a.T * 2, a.T.astype(np.float32), np.zeros_like(a.T), np.ones((3, 4), order="F"), a[:, [2, 0]]
+    in_c_order = a.T.copy(), np.ascontiguousarray(a.T), a.T + np.ones((4, 3)), a[:, :1] * a[0], (a.T * 2).T
+    for new in kept + in_c_order:
+        new.reshape(-1)[1] = 7
+    return kept, in_c_order
+
+
+@translates(floats(3, 3))
+def test_an_einsum_that_sums_nothing_is_a_view(a):
+    np.einsum("ii->i", a)[:] *= 2
+    np.einsum("ij->ji", a)[0] += 1
+    np.einsum("ij->i", a)[0] = 9
+
+
+@translates(floats(20, 2))
+def test_lists_may_hold_rows_of_an_array_and_be_joined(points):
+    return np.array([p for p in points if p[0] > 0] + [p for p in points if p[0] < 0])
+
+
+@refuses(floats(20, 2), saying="holds views")
+def test_a_write_to_an_array_whose_rows_are_listed_is_refused(points):
+    chosen = [p for p in points if p[0] > 0]
+    points[:] = 0
+    return np.array(chosen)
+
+
+@refuses(floats(2), saying="holds views")
+def test_listing_an_array_that_the_loop_writes_is_refused(state):
+    history = []
+    for _ in range(20):
+        state += 1
+        history.append(state)
+    return np.array(history)
