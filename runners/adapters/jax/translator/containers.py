@@ -234,7 +234,7 @@ def _tabulate(site: ast.AST | None, items: list[Any], capacity: int, origins: Or
 
 
 def _is_point(item: Any) -> bool:
-    is_numbers = type(item) is tuple and _are_numbers(item)
+    is_numbers = type(item) is tuple and are_numbers(item)
     return is_numbers and {dtype_of(number) for number in item} in ({np.dtype(int)}, {np.dtype(float)})
 
 
@@ -267,7 +267,7 @@ def get(container: Any, key: Any) -> Any:
         return container.get(key)
     if isinstance(container, Counted):
         return container.item(affine.from_the_end(as_index(key), container.count))
-    if isinstance(key, Scalar) and isinstance(container, tuple | list | range) and _are_numbers(container):
+    if isinstance(key, Scalar) and isinstance(container, tuple | list | range) and are_numbers(container):
         item = get_item(as_array(container), key)
         return weakened(item) if all(map(is_weak, container)) else item
     if isinstance(key, Scalar) and isinstance(container, tuple | list) and _are_rows(container):
@@ -283,7 +283,7 @@ def put(container: Any, key: Any, value: Any) -> None:
         container.set(key, value)
     else:
         is_compiled = isinstance(key, Scalar) or current().regions_since(getattr(container, "serial", -1))
-        if isinstance(container, List) and is_compiled and _are_numbers([*container, value]):
+        if isinstance(container, List) and is_compiled and are_numbers([*container, value]):
             _tabulate(container.site, [*container[:SHORT], value], len(container), origins_of(key))
         before_change(container)
         container[_constant(key)] = value
@@ -295,12 +295,12 @@ def _constant(key: Any) -> Any:
     return key
 
 
-def _are_numbers(items: Any) -> bool:
+def are_numbers(items: Any) -> bool:
     return bool(items) and all(isinstance(item, Scalar | NUMBER) for item in items)
 
 
 def _are_rows(items: Any) -> bool:
-    return all(isinstance(row, tuple) and _are_numbers(row) and len(row) == len(items[0]) for row in items)
+    return all(isinstance(row, tuple) and are_numbers(row) and len(row) == len(items[0]) for row in items)
 
 
 def counted(iterable: Any) -> Counted | None:
@@ -313,7 +313,7 @@ def counted(iterable: Any) -> Counted | None:
         count = length_of(iterable.shape[0])
     elif isinstance(iterable, Table):
         count = as_index(iterable.size())
-    elif isinstance(iterable, tuple | list) and len(iterable) > SHORT and _are_numbers(iterable):
+    elif isinstance(iterable, tuple | list) and len(iterable) > SHORT and are_numbers(iterable):
         count = len(iterable)
     else:
         return None

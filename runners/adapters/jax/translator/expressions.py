@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapters.jax.translator import containers, library
+from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.containers import adopt, items_of
 from pybench.runners.adapters.jax.translator.control.branches import branch
 from pybench.runners.adapters.jax.translator.control.slots import Undefined
@@ -108,10 +109,17 @@ class Evaluator(ABC):
         return node.value
 
     def _name(self, node: ast.Name) -> Any:
-        return self.frame.look_up(node.id)
+        is_none = self.frame.is_none(node.id)
+        if is_none is True:
+            return None
+        value = self.frame.look_up(node.id)
+        if isinstance(is_none, Scalar):
+            assume(~is_none.data, f"{node.id} is used while it is None. Give it a number such as -1 instead")
+        return value
 
     def _namedexpr(self, node: ast.NamedExpr) -> Any:
-        value = self.frame.variables[node.target.id] = self.evaluate(node.value)
+        value = self.evaluate(node.value)
+        self.frame.bind(node.target.id, value)
         return value
 
     def _tuple(self, node: ast.Tuple) -> Any:
@@ -164,6 +172,11 @@ class Evaluator(ABC):
         return choose(value, *(arms if isinstance(node.op, ast.And) else reversed(arms)))
 
     def _compare(self, node: ast.Compare) -> Any:
+        match node:
+            case ast.Compare(ast.Name(name), [ast.Is() | ast.IsNot() as test], [ast.Constant(None)]):
+                if isinstance(is_none := self.frame.is_none(name), Scalar):
+                    return is_none if isinstance(test, ast.Is) else negation(is_none)
+
         def chain(left: Any, position: int) -> Any:
             right = self.evaluate(node.comparators[position])
             result = _compare(type(node.ops[position]), left, right)

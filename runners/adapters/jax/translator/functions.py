@@ -20,6 +20,16 @@ class Frame:
     parent: "Frame | None" = None
     code: Code = field(init=False)
 
+    def bind(self, name: str, value: Any) -> None:
+        self.variables[name] = value
+        self.variables.pop(none_flag(name), None)
+
+    def is_none(self, name: str) -> Any:
+        """Traced, if the data decide it."""
+        if name not in self.variables and self.parent:
+            return self.parent.is_none(name)
+        return self.variables.get(none_flag(name), self.variables.get(name, False) is None)
+
     def look_up(self, name: str) -> Any:
         if name not in self.variables:
             if self.parent:
@@ -31,6 +41,11 @@ class Frame:
         if isinstance(value, Undefined):
             raise unreadable(value, name)
         return value
+
+
+def none_flag(name: str) -> str:
+    """The hidden variable that tells whether `name` is None, where paths with and without a value meet."""
+    return f"<{name} is None>"
 
 
 def unreadable(value: Undefined, name: str) -> NeedsConstant:

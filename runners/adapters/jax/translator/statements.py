@@ -17,7 +17,7 @@ from pybench.runners.adapters.jax.translator.control.loops import Loop, compile_
 from pybench.runners.adapters.jax.translator.control.slots import Undefined
 from pybench.runners.adapters.jax.translator.elementwise import assign
 from pybench.runners.adapters.jax.translator.expressions import Evaluator, binary, blamed_on, choose
-from pybench.runners.adapters.jax.translator.functions import Frame, Function, unreadable
+from pybench.runners.adapters.jax.translator.functions import Frame, Function, none_flag, unreadable
 from pybench.runners.adapters.jax.translator.jumps import RESULT
 from pybench.runners.adapters.jax.translator.liveness import Code, Writes
 from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Source, Untranslatable, current
@@ -105,7 +105,7 @@ class Interpreter(Evaluator):
 
     def _bind(self, target: ast.expr, value: Any) -> None:
         if isinstance(target, ast.Name):
-            self.frame.variables[target.id] = value
+            self.frame.bind(target.id, value)
         elif isinstance(target, ast.Subscript):
             containers.put(self.evaluate(target.value), self.evaluate(target.slice), value)
         elif isinstance(target, ast.Attribute):
@@ -147,10 +147,11 @@ class Interpreter(Evaluator):
         names = (names & live) | {name for name in writes.subscripted if _is_bundle(variables.get(name))}
         values = {name: variables.get(name, Undefined()) for name in sorted(names)}
         if current().decisions.pads:  # as in `best = None`, which only holds the place of a value
-            unset = (
-                {name for name in names if values[name] is None} - self.frame.code.tested_for_none - {RESULT}
-            )
-            values |= dict.fromkeys(unset, Undefined())
+            values |= {
+                none_flag(name): self.frame.is_none(name)
+                for name in sorted(names & self.frame.code.tested_for_none)
+            }
+            values |= {name: Undefined() for name in names - {RESULT} if values[name] is None}
         return values
 
     def _apart(self, values: Values, run: Callable[[], Any], writes: Writes) -> tuple[Values, Any]:
@@ -161,6 +162,10 @@ class Interpreter(Evaluator):
             self.frame.variables[name] = adopt(map_leaves(lambda leaf: leaf, values[name]))
         try:
             result = run()
+            for name in [name for name in values if none_flag(name) in values]:
+                self.frame.variables[none_flag(name)] = self.frame.is_none(name)
+                if self.frame.variables[name] is None:
+                    self.frame.variables[name] = Undefined()
             return {name: self.frame.variables[name] for name in values}, result
         finally:
             self.frame.variables = outside

@@ -72,6 +72,12 @@ def _method(function: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
     return function(*args, **keywords)
 
 
+def _search(summary: Any, items: Any, item: Any) -> Any:
+    if (array := as_array(items)).ndim != 1:
+        raise Untranslatable("only a list of numbers can be searched. Use an array")
+    return weakened(_numpy(summary, _numpy(np.equal, array, item)))
+
+
 def attribute(value: Any, name: str) -> Any:
     if isinstance(value, Array | Scalar):
         if name in _PROPERTIES:
@@ -89,6 +95,8 @@ def attribute(value: Any, name: str) -> Any:
             return partial(_method, lambda items: [append(item) for item in items_of(items)] and None)
         if name == "pop":
             return partial(_method, value.pop if isinstance(value, Table) else partial(containers.pop, value))
+        if name in ("index", "count") and (isinstance(value, Table) or origins_of(value)):
+            return partial(_method, _search, np.argmax if name == "index" else np.count_nonzero, value)
         if isinstance(value, Table):
             raise Untranslatable(f"a list that compiled code fills has no .{name}. Use an array")
     with at_compile_time():

@@ -1,5 +1,6 @@
 """Calls a function that has no rule: at compile time if that is possible, or else its twin in `jax.numpy`."""
 
+import re
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -62,7 +63,12 @@ def traced_call(function: Any, twin: Callable[..., Any], args: list[Any], keywor
     """`twin`, giving the dtypes that NumPy's `function` would."""
     expected = _numpy_dtypes(function, args, keywords)
     keywords = {key: value for key, value in keywords.items() if key not in _WITHOUT_EFFECT}
-    result = _attempt(twin, args, keywords, None)
+    try:
+        result = _attempt(twin, args, keywords, None)
+    except Untranslatable as error:
+        if not re.search("not inexact|not compatible with finfo", str(error)):
+            raise
+        result = _attempt(twin, args, keywords, np.float64)  # NumPy converts integers where JAX refuses them
     structure, leaves = flatten(result)
     if expected is not None and len(expected) == len(leaves):
         pairs = zip(leaves, expected, strict=True)

@@ -16,7 +16,7 @@ from pybench.runners.adapters.jax.translator.tracing import DATA, Region, Untran
 from pybench.runners.adapters.jax.translator.values import as_array, cast, data_of, new_array, wrap
 
 
-def _mapped(function: Callable[..., Any], arrays: list[Any], axes: int) -> Any:
+def mapped_over(function: Callable[..., Any], arrays: list[Any], axes: int) -> Any:
     """`function` of the items that lie beyond the first `axes` axes."""
     types = [jax.ShapeDtypeStruct(array.shape[axes:], array.dtype) for array in arrays]
     region = Region(next_serial(), DATA, is_loop=True, trips=np.inf)
@@ -33,7 +33,7 @@ def _mapped(function: Callable[..., Any], arrays: list[Any], axes: int) -> Any:
 def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any) -> Any:
     data = jnp.moveaxis(as_array(arr).read(), axis, -1)
     others = data.ndim - 1
-    result, axis = _mapped(func1d, [data], others), axis % data.ndim
+    result, axis = mapped_over(func1d, [data], others), axis % data.ndim
     return new_array(
         jnp.moveaxis(result, range(others, result.ndim), range(axis, axis + result.ndim - others))
     )
@@ -47,7 +47,7 @@ def vectorize(pyfunc: Callable[..., Any], otypes: Any = None) -> Any:
 @takes_traced_values
 def _each_element(function: Callable[..., Any], otypes: Any, *operands: Any) -> Any:
     arrays = jnp.broadcast_arrays(*map(data_of, operands))
-    result = _mapped(function, list(arrays), arrays[0].ndim)
+    result = mapped_over(function, list(arrays), arrays[0].ndim)
     return new_array(cast(result, otypes[0]) if otypes else result)
 
 

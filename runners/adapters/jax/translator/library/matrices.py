@@ -7,7 +7,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.translator.affine import floor_divide, minimum
+from pybench.runners.adapters.jax.translator.affine import emit, floor_divide, maximum, minimum
 from pybench.runners.adapters.jax.translator.elementwise import combine, converted
 from pybench.runners.adapters.jax.translator.geometry import (
     Extent,
@@ -18,7 +18,7 @@ from pybench.runners.adapters.jax.translator.geometry import (
     window_of,
 )
 from pybench.runners.adapters.jax.translator.indexing import ALL, get_item
-from pybench.runners.adapters.jax.translator.library.creation import counting
+from pybench.runners.adapters.jax.translator.library.creation import counting, ones_like
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
 from pybench.runners.adapters.jax.translator.library.ufunc_methods import outer
 from pybench.runners.adapters.jax.translator.library.views import diagonal
@@ -30,9 +30,11 @@ from pybench.runners.adapters.jax.translator.values import (
     Scalar,
     as_array,
     as_index,
+    as_int,
     as_scalar,
     cast,
     common_dtype,
+    data_of,
     from_index,
     wrap,
 )
@@ -156,3 +158,39 @@ def _of_square(twin: Any, a: Any, *sides: Any) -> Any:
 
 for _name in ("solve", "inv", "cholesky", "det"):
     varying_rule(getattr(np.linalg, _name))(partial(_of_square, getattr(jnp.linalg, _name)))
+
+
+def _with_zero_rows(rows: Extent, value: Any, dtype: Any) -> Any:
+    array = as_array(value)
+    shape = [rows, *array.rearranged(range(1, array.ndim)).fixed_shape]
+    window = packed_window_of(shape)
+    data, valid = cast(array.read(window), dtype), validity(shape, window)
+    return data if valid is None else jnp.where(valid, data, 0)
+
+
+@varying_rule(np.linalg.lstsq)
+def least_squares(a: Any, b: Any, rcond: Any = None) -> Any:
+    """Rows of zeros change no fit."""
+    matrix, sides = as_array(a), as_array(b)
+    (rows,), dtype = broadcast(matrix.shape[:1], sides.shape[:1]), common_dtype(matrix, sides, 0.0)
+    data = _with_zero_rows(rows, matrix, dtype)
+    count, columns = length_of(rows), data.shape[1]
+    cutoff = np.finfo(dtype).eps * emit(maximum(count, columns)) if rcond is None else data_of(rcond)
+    x, residuals, rank, singular = jnp.linalg.lstsq(data, _with_zero_rows(rows, sides, dtype), cutoff)
+    residuals = jnp.atleast_1d(residuals)
+    reported = jnp.where((rank == columns) & (emit(count) > columns), len(residuals), 0)
+    return (
+        wrap(x),
+        get_item(wrap(residuals), slice(wrap(reported))),
+        wrap(cast(rank, np.int32)),
+        get_item(wrap(singular), slice(from_index(count))),
+    )
+
+
+@varying_rule(np.polyfit)
+def polyfit(x: Any, y: Any, deg: Any) -> Any:
+    (rows,) = broadcast(as_array(x).shape, as_array(y).shape[:1])
+    if as_array(x).dtype not in (np.float64, np.int64) or as_array(y).dtype.kind == "c":
+        return NotImplemented
+    xs, ys, weights = (_with_zero_rows(rows, part, float) for part in (x, y, ones_like(x)))
+    return wrap(jnp.polyfit(xs, ys, as_int(deg, "the degree"), w=weights))

@@ -15,10 +15,20 @@ from jax import lax
 from pybench.runners.adapters.jax.structure import leaves_of
 from pybench.runners.adapters.jax.translator import affine, reductions
 from pybench.runners.adapters.jax.translator.assumptions import assume
-from pybench.runners.adapters.jax.translator.containers import Counted, Table, counted, get, items_of
+from pybench.runners.adapters.jax.translator.containers import (
+    Counted,
+    Table,
+    are_numbers,
+    counted,
+    get,
+    items_of,
+)
 from pybench.runners.adapters.jax.translator.elementwise import combine, converted
+from pybench.runners.adapters.jax.translator.geometry import packed_window_of
 from pybench.runners.adapters.jax.translator.library.dispatch import call
+from pybench.runners.adapters.jax.translator.library.mapping import mapped_over
 from pybench.runners.adapters.jax.translator.library.registry import Rule, rule
+from pybench.runners.adapters.jax.translator.storage import Dense
 from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Untranslatable
 from pybench.runners.adapters.jax.translator.ufuncs import apply_operator, apply_ufunc, weakened
 from pybench.runners.adapters.jax.translator.values import (
@@ -30,6 +40,7 @@ from pybench.runners.adapters.jax.translator.values import (
     as_scalar,
     cast,
     common_dtype,
+    data_of,
     dtype_of,
     from_index,
     is_traced,
@@ -45,7 +56,7 @@ def when_traced(*functions: Any) -> Callable[[Rule], Rule]:
     def register(implementation: Rule) -> Rule:
         def guarded(*args: Any, **keywords: Any) -> Any:
             is_needed = any(
-                is_traced(leaf) or isinstance(leaf, Counted) for leaf in leaves_of([args, keywords])
+                is_traced(leaf) or isinstance(leaf, Counted | partial) for leaf in leaves_of([args, keywords])
             )
             return implementation(*args, **keywords) if is_needed else NotImplemented
 
@@ -129,7 +140,6 @@ rule(map)(
     ]
 )
 when_traced(bool)(truth)
-when_traced(pow)(lambda *args: apply_operator(ast.Pow, *args) if len(args) == 2 else NotImplemented)
 when_traced(divmod)(lambda a, b: (apply_operator(ast.FloorDiv, a, b), apply_operator(ast.Mod, a, b)))
 
 
@@ -186,13 +196,26 @@ def rounded(number: Any, ndigits: int | None = None) -> Any:
 
 
 def _extreme(ufunc: np.ufunc, *values: Any, key: Any = None, default: Any = None) -> Any:
-    if key is not None or default is not None:
-        raise NeedsConstant(
-            origins_of(values), "key= and default= cannot be compiled. Use np.argmin or np.argmax"
-        )
+    if default is not None:
+        raise NeedsConstant(origins_of(values), "default= cannot be compiled. Test the length first")
+    if key is not None:
+        items = values[0] if len(values) == 1 else values
+        return get(items, call_back(np.argmax if ufunc is np.maximum else np.argmin, _keys(items, key)))
     if len(values) == 1 and isinstance(values[0], Array | Table):
         return _reduced(ufunc, values[0])
     return reduce(partial(_better, ufunc), items_of(values[0]) if len(values) == 1 else values)
+
+
+def _keys(items: Any, key: Any) -> Array:
+    if not isinstance(items, Array | Table | range) and not (
+        isinstance(items, tuple | list) and are_numbers(items)
+    ):
+        raise Untranslatable("key= can only order numbers or an array's rows. Use np.argsort or np.argmin")
+    array = as_array(items)
+    keys = mapped_over(key, [jnp.asarray(array.read(packed_window_of(array.shape)))], 1)
+    if keys.ndim > 1:
+        raise Untranslatable("a key must be one number. Use np.lexsort")
+    return Array.of(Dense(keys), array.shape[:1])
 
 
 def _better(ufunc: np.ufunc, best: Any, other: Any) -> Any:
@@ -243,7 +266,11 @@ when_traced(any)(partial(_logical, np.logical_or))
 
 
 @when_traced(sorted)
-def in_order(iterable: Any, reverse: bool = False) -> Any:
+def in_order(iterable: Any, key: Any = None, reverse: bool = False) -> Any:
+    if key is not None:
+        step = slice(None, None, -1 if reverse else 1)  # before and after, which keeps ties in their order
+        order = call_back(np.argsort, get(_keys(iterable, key), step))
+        return items_of(get(get(get(as_array(iterable), step), order), step))
     ordered = call_back(np.sort, as_array(iterable))
     return items_of(get(ordered, slice(None, None, -1)) if reverse else ordered)
 
@@ -292,6 +319,22 @@ def integer_root(n: Any) -> Any:
         return guess - (guess * guess > value)
 
     return weakened(combine(root, [to_int(n)]))
+
+
+@when_traced(pow)
+def power(base: Any, exp: Any, mod: Any = None) -> Any:
+    if mod is None:
+        return apply_operator(ast.Pow, base, exp)
+    number, bits, modulus = (jnp.asarray(data_of(to_int(part)), np.int64) for part in (base, exp, mod))
+    fits = (bits >= 0) & (abs(modulus) < math.isqrt(2**63))
+    assume(fits, "pow needs an exponent of at least 0, and a modulus whose square fits in 64 bits")
+
+    def by_one_bit(state: Any) -> Any:
+        result, square, rest = state
+        return jnp.where(rest & 1, result * square % modulus, result), square * square % modulus, rest >> 1
+
+    result = lax.while_loop(lambda state: state[2] > 0, by_one_bit, (1 % modulus, number % modulus, bits))[0]
+    return Scalar(result, True, origins_of(base, exp, mod))
 
 
 @when_traced(math.factorial)

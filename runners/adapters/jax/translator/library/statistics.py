@@ -1,5 +1,6 @@
 """Reductions over varying lengths, and counting functions whose result's length depends on the data."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -13,16 +14,17 @@ from pybench.runners.adapters.jax.translator.geometry import (
     Span,
     Varying,
     length_of,
+    limit_of,
     packed_window_of,
     validity,
     window_of,
 )
-from pybench.runners.adapters.jax.translator.indexing import get_item, update_at
+from pybench.runners.adapters.jax.translator.indexing import get_item, nonzero, update_at
 from pybench.runners.adapters.jax.translator.library.creation import zeros
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
 from pybench.runners.adapters.jax.translator.library.ufunc_methods import outer
 from pybench.runners.adapters.jax.translator.library.varying import clip, concatenate, take
-from pybench.runners.adapters.jax.translator.library.views import diagonal, ravel, reshape
+from pybench.runners.adapters.jax.translator.library.views import diagonal, ravel
 from pybench.runners.adapters.jax.translator.reductions import axes_of, identity_of, matrix_product, reduce
 from pybench.runners.adapters.jax.translator.storage import Dense
 from pybench.runners.adapters.jax.translator.tracing import DATA
@@ -62,6 +64,37 @@ varying_rule(np.max, np.amax)(partial(_extreme, np.maximum))
 varying_rule(np.min, np.amin)(partial(_extreme, np.minimum))
 varying_rule(np.ptp)(lambda a: apply_ufunc(np.subtract, _total(np.maximum, a), _total(np.minimum, a)))
 varying_rule(np.count_nonzero)(lambda a, axis=None: _total(np.add, converted(a, bool), axis))
+
+
+@rule(np.count_nonzero)
+def count_nonzero(a: Any) -> Any:
+    """With its bounds, so that it can be the length of an array."""
+    array = as_array(a)
+    if not array.ndim:
+        return NotImplemented
+    size = math.prod(map(limit_of, array.shape))
+    if is_known(array):
+        return NotImplemented
+    count = cast(
+        data_of(reduce(np.add, converted(array, bool), None, np.int32 if size < 2**31 else None)), np.int64
+    )
+    return from_index(affine.Symbol(count, DATA, (0,), (size,)).index, weak=False)
+
+
+@rule(np.sum)
+def _sum_of_flags(a: Any) -> Any:
+    return count_nonzero(a) if isinstance(a, Array) and a.dtype == bool and a.ndim else NotImplemented
+
+
+@rule(np.trim_zeros)
+def trim_zeros(filt: Any, trim: str = "fb") -> Any:
+    array, ends = as_array(filt), trim.lower()
+    if array.ndim != 1 or is_known(array):
+        return NotImplemented
+    (places,) = nonzero(array)
+    first = _extreme(np.minimum, places, initial=from_index(length_of(array.shape[0])))
+    last = apply_ufunc(np.add, _extreme(np.maximum, places, initial=-1), 1)
+    return get_item(array, slice(first if "f" in ends else None, last if "b" in ends else None))
 
 
 def _count(array: Array, axis: Any) -> Any:
@@ -198,31 +231,6 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
     sources = jnp.repeat(jnp.arange(len(counts)), counts, total_repeat_length=room)
     length = Varying(affine.Symbol(total, DATA, (0,), (room,)).index, room)
     return take(a, Array.of(Dense(sources), [length]), axis)
-
-
-@rule(np.unique)
-def unique(
-    ar: Any, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False
-) -> Any:
-    array = as_array(ar)
-    if is_known(array):
-        return NotImplemented
-    flat = ravel(array)
-    window = packed_window_of(flat.shape)
-    data, valid = flat.read(window), validity(flat.shape, window)
-    data = data if valid is None else jnp.where(valid, data, data[0])
-    values, index, inverse, counts = jnp.unique(data, True, True, True, size=data.size)
-    if valid is not None:  # the padding repeats the first element
-        counts = counts.at[inverse[0]].subtract(jnp.sum(~valid))
-    shape = [Varying(affine.Symbol(jnp.sum(counts > 0), DATA, (0,), (data.size,)).index, data.size)]
-    results = [Array.of(Dense(values), shape)]
-    results += [Array.of(Dense(index), shape)] * return_index
-    if return_inverse:
-        results.append(
-            reshape(Array.of(Dense(inverse), flat.shape), -1 if array.ndim == 1 else array.fixed_shape)
-        )
-    results += [Array.of(Dense(counts), shape)] * return_counts
-    return tuple(results) if len(results) > 1 else results[0]
 
 
 @rule(np.bincount)

@@ -8,7 +8,14 @@ import numpy as np
 
 from pybench.runners.adapters.jax.translator import affine
 from pybench.runners.adapters.jax.translator.elementwise import combine, converted, formula
-from pybench.runners.adapters.jax.translator.geometry import Span, Varying, Window, length_of, limit_of
+from pybench.runners.adapters.jax.translator.geometry import (
+    Span,
+    Varying,
+    Window,
+    length_of,
+    limit_of,
+    packed_window_of,
+)
 from pybench.runners.adapters.jax.translator.indexing import ALL, get_item, nonzero
 from pybench.runners.adapters.jax.translator.library.fallback import traced_call
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
@@ -21,7 +28,6 @@ from pybench.runners.adapters.jax.translator.values import (
     as_array,
     cast,
     common_dtype,
-    data_of,
     dtype_of,
     is_known,
     is_traced,
@@ -146,10 +152,29 @@ def column_stack(tup: Any) -> Any:
 
 @varying_rule(np.searchsorted)
 def searchsorted(a: Array, v: Any, side: str = "left") -> Any:
-    if as_array(a).varies:
+    edges, length = _extended(a), affine.emit(length_of(as_array(a).shape[0]))
+    return combine(lambda x: jnp.minimum(cast(jnp.searchsorted(edges, x, side), np.int64), length), [v])
+
+
+@varying_rule(np.interp)
+def interp(x: Any, xp: Any, fp: Any) -> Any:
+    knots, heights = as_array(xp), as_array(fp)
+    if knots.varies != heights.varies or heights.dtype.kind == "c":
         return NotImplemented
-    edges = data_of(a)
-    return combine(lambda values: cast(jnp.searchsorted(edges, values, side), np.int64), [v])
+    places, values = (cast(_extended(part), float) for part in (knots, heights))
+    if len(places) != len(values):
+        return NotImplemented
+    return combine(lambda points: jnp.interp(cast(points, float), places, values), [x])
+
+
+def _extended(vector: Any) -> Any:
+    """Its last element fills the padding, which keeps a sorted vector sorted."""
+    array = as_array(vector)
+    data = array.read(packed_window_of(array.shape))
+    if not array.varies:
+        return data
+    last = affine.emit(length_of(array.shape[0]) - 1)
+    return jnp.take(data, jnp.minimum(jnp.arange(len(data)), last), mode="clip")
 
 
 def _on_dtypes(function: Any, *values: Any) -> Any:

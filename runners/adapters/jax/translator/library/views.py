@@ -78,6 +78,7 @@ def _rearranging(function: Callable[..., Any], a: Any, *args: Any, **keywords: A
     return array.rearranged([None if length == 1 else length - 2 for length in probe.shape])
 
 
+_function: Callable[..., Any]
 for _function in (np.transpose, np.swapaxes, np.moveaxis, np.rollaxis, np.expand_dims, np.matrix_transpose):
     rule(_function)(partial(_rearranging, _function))
 for _function in (np.atleast_1d, np.atleast_2d, np.atleast_3d):

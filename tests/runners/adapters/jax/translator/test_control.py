@@ -1,8 +1,11 @@
 import math
 
 import numpy as np
+import pytest
 
 from jax_support import floats, integers, refuses, translates
+from pybench.runners.failures import Unsupported
+from support import agrees
 
 
 @translates(floats(7, 7), without_note="unrolled")
@@ -252,3 +255,32 @@ def test_lists_and_dicts_of_arrays_are_updated_in_a_loop(weights, settings, x):
             weights[layer] -= settings["rate"] * y
         settings["bias"] = settings["bias"] + y
     return y
+
+
+@translates(floats(90))
+def test_a_variable_may_be_none_until_the_data_give_it_a_value(x):
+    best, never, opened, total = None, None, None, 0.0
+    for i in range(90):
+        if x[i] > 0.5 and (best is None or x[i] < x[best]):
+            best = i
+        if x[i] > 5:
+            never = i
+        if opened is None:
+            opened = x[i]
+        elif x[i] < 0:
+            total += opened
+            opened = None
+    return best, -1 if never is None else never, total
+
+
+def first_above(x, least):
+    found = None
+    for i in range(90):
+        if found is None and x[i] > least:
+            found = i
+    return found
+
+
+def test_a_none_that_the_data_let_out_is_unsupported():
+    with pytest.raises(Unsupported, match="found is used while it is None"):
+        agrees("jax", first_above, floats(90), 5.0)

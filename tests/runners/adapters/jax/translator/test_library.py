@@ -118,3 +118,11 @@ def test_polynomial_series(x, c):
         np.polynomial.hermite.hermval(x, [1, 2, 3]),
         np.polynomial.hermite_e.hermeval(x[0], c),
     )
+
+
+@translates(integers(4, 9))
+def test_built_ins_with_keys_searches_and_a_modulus(n):
+    items = list(n)
+    order = sorted(range(9), key=lambda i: n[i], reverse=True)
+    extremes = max(range(9), key=lambda i: n[i]), min(n - 2, key=abs)
+    return order, extremes, items.index(n[5]), items.count(n[5]), pow(int(n[0]) + 2, 12345, 1009)

@@ -101,6 +101,22 @@ def test_set_operations_and_deletion(labels, x):
     return sets, rest, np.unique(some, return_inverse=True, return_counts=True)
 
 
+@translates(integers(2, 6, 2))
+def test_distinct_rows_and_trimmed_zeros(a):
+    return (
+        np.unique(a, True, True, True, axis=0),
+        np.trim_zeros(np.r_[0, a[:, 0], 0]),
+        np.trim_zeros(a[0] * 0),
+    )
+
+
+@translates(floats(12), floats(12, seed=1), without_note="lengths")
+def test_fits_to_the_rows_that_a_mask_chose(x, y):
+    near = x > -0.5
+    design = np.column_stack([np.ones(near.sum()), x[near]])
+    return np.linalg.lstsq(design, y[near]), np.polyfit(x[near], y[near], 2), np.polyfit(np.arange(12), y, 1)
+
+
 @translates(floats(300, 300), floats(300))
 def test_long_triangles_are_reduced_by_tiles_that_skip_the_padding(a, x):
     a[np.triu_indices(300, 1)] = np.nan
@@ -130,3 +146,11 @@ def test_matrix_functions_of_a_corner_that_varies(a, b):
 @translates(integers(5, 9), floats(9))
 def test_repeat_with_counts_from_the_data(counts, x):
     return np.repeat(x, counts)
+
+
+@translates(floats(9), without_note="unrolled")
+def test_searching_and_interpolating_in_a_prefix(x):
+    result, knots = np.zeros((9, 2, 9)), np.sort(x)
+    for i in range(1, 9):
+        result[i] = np.searchsorted(knots[:i], x, "right"), np.interp(x + 0.01, knots[:i], x[:i])
+    return result
