@@ -146,9 +146,9 @@ def floor_divide(left: Index, right: Index) -> Index:
     origins = index_origins(left, right)
     if not isinstance(right, int) or right <= 0:
         is_natural = lowest(left) >= 0 and lowest(right) >= 0
-        bounds = ((0,), _finite(highest(left) // max(lowest(right), 1))) if is_natural else ((), ())
+        lower, upper = ((0,), _finite(highest(left) // max(lowest(right), 1))) if is_natural else ((), ())
         value = jnp.where(emit(right) == 0, 0, emit(left) // emit(right))
-        return Symbol(value, origins, *bounds, is_quotient=True).index
+        return Symbol(value, origins, lower, upper, is_quotient=True).index
     if isinstance(left, int):
         return left // right
     if all(factor % right == 0 for _, factor in left.terms):

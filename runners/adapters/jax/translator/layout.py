@@ -33,7 +33,7 @@ def follow(new: Array, operands: Sequence[Any], order: str | None = "K") -> Arra
     if order == "C" or order == "F" or not probes:
         return keep_in_order(new, range(new.ndim)[:: -1 if order == "F" else 1])
     ranks = (*(1,) * new.ndim, *np.broadcast_shapes(*(probe.shape for probe in probes)))[-new.ndim :]
-    corners = [probe[(*[slice(2)] * probe.ndim, ...)] for probe in probes]
+    corners = [probe[(slice(2),) * probe.ndim] for probe in probes if probe.ndim]
     given: Any = [*corners, np.broadcast_to(np.uint8(0), np.minimum(ranks, 2)), None]
     strides = np.nditer(given, ["zerosize_ok"], order="K").operands[-1].strides
     return keep_in_order(new, sorted(range(new.ndim), key=lambda axis: -strides[axis]))
