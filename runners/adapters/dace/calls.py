@@ -70,7 +70,15 @@ class Prepared:
     """Each with its place among `c_arguments`, which the call points at a new array."""
 
 
-class LibraryCall(Compiled):
+class DaceCall(Compiled):
+    check_limits: Callable[[], None] | None = None
+
+    def diagnose(self) -> None:
+        if self.check_limits:
+            self.check_limits()
+
+
+class LibraryCall(DaceCall):
     empty_call_seconds = 3e-6
 
     def __init__(self, folder: Path, manifest: Manifest, interface_for: InterfaceFor) -> None:

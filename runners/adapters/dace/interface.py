@@ -29,7 +29,8 @@ class ReturnedArray:
 
 @dataclass(frozen=True)
 class ReturnedList:
-    rows: ReturnedArray
+    rows: ReturnedArray | tuple[ReturnedArray, ...]
+    """A list of tuples has an array for each position."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Interface:
                 case ReturnedArray(name, shape):
                     return results[name] if shape is None else results[name].reshape(shape)
                 case ReturnedList(rows):
-                    return list(fill(rows))
+                    return list(zip(*fill(rows), strict=True) if isinstance(rows, tuple) else fill(rows))
                 case ReturnedNumber(name, is_python):
                     return results[name].item() if is_python else results[name].flat[0]
                 case dict():

@@ -7,14 +7,21 @@ from typing import Any
 import dace
 import numpy as np
 
-from pybench.runners.adapter import Compiled, Outputs
-from pybench.runners.adapters.dace.calls import InterfaceFor, Prepared, copy_out, load_blas, raise_any_fault
+from pybench.runners.adapter import Outputs
+from pybench.runners.adapters.dace.calls import (
+    DaceCall,
+    InterfaceFor,
+    Prepared,
+    copy_out,
+    load_blas,
+    raise_any_fault,
+)
 from pybench.runners.adapters.dace.interface import Manifest
 from pybench.runners.adapters.dace.workspace import reserve
 from pybench.runners.arguments import Arguments
 
 
-class ProgramCall(Compiled):
+class ProgramCall(DaceCall):
     """The program's cache is filled from the build, so a call never parses or compiles."""
 
     empty_call_seconds = 3e-4

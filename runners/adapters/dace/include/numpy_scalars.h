@@ -259,6 +259,11 @@ NP_INLINE np_index np_isqrt(np_index x) {
     uint64_t root = uint64_t(std::sqrt(double(x)));
     return root * root > uint64_t(x) ? root - 1 : (root + 1) * (root + 1) <= uint64_t(x) ? root + 1 : root;
 }
+NP_INLINE double np_real_factorial(np_index n) {
+    double product = 1;
+    for (np_index k = 2; k <= n; ++k) product *= k;
+    return product;
+}
 NP_INLINE np_index np_factorial(np_index n) {
     np_index product = 1;
     for (; n > 1; --n) product = np_multiply(product, n);

@@ -12,8 +12,7 @@ from pybench.runners.adapters.dace.lowering.library.arithmetic import imag, real
 from pybench.runners.adapters.dace.lowering.library.shapes import swapaxes, transpose
 from pybench.runners.adapters.dace.lowering.lists import FixedDict, StoredList
 from pybench.runners.adapters.dace.lowering.sizes import integer
-from pybench.runners.adapters.dace.lowering.subscripts import Flat
-from pybench.runners.adapters.dace.lowering.values import Array, Value, View, describe, is_number
+from pybench.runners.adapters.dace.lowering.values import Array, Flat, Value, View, describe, is_number
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,8 @@ class Boundary:
 
     def leave(self, value: Value) -> Any:
         if isinstance(value, StoredList):
-            return ReturnedList(self.leave(value.view(self.b)))
+            columns = tuple(map(self.leave, value.columns(self.b)))
+            return ReturnedList(columns if value.item.fields else columns[0])
         if isinstance(value, Array):
             return self._returned_array(value)
         if isinstance(value, Scalar):

@@ -21,7 +21,7 @@ _CHOSEN = "<chosen>"
 
 def truth(b: Builder, value: Value) -> bool | Scalar:
     if isinstance(value, StoredList):
-        value = Scalar(value.view(b).shape[0], ir.INDEX)
+        value = Scalar(value.columns(b)[0].shape[0], ir.INDEX)
     elif isinstance(value, Array):
         value = as_scalar(broadcast_to(b, as_array(b, value), ()))
     if not isinstance(value, Scalar):
@@ -86,7 +86,7 @@ def _both_ways(it: Interpreter, test: Scalar, arms: tuple[Arm, Arm], needed: set
         ends = [{} if RAISED in end else end for end in ends]
     changed = {name for end in ends for name in end if name not in before or end[name] is not before[name]}
     kept = changed if needed is None else changed & (needed | {RAISED})
-    leaves = [flatten({name: end[name] for name in kept & end.keys()}) for end in ends]
+    leaves = [flatten({name: end[name] for name in kept & end.keys()}, it.frame) for end in ends]
     junction = Junction(b, _forms(Forms(b, start, is_loop=False), leaves))
     if test.known is not None and junction.arrays:
         return False

@@ -11,7 +11,7 @@ from pybench.runners.adapters.dace.lowering.interpreter import RAISED, Interpret
 from pybench.runners.adapters.dace.lowering.ir import BOOL, Role
 from pybench.runners.adapters.dace.lowering.junction import Junction
 from pybench.runners.adapters.dace.lowering.polynomial import Poly
-from pybench.runners.adapters.dace.lowering.values import Scalar, Value, View, as_scalar, is_number
+from pybench.runners.adapters.dace.lowering.values import Maybe, Scalar, Value, View, as_scalar, is_number
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Carried:
         self._names = changed & needed
         variables = it.frame.variables
         self._outside = {name: value for name, value in variables.items() if name not in changed}
-        self._entering = flatten({name: variables[name] for name in self._names & variables.keys()})
+        self._entering = flatten({name: variables[name] for name in self._names & variables.keys()}, it.frame)
         self._start = it.b.facts.clock
         self._forms = Forms(it.b, self._start, is_loop=True)
 
@@ -87,7 +87,7 @@ class Carried:
         finally:
             b.loop_starts.pop()
         left = frame.variables if RAISED not in frame.variables else unflatten(junction.values)
-        leaving = flatten({name: left[name] for name in self._names & left.keys()})
+        leaving = flatten({name: left[name] for name in self._names & left.keys()}, frame)
         return _Attempt(forms, junction, body, leaving, stop, set(b.written[writes:]))
 
     def _rotating(self, forms: dict[Key, Form]) -> frozenset[Key]:
@@ -120,6 +120,8 @@ class Carried:
             value = pending.pop()
             if isinstance(value, View):
                 yield value
+            elif isinstance(value, Maybe):
+                pending.extend(value.otherwise)
             elif isinstance(value, tuple | list | dict):
                 pending.extend(value.values() if isinstance(value, dict) else value)
 

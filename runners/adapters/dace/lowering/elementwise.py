@@ -25,6 +25,7 @@ from pybench.runners.adapters.dace.lowering.sizes import at_least, broadcast_sha
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
     Counted,
+    Flat,
     Formula,
     Index,
     Scalar,
@@ -36,13 +37,15 @@ from pybench.runners.adapters.dace.lowering.values import (
     is_number,
     is_plain,
 )
-from pybench.runners.adapters.dace.lowering.views import broadcast_to, remap, stretched
+from pybench.runners.adapters.dace.lowering.views import broadcast_to, ravel, remap, stretched
 
 
 def as_array(b: Builder, value: Value, dtype: DType | None = None) -> Array:
     """As np.asarray. A number becomes an array without axes."""
     if isinstance(value, StoredList):
-        value = value.view(b)
+        value = value.as_array(b)
+    elif isinstance(value, Flat):
+        value = ravel(b, value.array)
     elif is_number(value):
         scalar = settle(b, convert(as_scalar(value), dtype) if dtype else as_scalar(value))
         value = Formula((), scalar.dtype, lambda _: scalar.expr, cheap=True)

@@ -16,3 +16,11 @@ class NotConstant(Inexpressible):
 
 class Unstable(Inexpressible):
     """A variable is of one kind on one path and of another on the next. It may settle after an iteration."""
+
+
+class SometimesNone(Unstable):
+    """Lowering can start again, with a flag that says whether the variable `name` is None."""
+
+    def __init__(self, message: str, name: str) -> None:
+        super().__init__(message)
+        self.name = name

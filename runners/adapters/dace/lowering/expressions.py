@@ -9,26 +9,28 @@ import numpy as np
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.attributes import get_attribute
 from pybench.runners.adapters.dace.lowering.branches import choose, truth
+from pybench.runners.adapters.dace.lowering.elementwise import as_array, converted
 from pybench.runners.adapters.dace.lowering.errors import NotConstant, Unstable
-from pybench.runners.adapters.dace.lowering.inlining import call_value, define, evaluate_all
+from pybench.runners.adapters.dace.lowering.inlining import call_value, calls_user_code, define, evaluate_all
 from pybench.runners.adapters.dace.lowering.interpreter import Frame, Interpreter, rule
-from pybench.runners.adapters.dace.lowering.iteration import LONGEST_UNROLLING
+from pybench.runners.adapters.dace.lowering.iteration import LONGEST_UNROLLING, items_of, iterate
 from pybench.runners.adapters.dace.lowering.lists import (
-    FixedDict,
     ListChanges,
     StoredList,
+    fixed_dict,
     item_type,
     new_list,
     site_of,
 )
 from pybench.runners.adapters.dace.lowering.memory import settle
 from pybench.runners.adapters.dace.lowering.operators import operate
-from pybench.runners.adapters.dace.lowering.polynomial import ZERO
+from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 from pybench.runners.adapters.dace.lowering.prelude import prelude_function
 from pybench.runners.adapters.dace.lowering.sizes import as_size, at_least
 from pybench.runners.adapters.dace.lowering.subscripts import get_item
 from pybench.runners.adapters.dace.lowering.targets import bind
-from pybench.runners.adapters.dace.lowering.values import Scalar, Value, constant, is_number
+from pybench.runners.adapters.dace.lowering.values import Array, Maybe, Scalar, Value, constant, is_number
+from pybench.runners.adapters.dace.lowering.views import window
 
 _ITEMS = "<items>"
 _INDEX_TRICKS = {id(np.mgrid): "_mgrid", id(np.ogrid): "_ogrid", id(np.r_): "_r", id(np.c_): "_c"}
@@ -41,6 +43,19 @@ def _constant(it: Interpreter, node: ast.Constant) -> Value:
 
 @rule(ast.Name)
 def _name(it: Interpreter, node: ast.Name) -> Value:
+    value = _look_up(it, node)
+    if not isinstance(value, Maybe):
+        return value
+    if not value.otherwise:
+        raise Unstable(f"{node.id} is still None here. Give it a value before the loop")
+    it.b.require(
+        ir.call("logical_not", value.is_none.expr),
+        f"{node.id} is None here, which only `is None` can tell. Start it as a number or an array",
+    )
+    return value.otherwise[0]
+
+
+def _look_up(it: Interpreter, node: ast.Name) -> Value:
     frame: Frame | None = it.frame
     while frame:
         if node.id in frame.variables:
@@ -70,8 +85,7 @@ def _list(it: Interpreter, node: ast.List) -> Value:
 
 @rule(ast.Dict)
 def _dict(it: Interpreter, node: ast.Dict) -> Value:
-    made = FixedDict()
-    made.depth = it.b.depth
+    made = fixed_dict(it.b, {})
     for key, value in zip(node.keys, node.values, strict=True):
         item = settle(it.b, it.evaluate(value))
         made.update({constant(it.evaluate(key), "a key"): item} if key else item)
@@ -133,6 +147,11 @@ def _repeated(it: Interpreter, node: ast.BinOp, item: Value, times: Value) -> Va
 
 @rule(ast.Compare)
 def _compare(it: Interpreter, node: ast.Compare) -> Value:
+    match node:
+        case ast.Compare(ast.Name() as name, [ast.Is() | ast.IsNot() as op], [ast.Constant(None)]):
+            if isinstance(value := _look_up(it, name), Maybe):
+                return operate(it.b, ast.Eq, value.is_none, isinstance(op, ast.Is))
+
     def from_link(position: int, left: Value, right: Value) -> Value:
         holds = operate(it.b, type(node.ops[position]), left, right)
         if position + 1 == len(node.ops):
@@ -178,6 +197,13 @@ def _conditional(it: Interpreter, node: ast.IfExp) -> Value:
     )
 
 
+@rule(ast.DictComp)
+def _dict_comprehension(it: Interpreter, node: ast.DictComp) -> Value:
+    pairs = ast.ListComp(ast.Tuple([node.key, node.value], ast.Load()), node.generators)
+    items = items_of(it.b, _comprehension(it, ast.copy_location(pairs, node)))
+    return fixed_dict(it.b, {constant(key, "a key"): value for key, value in items})
+
+
 @rule(ast.ListComp, ast.GeneratorExp)
 def _comprehension(it: Interpreter, node: ast.ListComp | ast.GeneratorExp) -> Value:
     """As the loops that append its items to a list."""
@@ -197,4 +223,18 @@ def _comprehension(it: Interpreter, node: ast.ListComp | ast.GeneratorExp) -> Va
     except NotConstant as error:
         error.node = None  # the user wrote no append
         raise
-    return items
+    if it.frame.is_prelude or site_of(node) not in it.array_sites:
+        return items
+    array, clause = as_array(it.b, items), node.generators[0]
+    if isinstance(items, StoredList) and len(node.generators) == 1 and not clause.ifs:
+        array = _with_known_length(it, array, clause.iter)
+    return converted(array, array.dtype)
+
+
+def _with_known_length(it: Interpreter, array: Array, iterable: ast.expr) -> Array:
+    """A stored list's own length is a variable, which the rows of another list cannot have."""
+    if calls_user_code(it, iterable):
+        return array
+    items = iterate(it.b, it.evaluate(iterable))
+    count = Poly.of(len(items)) if isinstance(items, list) else at_least(it.b, items.count, ZERO)
+    return window(array, 0, ZERO, count)

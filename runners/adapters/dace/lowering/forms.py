@@ -6,12 +6,14 @@ import numpy as np
 
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.builder import Builder
-from pybench.runners.adapters.dace.lowering.errors import NotConstant, Unstable
+from pybench.runners.adapters.dace.lowering.errors import NotConstant, SometimesNone, Unstable
+from pybench.runners.adapters.dace.lowering.interpreter import Frame
 from pybench.runners.adapters.dace.lowering.ir import DType
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 from pybench.runners.adapters.dace.lowering.scalars import holding_type
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
+    Maybe,
     Scalar,
     Value,
     View,
@@ -22,12 +24,16 @@ from pybench.runners.adapters.dace.lowering.values import (
 from pybench.runners.adapters.dace.lowering.views import is_dense
 
 Key = tuple[str | int, ...]
-"""A variable's name, then positions in the tuple that it holds."""
+"""A variable's name, then positions among its parts."""
+_IS_NONE = "is None"
 
 
 @dataclass(frozen=True)
-class TupleOf:
-    length: int
+class Parts:
+    """A value whose parts pass one by one."""
+
+    kind: type
+    keys: tuple[Value, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,31 +65,56 @@ class Reference:
 Form = Same | Number | Reference
 
 
-def flatten(variables: dict[str, Value]) -> dict[Key, Value]:
+def flatten(variables: dict[str, Value], frame: Frame) -> dict[Key, Value]:
     leaves: dict[Key, Value] = {}
 
-    def add(key: Key, value: Value) -> None:
-        leaves[key] = TupleOf(len(value)) if type(value) is tuple else value
-        for position, item in enumerate(value if type(value) is tuple else ()):
-            add((*key, position), item)
+    def add(key: Key, value: Value, is_rebuilt: bool = False) -> None:
+        if type(value) is tuple or (is_rebuilt and isinstance(value, list | dict)):
+            parts = value if isinstance(value, dict) else dict(enumerate(value))
+            leaves[key] = Parts(type(value), tuple(parts))
+            for position, part in enumerate(parts.values()):
+                add((*key, position), part)
+        else:
+            leaves[key] = value
 
-    for name in sorted(variables):
-        add((name,), variables[name])
+    for name, value in sorted(variables.items()):
+        if name in frame.optional:
+            is_none, otherwise = _split_from_none(value)
+            leaves[name, _IS_NONE] = is_none
+            for other in otherwise:
+                add((name,), other)
+        else:
+            add((name,), value, name in frame.rebuilt)
     return leaves
+
+
+def _split_from_none(value: Value) -> tuple[bool | Scalar, tuple[Value, ...]]:
+    if isinstance(value, Maybe):
+        return value.is_none, value.otherwise
+    return (True, ()) if value is None else (False, (value,))
 
 
 def unflatten(leaves: dict[Key, Value]) -> dict[str, Value]:
     def value(key: Key) -> Value:
         leaf = leaves[key]
-        return tuple(value((*key, i)) for i in range(leaf.length)) if isinstance(leaf, TupleOf) else leaf
+        if not isinstance(leaf, Parts):
+            return leaf
+        parts = [value((*key, position)) for position in range(len(leaf.keys))]
+        return leaf.kind(zip(leaf.keys, parts, strict=True) if issubclass(leaf.kind, dict) else parts)
 
-    return {str(key[0]): value(key) for key in leaves if len(key) == 1}
+    variables = {str(key[0]): value(key) for key in leaves if len(key) == 1}
+    for key, is_none in leaves.items():
+        if key[-1] == _IS_NONE and is_none is not False:
+            name = str(key[0])
+            otherwise = (variables[name],) if name in variables else ()
+            variables[name] = None if is_none is True else Maybe(is_none, otherwise)
+    return variables
 
 
 def is_same(left: Value, right: Value) -> bool:
     if left is right or type(left) is not type(right):
         return left is right
-    return isinstance(left, Scalar | View | TupleOf | str | int | np.dtype) and bool(left == right)
+    return isinstance(left, Scalar | View | Parts | str | int | np.dtype) and bool(left == right)
 
 
 class Forms:
@@ -140,5 +171,8 @@ def _conflict(key: Key, old: Value, new: Value) -> Exception:
     name = str(key[0]).replace("<", "the ").replace(">", "")
     if type(old) is type(new) and not isinstance(new, Array):
         return NotConstant(f"{name} changes while running, and only numbers and arrays can. Use an array")
-    kinds = ["a tuple" if isinstance(value, TupleOf) else describe(value) for value in (old, new)]
-    return Unstable(f"{name} is {kinds[0]} on one path and {kinds[1]} on another. Give it one type")
+    kinds = [describe(value.kind()) if isinstance(value, Parts) else describe(value) for value in (old, new)]
+    message = f"{name} is {kinds[0]} on one path and {kinds[1]} on another. Give it one type"
+    return (
+        SometimesNone(message, name) if (old is None or new is None) and len(key) == 1 else Unstable(message)
+    )

@@ -5,25 +5,34 @@ import cmath
 import inspect
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pybench.runners.adapters.dace.lowering.attributes import Method
+from pybench.runners.adapters.dace.lowering.containers import copying_before_changes, unshared_containers
 from pybench.runners.adapters.dace.lowering.elementwise import assign
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.interpreter import RAISED, Frame, Function, Interpreter, rule
-from pybench.runners.adapters.dace.lowering.iteration import items_of
+from pybench.runners.adapters.dace.lowering.iteration import extend, items_of
 from pybench.runners.adapters.dace.lowering.jumps import RESULT, without_jumps
 from pybench.runners.adapters.dace.lowering.library.table import lowering_of, method_of, name_of
+from pybench.runners.adapters.dace.lowering.lists import StoredList, new_list, site_of
 from pybench.runners.adapters.dace.lowering.memory import settle
-from pybench.runners.adapters.dace.lowering.prelude import prelude_for
+from pybench.runners.adapters.dace.lowering.prelude import prelude_for, prelude_function
 from pybench.runners.adapters.dace.lowering.values import Formula, Scalar, Value, is_number, is_plain
 
 _DEEPEST = 40
 _MOST_CALLS = 5_000
 _ALWAYS_FOLDED = (np.dtype, np.finfo, np.iinfo, np.issubdtype, np.promote_types, np.can_cast, str)
 _FOLDED_ON_NUMBERS = (abs, bool, complex, divmod, float, int, max, min, pow, round)
+
+
+@dataclass(frozen=True)
+class _Vectorized:
+    function: Value
+    otypes: Value
 
 
 def define(it: Interpreter, node: ast.FunctionDef | ast.Lambda) -> Function:
@@ -56,17 +65,54 @@ def _call(it: Interpreter, node: ast.Call) -> Value:
     callee = it.evaluate(node.func)
     if callee is print:
         raise Inexpressible("compiled code does not print. Remove it")
+    if (callee is map or callee is filter) and len(node.args) > 1:
+        return it.evaluate(_as_comprehension(node, callee is map))
+    makes_array = (callee is np.array or callee is np.asarray) and not it.frame.is_prelude
+    rows = node.args[0] if makes_array and node.args else None
+    while isinstance(rows, ast.ListComp) and isinstance(rows := rows.elt, ast.ListComp):
+        it.array_sites.add(site_of(rows))
     values = evaluate_all(it, [*node.args, *(keyword.value for keyword in node.keywords)])
     count = len(values) - len(node.keywords)
     keywords: dict[str, Value] = {}
     for keyword, value in zip(node.keywords, values[count:], strict=True):
         keywords.update({keyword.arg: value} if keyword.arg else value)
-    return call_value(it, callee, values[:count], keywords)
+    if callee is list and values and not it.frame.is_prelude and not isinstance(values[0], StoredList):
+        return _listed(it, node, values[0])
+    result = call_value(it, callee, values[:count], keywords)
+    gives_list = callee.name == "tolist" if isinstance(callee, Method) else callee is sorted
+    return _listed(it, node, result) if gives_list else result
+
+
+def _as_comprehension(node: ast.Call, is_map: bool) -> ast.expr:
+    function, *iterables = node.args
+    names = [f"<item {position}>" for position in range(len(iterables))]
+    items: list[ast.expr] = [ast.Name(name, ast.Load()) for name in names]
+    target = ast.Tuple([ast.Name(name, ast.Store()) for name in names], ast.Store())
+    applied, source = ast.Call(function, items, []), ast.Call(ast.Name("zip", ast.Load()), iterables, [])
+    clause = ast.comprehension(target, source, [] if is_map else [applied], 0)
+    made = ast.ListComp(applied if is_map else items[0], [clause])
+    return ast.fix_missing_locations(ast.copy_location(made, node))
+
+
+def _listed(it: Interpreter, node: ast.Call, iterable: Value) -> Value:
+    """A list with a site, so that it can be kept in memory."""
+    made = new_list(it.b, [], site_of(node), it.stored_lists)
+    extend(it.b, made, iterable)
+    return made
 
 
 def call_value(it: Interpreter, callee: Value, args: list[Value], keywords: dict[str, Value]) -> Value:
     if isinstance(callee, Function):
         return _inline(it, callee, args, keywords)
+    if callee is np.vectorize and len(args) == 1 and keywords.keys() <= {"otypes"}:
+        return _Vectorized(args[0], keywords.get("otypes"))
+    if isinstance(callee, _Vectorized):
+        return _inline(it, prelude_function("_vectorize"), [callee.function, callee.otypes, *args], keywords)
+    if callee is sorted and keywords and keywords.keys() <= {"key", "reverse"}:
+        return _inline(it, prelude_function("_sorted"), args, keywords)
+    if (callee is max or callee is min) and keywords.keys() == {"key"}:
+        items = args[0] if len(args) == 1 else tuple(args)
+        return _inline(it, prelude_function("_argbest"), [items, keywords["key"], callee is max], {})
     if isinstance(callee, Method):
         callee, args = method_of(callee.owner, callee.name), [callee.owner, *args]
     if _can_fold(callee, [*args, *keywords.values()]):
@@ -124,11 +170,13 @@ def _inline(it: Interpreter, function: Function, args: list[Value], keywords: di
         with it.inside(frame):
             result = it.evaluate(node.body)
         return settle(b, result) if isinstance(result, Scalar) else result
-    if is_prelude and not it.frame.is_prelude:
+    if is_prelude and not it.frame.is_prelude and name not in ("_argbest", "_sorted"):
         b.note(
             f"np.{name.removeprefix('_').replace('linalg_', 'linalg.').replace('fft_', 'fft.')} written out"
         )
-    body = without_jumps(node)
+    if not is_prelude:
+        frame.optional, frame.rebuilt = it.optional, it.rebuilt & unshared_containers(node)
+    body = without_jumps(copying_before_changes(node, frame.rebuilt))
     frame.liveness.analyse(body, {RESULT})
     with it.inside(frame):
         it.execute(body)

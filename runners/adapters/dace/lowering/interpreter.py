@@ -37,6 +37,10 @@ class Frame:
     depth: int = 0
     """Of the run-time control flow in which it was called."""
     liveness: Liveness = field(default_factory=Liveness)
+    optional: frozenset[str] = frozenset()
+    """The variables that are None on some paths only."""
+    rebuilt: frozenset[str] = frozenset()
+    """The lists and dicts that are copied before each change."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +58,10 @@ class Interpreter:
         self.frames = [top]
         self.stored_lists = stored_lists
         """The lists to keep in memory. With None there are none, and loops that fill a list are unrolled."""
+        self.optional: frozenset[str] = frozenset()
+        self.rebuilt: frozenset[str] = frozenset()
+        self.array_sites: set[Site] = set()
+        """The comprehensions for the rows of an `np.array(...)`, which are never seen as lists."""
         self.calls = 0
 
     @property

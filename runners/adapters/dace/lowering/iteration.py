@@ -1,13 +1,14 @@
 """What a `for` loop, an unpacking or a built-in such as `sum` finds in an iterable."""
 
+from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.builder import Builder
-from pybench.runners.adapters.dace.lowering.elementwise import row, unwrapped
+from pybench.runners.adapters.dace.lowering.elementwise import as_array, row, unwrapped
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant
-from pybench.runners.adapters.dace.lowering.lists import StoredList
-from pybench.runners.adapters.dace.lowering.memory import in_memory
+from pybench.runners.adapters.dace.lowering.lists import FixedList, ItemType, StoredList
+from pybench.runners.adapters.dace.lowering.memory import in_memory, settle
 from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly
 from pybench.runners.adapters.dace.lowering.sizes import as_size, fixed, integer, steps_within
-from pybench.runners.adapters.dace.lowering.values import Array, Counted, Scalar, Value, describe
+from pybench.runners.adapters.dace.lowering.values import Array, Counted, Flat, Scalar, Value, describe
 
 LONGEST_UNROLLING = 64
 
@@ -27,17 +28,55 @@ def iterate(b: Builder, value: Value) -> list[Value] | Counted:
     if isinstance(value, tuple | list | dict | str):
         return list(value)
     if isinstance(value, StoredList):
-        rows = value.view(b)
-        return Counted(rows.shape[0], lambda k: as_item(value, unwrapped(row(rows, k))))
+        return stored_items(b, value)
+    if isinstance(value, Flat):
+        value = as_array(b, value)
     if isinstance(value, Array) and value.ndim:
         stored = in_memory(b, value)
         return Counted(stored.shape[0], lambda k: unwrapped(row(stored, k)))
     raise Inexpressible(f"{describe(value)} cannot be iterated. Loop over a range, a tuple or an array")
 
 
-def as_item(source: StoredList, element: Value) -> Value:
+def stored_items(b: Builder, source: StoredList) -> Counted:
+    columns, fields = source.columns(b), source.item.fields
+
+    def item(k: Poly) -> Value:
+        parts = tuple(map(as_item, fields or [source.item], (unwrapped(row(x, k)) for x in columns)))
+        return parts if fields else parts[0]
+
+    return Counted(columns[0].shape[0], item)
+
+
+def as_item(kind: ItemType, element: Value) -> Value:
     """A list of Python numbers gives Python numbers back."""
-    return Scalar(element.expr, element.dtype, source.item.weak) if isinstance(element, Scalar) else element
+    return Scalar(element.expr, element.dtype, kind.weak) if isinstance(element, Scalar) else element
+
+
+def extend(b: Builder, target: FixedList | StoredList, iterable: Value) -> None:
+    items = iterate(b, iterable)
+    if isinstance(target, FixedList):
+        count = len(items) if isinstance(items, list) else b.facts.known(items.count)
+        if isinstance(items, Counted) and (count is None or count > LONGEST_UNROLLING):
+            target.require_changeable(b, items.item(ZERO), anywhere=True)
+        new = [settle(b, item) for item in items_of(b, items)]
+        target.require_changeable(b, *new)
+        target.extend(new)
+    elif isinstance(items, list):
+        for item in items:
+            target.append(b, item)
+    else:
+        counter = b.counter(ZERO, items.count)
+        with b.into([]) as body:
+            target.append(b, items.item(Poly.of(counter)))
+        b.emit(ir.For(counter, ZERO, items.count, body))
+
+
+def stored_like(b: Builder, model: StoredList, *iterables: Value) -> StoredList:
+    """A new list of the items of `iterables`."""
+    made = StoredList(b, model.site, model.item)
+    for iterable in iterables:
+        extend(b, made, iterable)
+    return made
 
 
 def items_of(b: Builder, value: Value) -> list[Value]:

@@ -2,6 +2,7 @@
 
 import ast
 import cmath
+import contextlib
 import hashlib
 import math
 from collections.abc import Callable
@@ -14,7 +15,8 @@ from pybench.runners.adapters.dace.interface import Interface
 from pybench.runners.adapters.dace.lowering import ir, loops, statements  # noqa: F401 - for their rules
 from pybench.runners.adapters.dace.lowering.boundary import Boundary
 from pybench.runners.adapters.dace.lowering.builder import Builder
-from pybench.runners.adapters.dace.lowering.errors import Inexpressible
+from pybench.runners.adapters.dace.lowering.containers import changed_containers
+from pybench.runners.adapters.dace.lowering.errors import Inexpressible, SometimesNone
 from pybench.runners.adapters.dace.lowering.inlining import call_value
 from pybench.runners.adapters.dace.lowering.interpreter import Frame, Function, Interpreter
 from pybench.runners.adapters.dace.lowering.listing import Listing
@@ -51,31 +53,43 @@ class Lowered:
 
 
 def lower(program: Program, args: Arguments, fuse: bool = True, on_host: bool = True) -> Lowered:
-    """Lists that loops change are kept in memory. If that fails, those loops are unrolled instead."""
+    """What stops an attempt may show how to make the next. Last, loops that fill lists are unrolled."""
     stored: dict[Site, ItemType] = {}
+    optional: frozenset[str] = frozenset()
+    rebuilt: frozenset[str] = frozenset()
+
+    def attempt(lists: dict[Site, ItemType] | None) -> Lowered:
+        top = Frame({"np": np, "math": math, "cmath": cmath})
+        it = Interpreter(Builder(fuse, on_host, program.locate), top, lists)
+        it.optional, it.rebuilt = optional, rebuilt
+        return _lower(program, args, it)
+
     while True:
         try:
-            return _lower(program, args, Builder(fuse, on_host, program.locate), stored)
+            return attempt(stored)
         except Inexpressible as error:
             if isinstance(error, ListChanges) and stored.get(error.site) != error.item:
                 stored[error.site] = error.item
-                continue
-            if stored:
-                try:
-                    return _lower(program, args, Builder(fuse, on_host, program.locate), None)
-                except Inexpressible:
-                    pass
-            raise program.unsupported(error.node or program.functions[-1], str(error)) from error
+            elif isinstance(error, SometimesNone) and error.name not in optional:
+                optional |= {error.name}
+            elif changed := changed_containers(error.node) - rebuilt:
+                rebuilt |= changed
+                stored.clear()
+            else:
+                if stored:
+                    with contextlib.suppress(Inexpressible):
+                        return attempt(None)
+                raise program.unsupported(error.node or program.functions[-1], str(error)) from error
 
 
-def _lower(program: Program, args: Arguments, b: Builder, stored: dict[Site, ItemType] | None) -> Lowered:
-    boundary, top = Boundary(b), Frame({"np": np, "math": math, "cmath": cmath})
+def _lower(program: Program, args: Arguments, it: Interpreter) -> Lowered:
+    b, boundary, top = it.b, Boundary(it.b), it.frame
     top.variables.update({function.name: Function(function, top) for function in program.functions})
     entry: ast.FunctionDef = top.variables[program.entry].definition
     b.line = entry.lineno
     values = boundary.enter(args, [arg.arg for arg in [*entry.args.posonlyargs, *entry.args.args]])
     top.variables.update({name: boundary.constant(value) for name, value in program.constants.items()})
-    result = call_value(Interpreter(b, top, stored), top.variables[program.entry], values, {})
+    result = call_value(it, top.variables[program.entry], values, {})
     b.line = entry.body[-1].lineno
     returned = boundary.leave(result)
     body = prune(b.block, set(boundary.copied_out))

@@ -8,10 +8,16 @@ from pybench.runners.adapters.dace.lowering.branches import branch, truth
 from pybench.runners.adapters.dace.lowering.carried import Carried
 from pybench.runners.adapters.dace.lowering.elementwise import as_array
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant, Unstable
+from pybench.runners.adapters.dace.lowering.expressions import test_of
 from pybench.runners.adapters.dace.lowering.interpreter import RAISED, Interpreter, rule
-from pybench.runners.adapters.dace.lowering.iteration import LONGEST_UNROLLING, items_of, iterate
+from pybench.runners.adapters.dace.lowering.iteration import (
+    LONGEST_UNROLLING,
+    items_of,
+    iterate,
+    stored_items,
+)
 from pybench.runners.adapters.dace.lowering.jumps import stop_flag
-from pybench.runners.adapters.dace.lowering.lists import ListChanges
+from pybench.runners.adapters.dace.lowering.lists import FixedList, ListChanges, StoredList
 from pybench.runners.adapters.dace.lowering.liveness import assigned
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 from pybench.runners.adapters.dace.lowering.targets import bind
@@ -56,13 +62,54 @@ class _Loop:
 
 @rule(ast.For)
 def _for(it: Interpreter, node: ast.For) -> None:
-    items = iterate(it.b, it.evaluate(node.iter))
+    iterable = it.evaluate(node.iter)
+    if isinstance(iterable, StoredList) and _is_named_in_body(node):
+        _while_items_last(_Loop(it, node), iterable)
+        return
+    walked = [(source, _resizes(source)) for source in _lists_walked(it, node.iter)]
+    items = iterate(it.b, iterable)
     if isinstance(items, list) and len(items) > _SHORT and all(map(is_number, items)):
         items = iterate(it.b, as_array(it.b, items))
     if isinstance(items, list):
         _unrolled(_Loop(it, node), items)
     else:
         _counted(_Loop(it, node), items, 0)
+    for source in (source for source, before in walked if _resizes(source) != before):
+        if isinstance(source, FixedList):
+            source.require_changeable(it.b, anywhere=True)
+        raise Inexpressible("the list changes its length during this loop over it. Use `while` and an index")
+
+
+def _is_named_in_body(node: ast.For) -> bool:
+    names = {x.id for statement in node.body for x in ast.walk(statement) if isinstance(x, ast.Name)}
+    return isinstance(node.iter, ast.Name) and node.iter.id in names
+
+
+def _lists_walked(it: Interpreter, iterable: ast.expr) -> list[FixedList | StoredList]:
+    """Python's iterators see what is appended to these on the way."""
+    match iterable:
+        case ast.Call(ast.Name("enumerate" | "zip"), args):
+            return [source for arg in args for source in _lists_walked(it, arg)]
+        case ast.Name() if isinstance(source := it.evaluate(iterable), FixedList | StoredList):
+            return [source]
+    return []
+
+
+def _resizes(source: FixedList | StoredList) -> int:
+    return source.resizes if isinstance(source, StoredList) else len(source)
+
+
+def _while_items_last(loop: _Loop, source: StoredList) -> None:
+    """For a list that may grow on the way, as the queue of a search does."""
+    b, taken = loop.b, loop.b.assigned(ZERO, ir.INDEX)
+
+    def iteration() -> bool | Scalar:
+        items, position = stored_items(b, source), b.hold_index(Poly.of(taken), ZERO)
+        b.emit(ir.If(ir.call("greater_equal", position, items.count), [ir.Break()], []))
+        b.emit(ir.Assign(taken, position + 1))
+        return loop.iteration(items.item(position))
+
+    b.emit(ir.Repeat(loop.rolled(iteration, None)))
 
 
 def _counted(loop: _Loop, items: Counted, peeled: int) -> None:
@@ -112,7 +159,7 @@ def _conditional(loop: _Loop, test: ast.expr, peeled: int) -> None:
     b = loop.b
 
     def holds() -> Scalar:
-        return as_scalar(truth(b, loop.it.evaluate(test)))
+        return as_scalar(test_of(loop.it, test))
 
     def iteration() -> bool | Scalar:
         b.emit(ir.If(ir.call("logical_not", holds().expr), [ir.Break()], []))

@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from pybench.runners.adapters.dace.lowering.branches import truth
 from pybench.runners.adapters.dace.lowering.builder import Builder
-from pybench.runners.adapters.dace.lowering.elementwise import elementwise
+from pybench.runners.adapters.dace.lowering.elementwise import as_array, elementwise
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
-from pybench.runners.adapters.dace.lowering.iteration import items_of
+from pybench.runners.adapters.dace.lowering.iteration import items_of, stored_like
+from pybench.runners.adapters.dace.lowering.library import reductions
 from pybench.runners.adapters.dace.lowering.library.products import matmul
 from pybench.runners.adapters.dace.lowering.lists import StoredList, fixed_list
 from pybench.runners.adapters.dace.lowering.scalars import apply_operator
-from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, constant, is_plain
+from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, constant, is_number, is_plain
 
 _OPERATORS: dict[type[ast.AST], tuple[Callable[..., Any], np.ufunc]] = {
     ast.Add: (operator.add, np.add),
@@ -52,8 +54,11 @@ def operate(b: Builder, kind: type[ast.AST], *operands: Value) -> Value:
         return found if kind is ast.In else operate(b, ast.Eq, found, False)
     function, ufunc = _OPERATORS[kind]
     has_array = any(isinstance(operand, Array) for operand in operands)
-    if not has_array and any(isinstance(operand, StoredList) for operand in operands):
-        raise Inexpressible("a list that a loop fills takes no operators. Make an array of it first")
+    stored = [operand for operand in operands if isinstance(operand, StoredList)]
+    if stored and not has_array:
+        if kind is ast.Add and all(isinstance(operand, list | StoredList) for operand in operands):
+            return stored_like(b, stored[0], *operands)
+        raise Inexpressible("a list that a loop fills takes no operator but +. Make an array of it first")
     if not has_array and any(isinstance(operand, tuple | list) for operand in operands):
         return _on_sequences(b, kind, function, operands)
     if all(map(is_plain, operands)):
@@ -95,5 +100,9 @@ def _is(left: Value, right: Value) -> bool:
 
 
 def _contains(b: Builder, wanted: Value, container: Value) -> Value:
+    if is_number(wanted) and isinstance(container, Array | StoredList):
+        return truth(
+            b, reductions.reduce(b, np.logical_or, operate(b, ast.Eq, as_array(b, container), wanted), None)
+        )
     matches = (operate(b, ast.Eq, wanted, item) for item in items_of(b, container))
     return reduce(partial(operate, b, ast.BitOr), matches, False)

@@ -5,7 +5,7 @@ from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant
 from pybench.runners.adapters.dace.lowering.ir import INDEX, Shape
 from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly
-from pybench.runners.adapters.dace.lowering.values import Scalar, Value, as_scalar, cast, constant
+from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, as_scalar, cast, constant
 
 
 def integer(b: Builder, poly: Poly) -> Value:
@@ -24,6 +24,9 @@ def as_size(b: Builder, value: Value) -> Poly:
 
 
 def as_shape(b: Builder, value: Value) -> Shape:
+    if isinstance(value, Array) and value.ndim == 1:
+        positions = map(Poly.of, range(fixed(b, value.shape[0], "the number of dimensions")))
+        value = [Scalar(value.at((position,)), value.dtype) for position in positions]
     return tuple(as_size(b, item) for item in (value if isinstance(value, tuple | list) else [value]))
 
 

@@ -9,6 +9,8 @@ from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.expressions import test_of
 from pybench.runners.adapters.dace.lowering.inlining import calls_user_code, define
 from pybench.runners.adapters.dace.lowering.interpreter import RAISED, Interpreter, rule
+from pybench.runners.adapters.dace.lowering.iteration import extend
+from pybench.runners.adapters.dace.lowering.lists import FixedList, StoredList
 from pybench.runners.adapters.dace.lowering.memory import settle
 from pybench.runners.adapters.dace.lowering.operators import operate
 from pybench.runners.adapters.dace.lowering.subscripts import get_item, set_item
@@ -47,8 +49,8 @@ def _update(it: Interpreter, node: ast.AugAssign) -> None:
     b = it.b
 
     def updated(old: Value) -> Value:
-        if isinstance(old, list):
-            raise Inexpressible("a list takes no augmented assignment. Use append")
+        if isinstance(old, list | StoredList):
+            raise Inexpressible("this list takes no augmented assignment. Use append")
         old = settle(b, old) if calls_user_code(it, node.value) else old
         return operate(b, type(node.op), old, it.evaluate(node.value))
 
@@ -61,6 +63,12 @@ def _update(it: Interpreter, node: ast.AugAssign) -> None:
             set_item(b, owner, key, updated(old))
     elif isinstance(old := it.evaluate(node.target), Array):
         assign(b, old, updated(old))
+    elif isinstance(old, FixedList | StoredList) and isinstance(node.op, ast.Add):
+        more = it.evaluate(node.value)
+        if isinstance(more, Array):  # NumPy takes over, and adds element by element
+            bind(it, node.target, operate(b, ast.Add, old, more))
+        else:
+            extend(b, old, more)
     else:
         bind(it, node.target, updated(old))
 

@@ -1,14 +1,12 @@
 """`owner[key]` for every kind of owner."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from pybench.runners.adapters.dace.lowering import indexing
 from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.elementwise import as_array, elementwise
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant
-from pybench.runners.adapters.dace.lowering.iteration import as_item
+from pybench.runners.adapters.dace.lowering.iteration import stored_items, stored_like
 from pybench.runners.adapters.dace.lowering.lists import (
     FixedDict,
     FixedList,
@@ -17,9 +15,11 @@ from pybench.runners.adapters.dace.lowering.lists import (
     item_type,
 )
 from pybench.runners.adapters.dace.lowering.memory import settle
+from pybench.runners.adapters.dace.lowering.sizes import as_size, from_start, slice_along
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
     Counted,
+    Flat,
     Scalar,
     Value,
     constant,
@@ -30,18 +30,9 @@ from pybench.runners.adapters.dace.lowering.values import (
 from pybench.runners.adapters.dace.lowering.views import ravel
 
 
-@dataclass(frozen=True)
-class Flat:
-    """`array.flat`"""
-
-    array: Array
-
-
 def get_item(b: Builder, owner: Value, key: Value) -> Value:
     if isinstance(owner, StoredList):
-        if not is_number(key):
-            raise Inexpressible("a list that a loop fills cannot be sliced. Make an array of it first")
-        return as_item(owner, indexing.read(b, owner.view(b), key))
+        return _from_stored(b, owner, key)
     if isinstance(owner, Flat):
         return indexing.read(b, ravel(b, owner.array), key)
     if isinstance(owner, Array | Counted | Scalar | np.generic):
@@ -62,7 +53,7 @@ def set_item(b: Builder, owner: Value, key: Value, value: Value) -> None:
         if not is_number(value) or not is_number(key):
             raise Inexpressible("only single numbers can be replaced in a list in a loop. Use an array")
         owner.admit(b, value)
-        indexing.write(b, owner.view(b), key, value)
+        indexing.write(b, owner.columns(b)[0], key, value)
     elif isinstance(owner, Flat):
         flat = ravel(b, owner.array)
         if getattr(flat, "storage", None) is not getattr(owner.array, "storage", owner):
@@ -77,6 +68,14 @@ def set_item(b: Builder, owner: Value, key: Value, value: Value) -> None:
         owner[_fixed_key(key)] = settle(b, value)
     else:
         raise NotConstant(f"{describe(owner)} cannot be changed here. Keep what changes in an array")
+
+
+def _from_stored(b: Builder, owner: StoredList, key: Value) -> Value:
+    items = stored_items(b, owner)
+    if not isinstance(key, slice):
+        return items.item(from_start(b, as_size(b, key), items.count))
+    first, length, step = slice_along(b, key, items.count)
+    return stored_like(b, owner, Counted(length, lambda k: items.item(first + k * step)))
 
 
 def _fixed_key(key: Value) -> Value:

@@ -2,6 +2,11 @@
 
 import ast
 
+import numpy as np
+
+from pybench.runners.adapters.dace.lowering import ir
+from pybench.runners.adapters.dace.lowering.builder import Builder
+from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign, elementwise
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.interpreter import Interpreter
 from pybench.runners.adapters.dace.lowering.ir import Role
@@ -11,7 +16,7 @@ from pybench.runners.adapters.dace.lowering.lists import fixed_list
 from pybench.runners.adapters.dace.lowering.memory import settle
 from pybench.runners.adapters.dace.lowering.sizes import as_shape
 from pybench.runners.adapters.dace.lowering.subscripts import set_item
-from pybench.runners.adapters.dace.lowering.values import Formula, Value, View
+from pybench.runners.adapters.dace.lowering.values import Formula, Scalar, Value, View, cast
 from pybench.runners.adapters.dace.lowering.views import reshape
 
 
@@ -31,8 +36,20 @@ def bind(it: Interpreter, target: ast.expr, value: Value) -> None:
             _unpack(it, parts, [settle(b, item) for item in items_of(b, value)])
         case ast.Attribute(ast.Name(name), "shape"):
             _reshape_in_place(it, name, value)
+        case ast.Attribute(owner, "real" | "imag" as part):
+            _assign_part(b, it.evaluate(owner), part, value)
         case _:
             raise Inexpressible("this cannot be assigned to. Assign to a name or to elements of an array")
+
+
+def _assign_part(b: Builder, target: Value, part: str, value: Value) -> None:
+    def with_part(old: Scalar, new: Scalar) -> Scalar:
+        real = np.finfo(old.dtype).dtype
+        parts = {name: ir.call(name, old.expr) for name in ("real", "imag")} | {part: cast(new, real)}
+        return Scalar(ir.call(old.dtype.name, ir.call("complex", *parts.values())), old.dtype)
+
+    is_complex = as_array(b, target).dtype.kind == "c"
+    assign(b, target, elementwise(b, with_part, target, value) if is_complex else value)
 
 
 def _reshape_in_place(it: Interpreter, name: str, shape: Value) -> None:

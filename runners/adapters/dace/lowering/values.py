@@ -102,6 +102,22 @@ class Formula(Array):
 
 
 @dataclass(frozen=True)
+class Flat:
+    """`array.flat`"""
+
+    array: Array
+
+
+@dataclass(frozen=True)
+class Maybe:
+    """A variable that is None on some of the paths that lead here."""
+
+    is_none: Scalar
+    otherwise: tuple[Value, ...]
+    """Its value if it is not None. Empty while no such path is known."""
+
+
+@dataclass(frozen=True)
 class Counted:
     """An iterable whose length need not be known when compiling. A negative count means none."""
 
@@ -174,6 +190,9 @@ def cast(scalar: Scalar, dtype: DType) -> Expr:
         return scalar.expr
     if scalar.is_literal and scalar.known is not None:
         return literal(scalar.known, dtype)
+    if dtype.kind in "fc" and isinstance(scalar.expr, ir.Call) and scalar.expr.function == "np_factorial":
+        # The terms of a series divide by factorials far beyond 64 bits.
+        return ir.call(dtype.name, ir.call("real_factorial", *scalar.expr.args))
     return ir.call(dtype.name, scalar.expr)
 
 

@@ -14,27 +14,34 @@ from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.elementwise import as_array, converted, elementwise, ufunc
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import INDEX
-from pybench.runners.adapters.dace.lowering.iteration import as_item, counted_range, items_of, iterate
+from pybench.runners.adapters.dace.lowering.iteration import (
+    as_item,
+    counted_range,
+    extend,
+    items_of,
+    iterate,
+    stored_like,
+)
 from pybench.runners.adapters.dace.lowering.library.arithmetic import rounded
 from pybench.runners.adapters.dace.lowering.library.reductions import reduce
 from pybench.runners.adapters.dace.lowering.library.routines import sort
 from pybench.runners.adapters.dace.lowering.library.table import lowers
-from pybench.runners.adapters.dace.lowering.lists import FixedList, StoredList, fixed_list
+from pybench.runners.adapters.dace.lowering.lists import FixedList, StoredList, fixed_dict, fixed_list
 from pybench.runners.adapters.dace.lowering.memory import in_memory, settle
 from pybench.runners.adapters.dace.lowering.operators import operate
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly, product
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, apply_operator, convert, fold, holding_type
 from pybench.runners.adapters.dace.lowering.sizes import as_shape, at_least, at_most, integer
-from pybench.runners.adapters.dace.lowering.subscripts import Flat, get_item
+from pybench.runners.adapters.dace.lowering.subscripts import get_item
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
     Counted,
+    Flat,
     Scalar,
     Value,
     as_scalar,
     cast,
     constant,
-    is_number,
     is_plain,
 )
 from pybench.runners.adapters.dace.lowering.views import broadcast_to
@@ -109,7 +116,30 @@ def _tuple(b: Builder, iterable: Value = ()) -> Value:
 
 @lowers(list, list.copy)
 def _list(b: Builder, iterable: Value = ()) -> Value:
+    if isinstance(iterable, StoredList):
+        return stored_like(b, iterable, iterable)
     return fixed_list(b, list(_tuple(b, iterable)))
+
+
+@lowers(np.ndarray.tolist)
+def _tolist(b: Builder, a: Value) -> Value:
+    """An iterable, of which the call makes a list."""
+    if not isinstance(a, Array) or a.ndim != 1:
+        raise Inexpressible("tolist is lowered for one dimension only. Index the array itself")
+    items = iterate(b, a)
+    assert isinstance(items, Counted)
+    return Counted(items.count, lambda k: _item(b, items.item(k)))
+
+
+@lowers(dict.copy)
+def _dict_copy(b: Builder, mapping: Value) -> Value:
+    return fixed_dict(b, mapping)
+
+
+@lowers(dict)
+def _dict(b: Builder, pairs: Value = (), /, **named: Value) -> Value:
+    items = pairs.items() if isinstance(pairs, dict) else [items_of(b, pair) for pair in items_of(b, pairs)]
+    return fixed_dict(b, {constant(key, "a key"): settle(b, item) for key, item in (*items, *named.items())})
 
 
 @lowers(slice)
@@ -136,7 +166,9 @@ lowers(float)(partial(_python_number, FLOAT))
 
 
 @lowers(np.ndarray.item)
-def _item(b: Builder, a: Value) -> Scalar:
+def _item(b: Builder, a: Value, *index: Value) -> Scalar:
+    if index:
+        a = get_item(b, Flat(a), index[0]) if len(index) == 1 else get_item(b, a, index)
     dtype = {"b": ir.BOOL, "i": INDEX, "u": INDEX, "f": FLOAT, "c": np.dtype(complex)}[
         as_array(b, a).dtype.kind
     ]
@@ -199,13 +231,17 @@ def _bit_count(b: Builder, value: Value) -> Scalar:
 
 
 def _reduced(b: Builder, function: np.ufunc, iterable: Value) -> Value:
+    if isinstance(iterable, StoredList) and iterable.item.fields:
+        raise Inexpressible(
+            "tuples in a list that a loop fills cannot be compared. Keep a list for each part"
+        )
     result = reduce(
         b,
         function,
         iterable.array if isinstance(iterable, Flat) else iterable,
         None if isinstance(iterable, Flat) else 0,
     )
-    return as_item(iterable, result) if isinstance(iterable, StoredList) else result
+    return as_item(iterable.item, result) if isinstance(iterable, StoredList) else result
 
 
 def _extreme(is_max: bool, b: Builder, *args: Value) -> Value:
@@ -260,6 +296,8 @@ lowers(any)(partial(_quantifier, ast.BitOr, np.logical_or))
 
 @lowers(sorted)
 def _sorted(b: Builder, iterable: Value) -> Value:
+    if isinstance(iterable, StoredList) and iterable.item.shape:
+        raise Inexpressible("only a list of numbers can be sorted. Use np.lexsort")
     return fixed_list(b, sorted(iterable)) if is_plain(iterable) else sort(b, iterable)
 
 
@@ -274,8 +312,7 @@ def _append(b: Builder, items: Value, item: Value) -> None:
 
 @lowers(list.extend)
 def _extend(b: Builder, items: Value, more: Value) -> None:
-    for item in items_of(b, more):
-        _append(b, items, item)
+    extend(b, items, more)
 
 
 @lowers(list.pop)
@@ -283,12 +320,14 @@ def _pop(b: Builder, items: Value, index: Value = -1) -> Value:
     if isinstance(items, FixedList):
         items.require_changeable(b)
         return items.pop(constant(index, "the index"))
-    if not (isinstance(index, int) and index == -1):
-        raise Inexpressible("only the last item can be popped in a loop. Keep an index to the first")
-    last = get_item(b, items, -1)
-    last = settle(b, last if is_number(last) else converted(last, last.dtype))
-    items.drop_last(b)
-    return last
+    if not (isinstance(index, int) and index in (0, -1)):
+        raise Inexpressible(
+            "only the first or last item can be popped in a loop. Keep a mask of what is left"
+        )
+    item = get_item(b, items, index)
+    item = settle(b, converted(item, item.dtype) if isinstance(item, Array) else item)
+    (items.drop_last if index else items.drop_first)(b)
+    return item
 
 
 def _of_dict(name: str, b: Builder, mapping: Value, *args: Value) -> Value:

@@ -15,7 +15,7 @@ import numpy as np
 from pybench.runners.adapters.dace.lowering.interpreter import Frame, Function
 
 _FILES = ("arranging.py", "fourier.py", "joining.py", "numerics.py", "statistics.py")
-_NAMESPACES = {"": np, "linalg_": np.linalg, "fft_": np.fft}
+_NAMESPACES = {"": np, "linalg_": np.linalg, "fft_": np.fft, "polynomial_": np.polynomial.polynomial}
 
 
 @cache

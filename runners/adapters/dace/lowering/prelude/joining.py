@@ -104,3 +104,32 @@ def packbits(a: Any, axis: Any = None) -> Any:
     bits[..., : rows.shape[-1]] = rows != 0
     octets: Any = bits.reshape((*rows.shape[:-1], -1, 8))
     return np.moveaxis((octets << np.arange(7, -1, -1)).sum(-1, np.uint8), -1, axis or 0)
+
+
+def _vectorize(function: Any, otypes: Any, *args: Any) -> Any:
+    spread = np.broadcast_arrays(*args)
+    flats = [np.ravel(array) for array in spread]
+    dtype = otypes[0] if otypes else np.asarray(function(*[flat[0].item() for flat in flats])).dtype
+    results = np.empty(spread[0].size, dtype)
+    for k in range(results.size):
+        results[k] = function(*[flat[k].item() for flat in flats])
+    return results.reshape(spread[0].shape)
+
+
+def _argbest(items: Any, key: Any, is_max: Any) -> Any:
+    """Python's `max` and `min` with `key=`."""
+    best, record = 0, key(items[0])
+    for k in range(1, len(items)):
+        score = key(items[k])
+        if score > record if is_max else score < record:
+            best, record = k, score
+    return items[best]
+
+
+def _sorted(items: Any, key: Any = None, reverse: Any = False) -> Any:
+    """Python's, which keeps equal items in their order even when it reverses."""
+    values = np.asarray(items)
+    if values.ndim != 1:
+        raise Inexpressible("only numbers can be sorted like this. Use np.argsort")
+    scores = values if key is None else np.vectorize(key)(values)
+    return values[::-1][np.argsort(scores[::-1])][::-1] if reverse else values[np.argsort(scores)]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
-from pybench.runners.adapters.dace.lowering.prelude.arranging import _along, _as_tuple, _spread
+from pybench.runners.adapters.dace.lowering.prelude.arranging import _along, _as_tuple, _is_number, _spread
 
 
 def _inexact(a: Any) -> Any:
@@ -37,12 +37,36 @@ def fix(x: Any) -> Any:
 
 
 def nan_to_num(x: Any, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    if x.dtype.kind == "c":
+        return nan_to_num(x.real, nan, posinf, neginf) + 1j * nan_to_num(x.imag, nan, posinf, neginf)
     if x.dtype.kind != "f":
-        raise Inexpressible("nan_to_num is lowered for real floats only. Use np.where")
+        return np.copy(x)
     largest, values = np.finfo(x.dtype).max, x
     high, low = largest if posinf is None else posinf, -largest if neginf is None else neginf
     finite = np.where(np.isinf(values), np.where(values > 0, high, low).astype(x.dtype), values)
     return np.where(np.isnan(values), nan, finite)
+
+
+def isposinf(x: Any) -> Any:
+    return np.equal(x, np.inf)
+
+
+def isneginf(x: Any) -> Any:
+    return np.equal(x, -np.inf)
+
+
+def isreal(x: Any) -> Any:
+    return np.equal(np.imag(x), 0)
+
+
+def piecewise(x: Any, condlist: Any, funclist: Any) -> Any:
+    conditions = tuple(condlist)
+    if len(funclist) > len(conditions):
+        conditions = (*conditions, ~np.any(np.array(conditions), 0))
+    result = np.zeros_like(x)
+    for condition, piece in zip(conditions, funclist, strict=True):
+        result[condition] = piece if _is_number(piece) else piece(x[condition])
+    return result
 
 
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: Any = False) -> Any:
@@ -61,12 +85,10 @@ def array_equal(a1: Any, a2: Any) -> Any:
 def linspace(
     start: Any, stop: Any, num: Any = 50, endpoint: Any = True, retstep: Any = False, dtype: Any = None
 ) -> Any:
-    if np.ndim(start) or np.ndim(stop):
-        raise Inexpressible("np.linspace is lowered between numbers only. Scale np.linspace(0, 1, num)")
     kind = np.result_type(start, stop, 1.0)
     step = np.subtract(stop, start, dtype=kind) / max(num - 1 if endpoint else num, 1)
-    last = (np.arange(num) == max(num - 1, 1)) & endpoint
-    points = np.where(last, stop, np.arange(num).astype(kind) * step + start)
+    counts = _spread(np.arange(num), 0, np.ndim(step) + 1)
+    points = np.where((counts == max(num - 1, 1)) & endpoint, stop, counts.astype(kind) * step + start)
     if dtype is not None:
         points = (np.floor(points) if np.dtype(dtype).kind in "iu" else points).astype(dtype)
     return (points, step) if retstep else points
@@ -130,7 +152,7 @@ def unwrap(p: Any, axis: Any = -1) -> Any:
     return unwrapped
 
 
-def _slope(f: Any, spacing: Any, axis: Any) -> Any:
+def _slope(f: Any, spacing: Any, axis: Any, edge_order: Any) -> Any:
     slope = np.empty_like(f)
     values, out = np.moveaxis(f, axis, -1), np.moveaxis(slope, axis, -1)
     if np.ndim(spacing) == 0:
@@ -144,16 +166,22 @@ def _slope(f: Any, spacing: Any, axis: Any) -> Any:
             + left / (right * (left + right)) * values[..., 2:]
         )
         first, last = spacing[1] - spacing[0], spacing[-1] - spacing[-2]
-    out[..., 0] = (values[..., 1] - values[..., 0]) / first
-    out[..., -1] = (values[..., -1] - values[..., -2]) / last
+    if edge_order == 1:
+        out[..., 0] = (values[..., 1] - values[..., 0]) / first
+        out[..., -1] = (values[..., -1] - values[..., -2]) / last
+    elif np.ndim(spacing) == 0:
+        out[..., 0] = (-1.5 * values[..., 0] + 2 * values[..., 1] - 0.5 * values[..., 2]) / spacing
+        out[..., -1] = (0.5 * values[..., -3] - 2 * values[..., -2] + 1.5 * values[..., -1]) / spacing
+    else:
+        raise Inexpressible("edge_order=2 is lowered for even spacing only. Pass the step")
     return slope
 
 
-def gradient(f: Any, *varargs: Any, axis: Any = None) -> Any:
+def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: Any = 1) -> Any:
     values = _inexact(f)
     axes = tuple(range(values.ndim)) if axis is None else _as_tuple(axis)
     spacings = varargs if len(varargs) == len(axes) else (varargs or (1.0,)) * len(axes)
-    slopes = [_slope(values, spacing, one) for spacing, one in zip(spacings, axes, strict=True)]
+    slopes = [_slope(values, spacing, one, edge_order) for spacing, one in zip(spacings, axes, strict=True)]
     return slopes[0] if len(axes) == 1 else tuple(slopes)
 
 
@@ -178,6 +206,14 @@ def polyval(p: Any, x: Any) -> Any:
     for coefficient in coefficients:
         total[...] = total * x + coefficient
     return total[()]
+
+
+def polynomial_polyval(x: Any, c: Any) -> Any:
+    return polyval(_inexact(np.asarray(c))[::-1], x)
+
+
+def polyder(p: Any) -> Any:
+    return np.asarray(p)[:-1] * np.arange(len(p) - 1, 0, -1)
 
 
 def vander(x: Any, N: Any = None, increasing: Any = False) -> Any:
@@ -279,6 +315,15 @@ def linalg_multi_dot(arrays: Any) -> Any:
 
 def linalg_eigvalsh(a: Any, UPLO: Any = "L") -> Any:
     return np.linalg.eigh(a, UPLO)[0]
+
+
+def linalg_svdvals(x: Any) -> Any:
+    return np.linalg.svd(x, compute_uv=False)
+
+
+def linalg_cond(x: Any) -> Any:
+    s = linalg_svdvals(x)
+    return s[..., 0] / s[..., -1]
 
 
 def linalg_matrix_rank(A: Any) -> Any:

@@ -45,6 +45,10 @@ def nansum(a: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
     return np.sum(np.where(np.isnan(a), 0, a), axis, keepdims=keepdims)
 
 
+def nanprod(a: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
+    return np.prod(np.where(np.isnan(a), 1, a), axis, keepdims=keepdims)
+
+
 def nancumsum(a: Any, axis: Any = None) -> Any:
     return np.cumsum(np.where(np.isnan(a), 0, a), axis)
 
@@ -125,6 +129,22 @@ def quantile(a: Any, q: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
 
 def percentile(a: Any, q: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
     return quantile(a, (q if _is_number(q) else np.asarray(q)) / 100, axis, keepdims=keepdims)
+
+
+def nanquantile(a: Any, q: Any, axis: Any = None) -> Any:
+    if axis is not None:
+        found = np.apply_along_axis(nanquantile, axis, a, q)
+        return np.moveaxis(found, axis, 0) if np.ndim(q) else found
+    # Sorting puts NaNs last. One is kept if there is nothing else.
+    return quantile(np.sort(np.ravel(a))[: max(np.sum(~np.isnan(a)), 1)], q)
+
+
+def nanpercentile(a: Any, q: Any, axis: Any = None) -> Any:
+    return nanquantile(a, (q if _is_number(q) else np.asarray(q)) / 100, axis)
+
+
+def nanmedian(a: Any, axis: Any = None) -> Any:
+    return nanquantile(a, 0.5, axis)
 
 
 def bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Any:

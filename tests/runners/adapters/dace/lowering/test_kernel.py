@@ -132,3 +132,81 @@ def test_what_cannot_be_lowered_is_unsupported_with_its_line_and_a_way_out(kerne
         lower(collect(kernel), (np.eye(3),))
     assert str(caught.value).startswith(f"test_kernel.py:{kernel.__code__.co_firstlineno + 1}: ")
     assert message in str(caught.value)
+
+
+def test_lists_as_queues_stacks_and_records():
+    def kernel(links, x):
+        order, seen = [0], np.arange(len(links)) == 0
+        for node in order:
+            for other in np.flatnonzero(links[node] & ~seen):
+                seen[other] = True
+                order.append(other)
+        queue, records = list(range(len(x))), []
+        while queue and queue[0] < 8:
+            k = queue.pop(0)
+            records += [(k + 2**60, x[k])]
+        label, value = records.pop()
+        joined = order[:0:-2] + x.argsort().tolist()
+        return order, records, label - 2**60, value, joined, 3 in queue, np.array(records[1:])
+
+    links = np.roll(np.eye(9, dtype=bool), 2, axis=1)
+    agrees("dace", kernel, links, RNG.random(70), options=PLAIN)
+
+
+def test_variables_that_start_as_none_and_containers_whose_items_are_replaced():
+    def kernel(x, a):
+        lowest, row, never = None, None, None
+        moments, totals = [np.zeros_like(x), np.zeros_like(a)], {name: 2 * k for k, name in enumerate("ab")}
+        for k in range(len(x)):
+            if x[k] > 0.5 and (lowest is None or x[k] < lowest):
+                lowest, row = x[k], a[k % 3] * k
+            if x[k] > 2:
+                never = (k, k)
+            for position, gradient in enumerate((x, a)):
+                moments[position] = 0.9 * moments[position] + gradient * k
+            totals["b"] += x[k]
+        return lowest, row, never is None, moments, totals["a"], totals["b"]
+
+    agrees("dace", kernel, np.linspace(0, 1, 70), RNG.random((3, 4)))
+
+
+def test_a_container_with_two_names_is_not_copied():
+    def kernel(x):
+        totals = {"sum": 0.0}
+        alias = totals
+        for value in x:
+            totals["sum"] += value
+        return alias["sum"]
+
+    with pytest.raises(Unsupported, match="cannot be changed here"):
+        lower(collect(kernel), (np.ones(70),))
+
+
+def test_pythons_own_idioms():
+    def kernel(a, x):
+        n, z = len(x), np.zeros(a.shape, np.complex64)
+        z.real, z.imag = a, 2
+        table = np.array([[x[i] * j for j in range(n - 1)] for i in range(n)])
+        series = sum(9.0**k / math.factorial(k) for k in range(n))
+        ranks = sorted(range(n), key=lambda i: x[i] // 0.5, reverse=True)
+        pivot = max(range(n), key=lambda i: abs(x[i] - 0.5))
+        mapped = (
+            sum(map(abs, a.flat)),
+            np.vectorize(math.erf)(a),
+            dict(zip("ab", (a.item(1, 2), n), strict=True)),
+        )
+        return z, table, series, np.array(ranks), pivot, mapped, np.zeros(np.array(a.shape) + 1)
+
+    agrees("dace", kernel, RNG.random((3, 4)), RNG.random(70), options=PLAIN)
+
+
+def test_less_common_forms_that_are_written_out():
+    def kernel(a, gaps):
+        x, polyval = a[0], np.polynomial.polynomial.polyval
+        missing = np.nanpercentile(gaps, [20, 70], axis=1), np.nanmedian(gaps), np.nanprod(gaps)
+        curves = np.gradient(x, 0.5, edge_order=2), np.linspace(x, 2, 3), polyval(x, [1, 2]), np.polyder(x)
+        tests = np.isposinf(1 + x), np.isneginf(x), np.isreal(x * 1j), np.nan_to_num(gaps * 1j)
+        return missing, curves, tests, np.piecewise(x, [x < 0.5], [np.sin, 2]), np.linalg.cond(a)
+
+    gaps = np.where(np.eye(3, 5), np.nan, RNG.random((3, 5)))
+    agrees("dace", kernel, RNG.random((5, 5)), gaps, options=PLAIN)
