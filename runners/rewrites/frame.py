@@ -28,8 +28,14 @@ from pybench.runners.rewrites.value_types import (
 
 Variables: TypeAlias = dict[str, Type]
 
-LOST_VIEW = "lost view"
-"""The root of an array that is a copy here and a view in NumPy, so that writing to it would miss."""
+RESHAPED_SLICE, EINSUM_VIEW, FLAT_VIEW = "reshaped slice", "einsum view", "flat view"
+LOST_VIEWS = {
+    RESHAPED_SLICE: "Pythran copies a slice to reshape it, so this write would be lost. "
+    "Reshape the whole array, then slice it",
+    FLAT_VIEW: ".flat of a view is a copy here, so this write would be lost. Index the array itself",
+    EINSUM_VIEW: "np.einsum gives a copy here, so this write would be lost. Index the array itself",
+}
+"""The roots of arrays that are copies here and views in NumPy, each with the refusal of a write to it."""
 
 
 class NeedsUnrolling(Unsupported):

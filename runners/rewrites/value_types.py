@@ -234,7 +234,8 @@ def _join_groups(left: Type, right: Type) -> Type | None:
     sides = (left, right)
     if NONE in sides or any(map(is_optional, sides)):
         held = join_all(side.items[1] if is_optional(side) else side for side in sides if side != NONE)  # type: ignore[union-attr]
-        return Group((BOOL, without_values(held)), "optional") if isinstance(held, Scalar | Array) else None
+        can_be_held = all(isinstance(part, Scalar | Array) for part in getattr(held, "items", [held]))
+        return Group((BOOL, without_values(held)), "optional") if can_be_held else None
     if not (isinstance(left, Group) and isinstance(right, Group)):
         return None
     if (left.keys, len(left.items)) != (right.keys, len(right.items)):

@@ -24,6 +24,7 @@ from pybench.runners.rewrites.value_types import (
 )
 
 _CHANGE_A_LIST = ("append", "extend", "insert", "pop", "sort", "reverse", "remove", "clear")
+_ONLY_READ = ast.Subscript | ast.Attribute | ast.Return
 
 
 def simple_statement(frame: Frame, node: ast.stmt) -> list[ast.stmt]:
@@ -88,6 +89,7 @@ def _with_out(frame: Frame, node: ast.stmt) -> list[ast.stmt] | None:
     out = frame.visit(keywords.pop("out"))
     if not array_of(out):
         return None
+    out = frame.hoisted(out) if isinstance(out, ast.Call) else out
     where = keywords.pop("where", None) if isinstance(function, np.ufunc) else None
     value: ast.expr = ast.Call(call.func, args, [ast.keyword(key, given) for key, given in keywords.items()])
     value = frame.visit(template("np.where(_0, _1, _2)", where, value, out) if where else value)
@@ -185,7 +187,9 @@ def _assign_item(frame: Frame, target: ast.Subscript, value: ast.expr) -> list[a
     base = frame.visit(target.value)
     if isinstance(found := type_of(base), Group):
         key = getattr(type_of(frame.visit(target.slice)), "value", None)
-        if found.kind != "list" or key is None or not isinstance(target.value, ast.Name):
+        is_own_dict = found.kind == "dict" and key in found.keys and _is_private(frame, target.value)
+        key = found.keys.index(key) if is_own_dict else key if found.kind == "list" else None
+        if key is None or not isinstance(target.value, ast.Name):
             raise frame.needs_unrolling(
                 f"the compilers cannot change this {found.kind}. Use variables or an array"
             )
@@ -193,6 +197,21 @@ def _assign_item(frame: Frame, target: ast.Subscript, value: ast.expr) -> list[a
         items[key] = value
         return _assign_variable(frame, target.value.id, nodes.group(items, found))
     return [_store(frame, frame.visit(ast.Subscript(base, target.slice, ast.Load())), value)]
+
+
+def _is_private(frame: Frame, container: ast.expr) -> bool:
+    """Whether it is written out in this function and has no second name, which would miss a change."""
+    variable, made = nodes.dotted(container), False
+    for node in ast.walk(frame.definition):
+        if isinstance(node, ast.Assign) and variable in map(nodes.dotted, node.targets):
+            if len(node.targets) > 1 or not isinstance(node.value, ast.Dict):
+                return False
+            made = True
+        elif variable in map(nodes.dotted, ast.iter_child_nodes(node)) and not isinstance(node, _ONLY_READ):
+            return False
+    return made and variable not in (
+        arg.arg for arg in ast.walk(frame.definition) if isinstance(arg, ast.arg)
+    )
 
 
 def _unpack(frame: Frame, target: ast.Tuple | ast.List, value: ast.expr) -> list[ast.stmt]:
@@ -251,6 +270,9 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> list[ast.stmt]:
         place = subscripts.indexed_node(place.value, parts, type_of(place))
     combined = frame.visit(ast.BinOp(place, node.op, node.value))
     found = type_of(place)
+    is_number = isinstance(found, Scalar) or (isinstance(found, Array) and found.grown)
+    if isinstance(node.target, ast.Subscript) and is_number and not _is_element(place):
+        return _assign_item(frame, node.target, combined)
     if isinstance(node.target, ast.Name) and not (isinstance(found, Array) and not found.grown):
         if nodes.number_of(place) or isinstance(found, Group):
             return _assign_variable(frame, node.target.id, combined)
@@ -259,6 +281,11 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> list[ast.stmt]:
             ast.AugAssign(frame.bind(node.target.id, found), node.op, as_list(frame, frame.visit(node.value)))
         ]
     return [marked(_store(frame, place, combined), "augments", changed(place, ctx=ast.Store()))]
+
+
+def _is_element(place: ast.expr) -> bool:
+    """Of an array or a real list, as opposed to a part of a Group, which may even have become a literal."""
+    return isinstance(place, ast.Subscript) and not isinstance(type_of(place.value), Group)
 
 
 def _loaded(target: ast.expr) -> ast.expr:

@@ -36,11 +36,16 @@ Keywords = dict[str, ast.expr]
 _METHODS_OF_THEIR_OWN = ("sort", "fill", "flatten", "item", "partition")
 _LIBRARY_QUESTIONS: dict[str, Callable[[Any], bool]] = {
     "is_known_unit": lambda length: length.value == 1,
+    "is_function": lambda found: isinstance(found, Group | Fixed),
     "is_slice": lambda array: array.layout in ("rows", "view"),
 }
 
 
 def call(frame: Frame, node: ast.Call, attribute: Callable[[Frame, ast.expr, str], ast.expr]) -> ast.expr:
+    if isinstance(made := node.func, ast.Call) and nodes.dotted(made.func) == "np.vectorize":
+        given = [frame.visit(made.args[0]), *as_arrays(frame, spread(frame, node.args))] if made.args else []
+        if given and not (made.keywords or node.keywords):
+            return replaced(frame, "np.vectorize()", given, {})
     owner = frame.visit(node.func.value) if isinstance(node.func, ast.Attribute) else None
     args, keywords = spread(frame, node.args), _keywords(frame, node.keywords)
     if isinstance(node.func, ast.Attribute) and owner is not None:
@@ -156,7 +161,10 @@ def _function(
         return iterator
     if "out" in keywords or (isinstance(function, np.ufunc) and len(args) == function.nin + 1):
         out = keywords.pop("out") if "out" in keywords else args.pop()
+        where = keywords.pop("where", None) if isinstance(function, np.ufunc) and array_of(out) else None
         value = _function(frame, function, node, args, keywords)
+        if where is not None:
+            return replaced(frame, "out=", [out, value], {"where": where})
         return value if is_static(type_of(out)) else replaced(frame, "out=", [out, value], {})
     if special := primitives.primitive(frame, name, function, args, keywords):
         return special

@@ -34,8 +34,10 @@ def coerced(node: ast.expr, wanted: Type) -> ast.expr:
         text = f"np.full({(1,) * wanted.ndim}, _0, {nodes.dtype_name(wanted.dtype)})"
         return nodes.settled(typed(template(text, node), wanted))
     if isinstance(wanted, Group) and is_optional(wanted) and not is_optional(found):
-        held = nodes.constant(0) if found == NONE else node
-        return nodes.group([nodes.constant(found != NONE), coerced(held, wanted.items[1])], wanted)
+        inner = wanted.items[1]
+        filler = nodes.constant((0,) * len(inner.items) if isinstance(inner, Group) else 0)
+        held = filler if found == NONE else node
+        return nodes.group([nodes.constant(found != NONE), coerced(held, inner)], wanted)
     if isinstance(wanted, Group):
         return nodes.group([coerced(item_of(node, at), item) for at, item in enumerate(wanted.items)], wanted)
     return node

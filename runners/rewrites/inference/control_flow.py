@@ -1,10 +1,10 @@
 """Types branches and loops. Where paths meet, each live variable is converted to one type."""
 
 import ast
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pybench.runners.rewrites import liveness, nodes
-from pybench.runners.rewrites.frame import LOST_VIEW, Frame, NeedsUnrolling, Variables
+from pybench.runners.rewrites.frame import LOST_VIEWS, Frame, NeedsUnrolling, Variables
 from pybench.runners.rewrites.inference import assignments, sequences
 from pybench.runners.rewrites.inference.coercion import conversions, joined
 from pybench.runners.rewrites.inference.expressions import truth
@@ -43,11 +43,8 @@ class Body:
         prelude = frame.prelude = []
         result = self._statement(statement)
         frame.place = place
-        if LOST_VIEW in frame.written:
-            raise frame.unsupported(
-                "Pythran copies a slice to reshape it, so this write would be lost. "
-                "Reshape the whole array, then slice it"
-            )
+        if lost := sorted(frame.written & LOST_VIEWS.keys()):
+            raise frame.unsupported(LOST_VIEWS[lost[0]])
         for new in (*prelude, *result):
             if not (frame.is_users and hasattr(new, "lineno")):
                 ast.copy_location(new, place)
@@ -138,7 +135,8 @@ class Body:
         frame.variables, self.ended = dict(head), False
         self._record_moving_views(node)
         loop.body = self._filled(loop.body)
-        return [*conversions(frame, before, head), loop]
+        frame.variables |= _as_the_body_leaves_them(head, [variables for _, variables in exits], node)
+        return [*conversions(frame, before, head), loop, *conversions(frame, head, frame.variables)]
 
     def _one_pass(
         self, node: ast.For | ast.While, source: ast.expr | None, head: Variables
@@ -172,6 +170,17 @@ class Body:
 
     def _filled(self, block: list[ast.stmt]) -> list[ast.stmt]:
         return block or [ast.copy_location(ast.Pass(), self.frame.place)]
+
+
+def _as_the_body_leaves_them(head: Variables, exits: list[Variables], loop: ast.stmt) -> Variables:
+    """The arrays that every iteration makes narrower than they began. The loop is taken to run."""
+    narrowed: Variables = {}
+    for variable in sorted(liveness.live_after(loop) & head.keys()):
+        held, left = head[variable], [variables.get(variable) for variables in exits]
+        dtypes = {found.dtype if isinstance(found, Array) else None for found in left}
+        if isinstance(held, Array) and len(dtypes) == 1 and (dtype := dtypes.pop()) is not None:
+            narrowed[variable] = replace(held, dtype=dtype)
+    return narrowed
 
 
 def _jumps_out(statements: list[ast.stmt]) -> bool:

@@ -8,7 +8,7 @@ from functools import singledispatch
 from typing import Any
 
 from pybench.runners.rewrites import liveness, nodes
-from pybench.runners.rewrites.frame import Frame, item_of
+from pybench.runners.rewrites.frame import FLAT_VIEW, Frame, item_of
 from pybench.runners.rewrites.inference import calls, sequences, subscripts
 from pybench.runners.rewrites.inference.coercion import as_list, coerced
 from pybench.runners.rewrites.inference.operations import OPERATORS, elementwise_type
@@ -29,6 +29,7 @@ from pybench.runners.rewrites.value_types import (
     is_optional,
     join,
     join_all,
+    map_roots,
     type_of_value,
     without_values,
 )
@@ -132,6 +133,9 @@ def attribute(frame: Frame, owner: ast.expr, name: str) -> ast.expr:
         )
     if (name == "T" and rank < 2) or (name == "real" and found.dtype.kind != "c"):
         return owner
+    if name == "flat" and rank > 1 and getattr(found, "layout", "") in ("view", "transposed"):
+        line = frame.expression("np.ravel(_0)", owner)
+        return changed(line, type=map_roots(type_of(line), lambda roots: roots | {FLAT_VIEW}))
     if text := {"T": "np.transpose(_0)", "mT": "np.swapaxes(_0, -1, -2)", "flat": "np.ravel(_0)"}.get(name):
         return frame.expression(text, owner)
     return typed(kept, result_type(operator.attrgetter(name), [without_values(found)]))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.rewrites import nodes
-from pybench.runners.rewrites.frame import LOST_VIEW, Frame
+from pybench.runners.rewrites.frame import RESHAPED_SLICE, Frame
 from pybench.runners.rewrites.inference.coercion import coerced
 from pybench.runners.rewrites.inference.stand_ins import result_type, value_of
 from pybench.runners.rewrites.nodes import array_of, constant, converted, dtype_name, template, type_of, typed
@@ -383,7 +383,7 @@ def _ravel(frame: Frame, a: ast.expr, order: ast.expr | None = None) -> ast.expr
 
 def _roots_after_reshaping(frame: Frame, array: Array) -> frozenset[str]:
     is_lost = frame.target.pythran and array.layout == "rows" and array.roots
-    return array.roots | {LOST_VIEW} if is_lost else array.roots
+    return array.roots | {RESHAPED_SLICE} if is_lost else array.roots
 
 
 @_primitive("np.transpose")

@@ -131,11 +131,19 @@ def bit_length(n: Value) -> Value:
     return bits
 
 
+def within_range(bound: Value, dtype: Value) -> Value:
+    """np.clip takes a Python integer that the array's dtype cannot hold."""
+    return min(max(bound, np.iinfo(dtype).min), np.iinfo(dtype).max)
+
+
 @replaces("np.clip")
 def clip(
     a: Value, a_min: Value = None, a_max: Value = None, *, min: Value = None, max: Value = None
 ) -> Value:
     low, high = a_min if min is None else min, a_max if max is None else max
+    if a.dtype.kind in "iu" and a.dtype.itemsize < 8:
+        low = within_range(low, a.dtype) if isinstance(low, int) else low
+        high = within_range(high, a.dtype) if isinstance(high, int) else high
     if low is None or high is None:
         return np.maximum(a, low) if high is None else np.minimum(a, high)
     return np.minimum(np.maximum(a, low), high)

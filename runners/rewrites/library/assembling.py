@@ -113,8 +113,8 @@ def copyto(dst: Value, src: Value, *, where: Value = None) -> None:
 
 
 @replaces("out=")
-def stored(out: Value, value: Value) -> Value:
-    out[...] = value
+def stored(out: Value, value: Value, where: Value = None) -> Value:
+    copyto(out, value, where=where)
     return out
 
 

@@ -19,6 +19,7 @@ from pybench.runners.rewrites.library import (
     selection,
     shapes,
     signals,
+    singular_values,
     statistics,
 )
 from pybench.runners.rewrites.target import Target
@@ -26,7 +27,7 @@ from pybench.runners.rewrites.target import Target
 _MODULES = (arithmetic, assembling, construction, fourier, linalg, ordering, products, reductions)
 _FUNCTIONS = {
     name: value
-    for module in (*_MODULES, selection, shapes, signals, statistics)
+    for module in (*_MODULES, selection, shapes, signals, singular_values, statistics)
     for name, value in vars(module).items()
     if isinstance(value, FunctionType) and value.__module__ == module.__name__
 }

@@ -159,6 +159,11 @@ def diag(v: Value, k: Value = 0) -> Value:
     return out
 
 
+@replaces("np.diagflat")
+def diagflat(v: Value, k: Value = 0) -> Value:
+    return diag(np.ravel(v), k)
+
+
 @replaces("np.trace", numba=Native("a offset", "ifc", ranks=[2]))
 def trace(a: Value, offset: Value = 0, axis1: Value = 0, axis2: Value = 1) -> Value:
     return np.sum(diagonal(a, offset, axis1, axis2), axis=-1)

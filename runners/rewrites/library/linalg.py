@@ -18,7 +18,9 @@ def norm(x: Value, ord: Value = None, axis: Value = None, keepdims: Value = Fals
         return np.sqrt(np.sum(squares, axis, keepdims=keepdims))
     sizes = np.abs(values)
     if is_matrix:
-        assert axis is None and not keepdims and ord in (1, np.inf)
+        assert axis is None and not keepdims and ord in (1, 2, np.inf)
+        if ord == 2:
+            return np.linalg.svdvals(values)[0]
         return np.max(np.sum(sizes, 0 if ord == 1 else 1))
     if ord in (np.inf, -np.inf):
         return np.max(sizes, axis, keepdims=keepdims) if ord > 0 else np.min(sizes, axis, keepdims=keepdims)
@@ -147,13 +149,6 @@ def matrix_power(a: Value, n: Value) -> Value:
         if left > 0:
             square = square @ square
     return out
-
-
-@replaces("np.linalg.lstsq")
-def lstsq(a: Value, b: Value, rcond: Value = None) -> Value:
-    """Numba has it, but only with a number for `rcond`. NumPy's default is worked out for it."""
-    assert rcond is None
-    return np.linalg.lstsq(a, b, float(np.finfo(a.dtype).eps) * max(a.shape))
 
 
 @replaces("np.polyfit")

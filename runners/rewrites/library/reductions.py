@@ -105,18 +105,28 @@ def prod(a: Value, axis: Value = None, dtype: Value = None, *, keepdims: Value =
 
 
 @replaces("np.max", "np.amax", numba=Native("a", "biuf", narrow=True), pythran=Native("a axis", kinds="i"))
-def max_(a: Value, axis: Value = None, *, keepdims: Value = False, initial: Value = None) -> Value:
+def max_(
+    a: Value, axis: Value = None, *, keepdims: Value = False, initial: Value = None, where: Value = None
+) -> Value:
+    if where is not None:
+        a = np.where(where, a, typed_as(initial, a.dtype))
     if initial is None:
         return reduced(np.maximum, a, axis, a.dtype, keepdims)
-    assert axis is None
+    if axis is not None or keepdims:
+        return np.maximum(reduced(np.maximum, a, axis, a.dtype, keepdims), initial)
     return np.maximum(np.max(a), initial) if a.size else np.astype(initial, a.dtype)
 
 
 @replaces("np.min", "np.amin", numba=Native("a", "biuf", narrow=True), pythran=Native("a axis", kinds="i"))
-def min_(a: Value, axis: Value = None, *, keepdims: Value = False, initial: Value = None) -> Value:
+def min_(
+    a: Value, axis: Value = None, *, keepdims: Value = False, initial: Value = None, where: Value = None
+) -> Value:
+    if where is not None:
+        a = np.where(where, a, typed_as(initial, a.dtype))
     if initial is None:
         return reduced(np.minimum, a, axis, a.dtype, keepdims)
-    assert axis is None
+    if axis is not None or keepdims:
+        return np.minimum(reduced(np.minimum, a, axis, a.dtype, keepdims), initial)
     return np.minimum(np.min(a), initial) if a.size else np.astype(initial, a.dtype)
 
 

@@ -139,3 +139,59 @@ def apply_along_axis(func1d: Value, axis: Value, arr: Value, *args: Value) -> Va
     out = np.array([func1d(rows[i], *args) for i in range(len(rows))])
     shaped = out.reshape(moved.shape[:-1] + out.shape[1:])
     return shaped if out.ndim == 1 else np.moveaxis(shaped, -1, axis)
+
+
+@replaces("np.vectorize()")
+def vectorized(function: Value, *args: Value) -> Value:
+    arrays = args if len(args) == 1 else np.broadcast_arrays(*[np.asarray(arg) for arg in args])
+    lines = [np.ravel(array) for array in arrays]
+    out = np.array([function(*[line[i] for line in lines]) for i in range(len(lines[0]))])
+    return out.reshape(arrays[0].shape)
+
+
+@replaces("np.piecewise")
+def piecewise(x: Value, condlist: Value, funclist: Value) -> Value:
+    assert np.ndim(condlist[0]) == x.ndim
+    out, untouched = np.zeros(x.shape, x.dtype), np.ones(x.shape, np.bool_)
+    for k in tuple(range(len(funclist))):
+        chosen = condlist[k] if k < len(condlist) else untouched
+        out[chosen] = funclist[k](x[chosen]) if is_function(funclist[k]) else funclist[k]
+        untouched = untouched & ~chosen
+    return out
+
+
+def is_function(value: Value) -> Value:
+    """Answered from the type, when translating."""
+    return callable(value)
+
+
+@replaces("np.nanargmax")
+def nanargmax(a: Value, axis: Value = None) -> Value:
+    return np.argmax(np.where(np.isnan(a), -np.inf, a) if a.dtype.kind == "f" else a, axis)
+
+
+@replaces("np.nanargmin")
+def nanargmin(a: Value, axis: Value = None) -> Value:
+    return np.argmin(np.where(np.isnan(a), np.inf, a) if a.dtype.kind == "f" else a, axis)
+
+
+@replaces("np.packbits")
+def packbits(a: Value, axis: Value = None) -> Value:
+    if axis is None:
+        return packbits(a.ravel(), 0)
+    bits = np.moveaxis(a, axis, -1)
+    out = np.zeros((*bits.shape[:-1], (bits.shape[-1] + 7) // 8), np.uint8)
+    for i in range(bits.shape[-1]):
+        out[..., i // 8] += np.astype(bits[..., i] != 0, np.uint8) * np.uint8(128 >> i % 8)
+    return np.moveaxis(out, -1, axis)
+
+
+@replaces("np.unpackbits")
+def unpackbits(a: Value, axis: Value = None) -> Value:
+    if axis is None:
+        return unpackbits(a.ravel(), 0)
+    packed = np.moveaxis(a, axis, -1)
+    out = np.empty((*packed.shape[:-1], packed.shape[-1] * 8), np.uint8)
+    for i in range(out.shape[-1]):
+        out[..., i] = packed[..., i // 8] >> (7 - i % 8) & 1
+    return np.moveaxis(out, -1, axis)

@@ -80,9 +80,11 @@ def broadcast_to(a: Value, shape: Value) -> Value:
 
 
 @replaces("np.broadcast_arrays")
-def broadcast_arrays(a: Value, b: Value) -> Value:
-    shape = (a == b).shape
-    return broadcast_to(a, shape), broadcast_to(b, shape)
+def broadcast_arrays(*arrays: Value) -> Value:
+    widest = arrays[0]
+    for other in arrays[1:]:
+        widest = widest == other
+    return tuple([broadcast_to(array, widest.shape) for array in arrays])
 
 
 @replaces("np.flip")

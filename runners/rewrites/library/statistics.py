@@ -19,8 +19,14 @@ def count_along(a: Value, axis: Value) -> Value:
 
 
 @replaces("np.mean", numba=_WHOLE, pythran=Native("a axis", kinds="f"))
-def mean(a: Value, axis: Value = None, dtype: Value = None, *, keepdims: Value = False) -> Value:
-    return np.sum(a, axis, inexact(a) if dtype is None else dtype, keepdims=keepdims) / count_along(a, axis)
+def mean(
+    a: Value, axis: Value = None, dtype: Value = None, *, keepdims: Value = False, where: Value = None
+) -> Value:
+    dtype = inexact(a) if dtype is None else dtype
+    if where is None:
+        return np.sum(a, axis, dtype, keepdims=keepdims) / count_along(a, axis)
+    counts = np.sum(np.broadcast_to(where, a.shape), axis, dtype, keepdims=keepdims)
+    return np.sum(a, axis, dtype, keepdims=keepdims, where=where) / counts
 
 
 @replaces("np.var", numba=_WHOLE)
@@ -118,6 +124,35 @@ def percentile(a: Value, q: Value, axis: Value = None, *, keepdims: Value = Fals
 )
 def median(a: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
     return quantile(a, 0.5, axis, keepdims=keepdims)
+
+
+@replaces("np.nanquantile", numba=Native("a q", kinds="f"))
+def nanquantile(a: Value, q: Value, axis: Value = None) -> Value:
+    if axis is not None:
+        assert np.ndim(q) == 0
+        return np.apply_along_axis(nanquantile, axis, a, q)
+    values = a.ravel()[~np.isnan(a.ravel())]
+    return quantile(values if len(values) else np.copy(a.ravel()), q)
+
+
+@replaces("np.nanpercentile", numba=Native("a q", kinds="f"))
+def nanpercentile(a: Value, q: Value, axis: Value = None) -> Value:
+    return nanquantile(a, np.asarray(q) / 100, axis)
+
+
+@replaces("np.nanmedian", numba=Native("a", kinds="f"))
+def nanmedian(a: Value, axis: Value = None) -> Value:
+    return nanquantile(a, 0.5, axis)
+
+
+@replaces("np.nanprod", numba=_WHOLE)
+def nanprod(a: Value, axis: Value = None) -> Value:
+    return np.prod(np.where(np.isnan(a), 1, a), axis)
+
+
+@replaces("np.nancumsum", numba=_WHOLE)
+def nancumsum(a: Value, axis: Value = None) -> Value:
+    return np.cumsum(np.where(np.isnan(a), 0, a), axis)
 
 
 @replaces("np.cov")

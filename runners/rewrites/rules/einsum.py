@@ -4,10 +4,10 @@ import ast
 import string
 
 from pybench.runners.rewrites import nodes
-from pybench.runners.rewrites.frame import Frame
+from pybench.runners.rewrites.frame import EINSUM_VIEW, Frame
 from pybench.runners.rewrites.nodes import type_of
 from pybench.runners.rewrites.rules.loop_nest import LoopNest
-from pybench.runners.rewrites.value_types import Fixed, promoted
+from pybench.runners.rewrites.value_types import Fixed, map_roots, promoted, roots_of
 
 
 def einsum(
@@ -27,7 +27,11 @@ def einsum(
         kept = "".join(dict.fromkeys(label for _, labels in chosen for label in labels if label in needed))
         terms.append((_contraction(frame, chosen, kept), kept))
     frame.note("np.einsum as loops")
-    return _contraction(frame, terms, output)
+    result = _contraction(frame, terms, output)
+    is_view = len(operands) == 1 and set(inputs[0]) == set(output) and roots_of(type_of(operands[0]))
+    if is_view:
+        return nodes.changed(result, type=map_roots(type_of(result), lambda roots: roots | {EINSUM_VIEW}))
+    return result
 
 
 def _labels(text: str, ranks: list[int]) -> tuple[list[str], str]:

@@ -28,6 +28,11 @@ def arguments():
         ("for axis in (0, 1):\n    A += np.roll(A, 1, axis)", "unrolled"),
         ("t = [[0] * len(x) for _ in x]\nt[1][2] = x[0]\nreturn t[0][0] + x[0]", "list starts with"),
         ("return max(range(6), key=lambda i: A[i, 0])", "max(key=) by a helper"),
+        ("y = np.divide(1, x, out=np.zeros(6), where=x > 0.5)\nreturn y", "out= as an assignment"),
+        ("return np.divide(1, x, out=np.zeros(6), where=x > 0.5)", "out=(where=) by a helper"),
+        ("for _ in x:\n    k = (k > 0).astype(np.int8)\nreturn k", "changes type is split"),
+        ("d = {'n': 0, 'x': x}\nfor v in x:\n    d['n'] += v\nreturn d['n']", "changes type is split"),
+        ("at = None\nfor i in k:\n    at = (i, 1)\nreturn A[at]", "changes type is split"),
         ("return np.einsum('ij,j', A, x)", "np.einsum as loops"),
     ],
 )
@@ -85,6 +90,9 @@ def test_a_deep_nest_is_split_for_pythran_with_its_totals_handed_back(translated
     [
         ("numba", "try:\n    x += 1\nexcept ValueError:\n    pass", 3, "no `try`"),
         ("numba", "y = A if x[0] > 0 else x\nreturn y", 3, "Use a variable for each"),
+        ("numba", "np.einsum('ii->i', A)[:] *= 2", 3, "Index the array itself"),
+        ("numba", "d = {'n': 0.0}\ne = d\nd['n'] += x[0]\nreturn e['n']", 5, "Use variables"),
+        ("numba", "A[1:, 1:].flat[::6] = 0", 3, "Index the array itself"),
         ("pythran", "pairs = x[2:].reshape(2, 2)\npairs[0] = 0", 4, "Reshape the whole array"),
         ("pythran", "row = A[0]\nfor i in k:\n    row[0] = 1\n    row = A[i]", 3, "Index the array itself"),
     ],
