@@ -16,8 +16,18 @@ def _cut(a: Any, axis: Any, start: Any, stop: Any) -> Any:
     return a[_along(axis, a.ndim, slice(start, stop))]
 
 
+def _representable(limit: Any, span: Any) -> Any:
+    """A Python integer beyond the dtype's range limits nothing. Cast as it is, it would wrap."""
+    if not isinstance(limit, int):
+        return limit
+    return max(limit, 0) if span.max >= 2**63 else min(max(limit, span.min), span.max)
+
+
 def clip(a: Any, a_min: Any = None, a_max: Any = None, min: Any = None, max: Any = None) -> Any:
     low, high = a_min if min is None else min, a_max if max is None else max
+    dtype = np.asarray(a).dtype
+    if not isinstance(a, int) and dtype.kind in "iu" and dtype != np.int64:
+        low, high = _representable(low, np.iinfo(dtype)), _representable(high, np.iinfo(dtype))
     if low is None or high is None:
         return np.minimum(a, high) if low is None else np.maximum(a, low)
     return np.minimum(np.maximum(a, low), high)

@@ -206,7 +206,8 @@ def test_less_common_forms_that_are_written_out():
         missing = np.nanpercentile(gaps, [20, 70], axis=1), np.nanmedian(gaps), np.nanprod(gaps)
         curves = np.gradient(x, 0.5, edge_order=2), np.linspace(x, 2, 3), polyval(x, [1, 2]), np.polyder(x)
         tests = np.isposinf(1 + x), np.isneginf(x), np.isreal(x * 1j), np.nan_to_num(gaps * 1j)
-        return missing, curves, tests, np.piecewise(x, [x < 0.5], [np.sin, 2]), np.linalg.cond(a)
+        clipped = np.clip((x * 100).astype(np.int8), -200, len(x) * 40), np.clip(np.uint8(len(x)), -1, 3)
+        return missing, curves, tests, clipped, np.piecewise(x, [x < 0.5], [np.sin, 2]), np.linalg.cond(a)
 
     gaps = np.where(np.eye(3, 5), np.nan, RNG.random((3, 5)))
     agrees("dace", kernel, RNG.random((5, 5)), gaps, options=PLAIN)
