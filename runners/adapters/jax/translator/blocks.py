@@ -1,5 +1,6 @@
 """Reads and writes a block of spans in a JAX array, by the cheapest operation that is safe."""
 
+import ast
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -60,7 +61,9 @@ def write(data: Any, spans: Window, values: Any, mask: Any = None) -> Any:
         values, mask = _spread(values, steps), None if mask is None else _spread(mask, steps)
     if values.shape == data.shape:
         return values if mask is None else jnp.where(mask, values, data)
-    if mask is None and covers_most(values, data) and current().decisions.has_threads:
+    # `+=` reads the memory that it writes, so it is cheapest in place: a whole pass gained nothing on FDTD.
+    is_update = isinstance(current().statement, ast.AugAssign)
+    if mask is None and covers_most(values, data) and current().decisions.has_threads and not is_update:
         fixed = [start for start in starts if isinstance(start, int)]
         if data.size >= _SMALLEST_SHARED and len(fixed) == len(starts):
             return _rewritten(data, fixed, values)

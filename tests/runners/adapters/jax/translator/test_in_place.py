@@ -59,6 +59,15 @@ def test_most_of_a_large_array_is_written_in_a_pass_that_threads_can_share(threa
     assert ("dynamic_update_slice" in code) == is_in_place
 
 
+def add_to_interior(a):
+    a[1:-1, 1:-1] += 1
+
+
+def test_an_augmented_assignment_to_most_of_an_array_stays_in_place():
+    request = request_for(add_to_interior, floats(200, 200), threads=2)
+    assert "dynamic_update_slice" in str(trace(request).jaxpr)
+
+
 def fill_multiples(x):
     for k in range(1, 200):
         x[k * k :: k] = k
