@@ -116,13 +116,12 @@ def _layout_notes(request: Request, translation: Translation) -> list[str]:
 def _generate_cpp(request: Request, listing: Listing, export: str) -> str:
     # g++ unrolls what is worth it. Pythran would also copy each array expression, at seconds apiece.
     skipped = () if request.hand_port else ("LoopFullUnrolling",)
+    # Inlining is left to g++ too. Pythran's evaluates a helper's arguments ahead of the `and` that
+    # guards them, and mixes up the arguments of nested calls.
     try:
-        cpp = _run_pythran(listing, export, skipped)
-    except Exception:
-        try:  # Its inliner trips over one-line helpers that call each other.
-            cpp = _run_pythran(listing, export, (*skipped, "Inlining"))
-        except Exception as error:
-            raise refusals.of_pythran(error, traceback.format_exc(), listing, request.program) from error
+        cpp = _run_pythran(listing, export, (*skipped, "Inlining"))
+    except Exception as error:
+        raise refusals.of_pythran(error, traceback.format_exc(), listing, request.program) from error
     return _without_macros(_with_shallow_types(cpp), listing)
 
 

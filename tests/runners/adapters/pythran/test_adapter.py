@@ -26,6 +26,17 @@ def test_the_mean_of_a_broadcast_product_is_right_at_every_size():
     assert "the expression in np.mean is evaluated first" in built.build.notes
 
 
+def test_nested_and_guarded_calls_of_one_line_helpers_keep_their_arguments():
+    def kernel(x, y):
+        overlap = np.maximum(0, np.minimum(y[0], y) - np.maximum(x[0], x))
+        total = 0.0
+        for place in np.argsort(x, kind="stable")[::-1]:
+            total = total * 0.9 + place
+        return overlap, total
+
+    agrees("pythran", kernel, random(40), random(40) + 0.2, options={"flags": ["-O0"]})
+
+
 def test_copies_views_and_late_reads_keep_numpys_meaning():
     def kernel(A, x):
         copies = A.copy(), A.astype(np.float64), A.reshape(-1).copy(), A[:, 1].copy(), +x
