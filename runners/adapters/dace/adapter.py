@@ -7,11 +7,11 @@ from pathlib import Path
 from pybench.runners.adapter import Adapter, Build, Compiled, Request
 from pybench.runners.adapters.dace.calls import DaceCall, LibraryCall, read_manifest
 from pybench.runners.adapters.dace.compiler import Compiler, has_blas
+from pybench.runners.adapters.dace.diagnosis import refuse_known_limits
 from pybench.runners.adapters.dace.framework import import_dace
 from pybench.runners.adapters.dace.gpu import DeviceCall, Gpu
 from pybench.runners.adapters.dace.interface import Manifest
 from pybench.runners.adapters.dace.options import parse_options
-from pybench.runners.adapters.dace.overflow import refuse_wide_integers
 from pybench.runners.adapters.dace.translation import interfaces, translate
 from pybench.runners.arguments import type_signature
 from pybench.runners.explanation import Inspection, Profile
@@ -48,7 +48,7 @@ class DaceAdapter(Adapter):
         manifest = read_manifest(folder)
         call = self._call_of(request, folder, manifest)
         if manifest.digest:  # it was lowered
-            call.check_limits = partial(refuse_wide_integers, request.program, request.args)
+            call.check_limits = partial(refuse_known_limits, request.program, request.args)
         return call
 
     def _call_of(self, request: Request, folder: Path, manifest: Manifest) -> DaceCall:

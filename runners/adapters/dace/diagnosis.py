@@ -1,4 +1,4 @@
-"""Tells whether a wrong answer comes from a Python integer that needs more than 64 bits."""
+"""Tells whether a wrong answer comes from a known limit: 64-bit integers, or arrays kept in C order."""
 
 import ast
 import cmath
@@ -11,21 +11,25 @@ import numpy as np
 from pybench.runners.arguments import Arguments, Snapshot
 from pybench.runners.frontend.program import Program
 
-_CHECK = "<fits>"
+_CHECK = "<check>"
 
 
-def refuse_wide_integers(program: Program, args: Arguments) -> None:
+def refuse_known_limits(program: Program, args: Arguments) -> None:
     """Runs the kernel in Python, and raises Unsupported at the first. The check would slow a build."""
     watcher = _Watcher()
     module = ast.fix_missing_locations(watcher.visit(program.module()))
 
-    def fits(value: Any, place: int) -> Any:
+    def check(value: Any, place: int) -> Any:
         if type(value) is int and not -(2**63) <= value < 2**64:
             reason = "this Python integer outgrows 64 bits. Start it as a float, or take it modulo a number"
             raise program.unsupported(watcher.places[place], reason)
+        is_transposed = isinstance(value, np.ndarray) and np.isfortran(value)
+        if is_transposed and place in watcher.written_through:
+            reason = "this array is in Fortran order, so NumPy writes to a copy of it. Write through .flat"
+            raise program.unsupported(watcher.places[place], reason)
         return value
 
-    names = {"np": np, "math": math, "cmath": cmath, _CHECK: fits, **copy.deepcopy(dict(program.constants))}
+    names = {"np": np, "math": math, "cmath": cmath, _CHECK: check, **copy.deepcopy(dict(program.constants))}
     exec(compile(module, "<kernel>", "exec"), names)
     with np.errstate(all="ignore"):
         names[program.entry](*Snapshot(args).fresh())
@@ -34,11 +38,17 @@ def refuse_wide_integers(program: Program, args: Arguments) -> None:
 class _Watcher(ast.NodeTransformer):
     def __init__(self) -> None:
         self.places: list[ast.AST] = []
+        self.written_through: set[int] = set()
 
     def visit(self, node: ast.AST) -> Any:
         match node:
             case ast.BinOp(op=ast.BitAnd() | ast.Mod()):
                 return node  # what wraps inside comes out right
+            case ast.Subscript(ast.Call(ast.Attribute(_, "reshape" | "ravel") as method), _, ast.Store()):
+                place = self._place(node)
+                self.written_through.add(place)
+                method.value = _checked(method.value, place)
+                return node
             case ast.BinOp() | ast.Call():
                 place = self._place(node)
                 return _checked(self.generic_visit(node), place)

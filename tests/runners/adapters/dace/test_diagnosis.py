@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from pybench.runners.adapters.dace.diagnosis import refuse_known_limits
+from pybench.runners.failures import Unsupported
+from pybench.runners.frontend.closure import collect
+from support import build
+
+
+def series(n):
+    factorial, total, state = 1, 0.0, 2**62
+    for k in range(1, n):
+        state = state * state % 1000003
+        factorial *= k
+        total += 20.0**k / factorial
+    return total, state
+
+
+def test_an_integer_that_outgrows_64_bits_explains_a_wrong_answer():
+    with pytest.raises(Unsupported, match=r"test_diagnosis.py:14: `factorial \*= k`: .* outgrows 64 bits"):
+        build("dace", series, 30).compiled.diagnose()
+
+
+def test_integers_that_fit_or_are_taken_modulo_explain_nothing():
+    assert refuse_known_limits(collect(series), (20,)) is None
+
+
+def test_a_write_that_numpy_loses_in_a_copy_explains_a_wrong_answer():
+    def kernel(a):
+        doubled = a.T * 2
+        doubled.reshape(-1)[::2] = 0
+        return doubled
+
+    refuse_known_limits(collect(kernel), (np.ones((2, 3), order="F"),))
+    with pytest.raises(Unsupported, match="Fortran order"):
+        refuse_known_limits(collect(kernel), (np.ones((2, 3)),))
