@@ -13,7 +13,9 @@ from pybench.runners.adapter import Compiled, Outputs
 from pybench.runners.arguments import Arguments, Snapshot, byte_size, exact_signature
 from pybench.runners.build_cache import BuildCache
 from pybench.runners.failures import Failure, Wrong
+from pybench.runners.frontend.closure import collect
 from pybench.runners.job import Job, Variant
+from pybench.runners.known_limits import refuse_known_limits
 from pybench.runners.loading import ReportPhase, load_kernel, load_request, make_inputs
 from pybench.runners.registry import REFERENCE
 from pybench.runners.timing import Timer
@@ -79,6 +81,8 @@ def time_calls(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
                 raise Wrong(f"the answer differs from call to call: right at first, then {wrong}") from wrong
             report_phase("the build")
             compiled.diagnose()
+            if not job.variant.source and not job.variant.passes:  # whose faults are the user's own
+                refuse_known_limits(collect(kernel.function), reference.inputs.fresh())
             raise
         report_phase("a call")
 

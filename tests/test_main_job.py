@@ -31,7 +31,7 @@ def test_the_four_kernels_run_on_every_framework_to_a_plot_and_write_nowhere_els
     assert header(run)["finished"] and str(run.relative_to(folder) / "plots") in printed
     assert [path.name for path in folder.iterdir()] == ["results"] and not any(home.iterdir())
 
-    pybench(folder, "run", "--kernel", "heat3d", "--frameworks", "JAX, DaCe", "--size", "S", "--no-plots")
+    pybench(folder, "run", "-k", "heat3d", "-f", "JAX, DaCe", "--size", "S", "--no-plots", env=inactive)
     again = runs(folder)[-1]
     assert [(row["framework"], row["cached"], row["compile_s"]) for row in rows(again)] == [
         (framework, "true", found["heat3d", framework]["compile_s"]) for framework in ("jax", "dace")

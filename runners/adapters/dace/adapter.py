@@ -1,16 +1,13 @@
 """The DaCe adapter. Modules that import DaCe are imported where they are needed: a cache hit needs none."""
 
 import importlib
-from functools import partial
 from pathlib import Path
 
 from pybench.runners.adapter import Adapter, Build, Compiled, Request
-from pybench.runners.adapters.dace.calls import DaceCall, LibraryCall, read_manifest
+from pybench.runners.adapters.dace.calls import LibraryCall, read_manifest
 from pybench.runners.adapters.dace.compiler import Compiler, has_blas
-from pybench.runners.adapters.dace.diagnosis import refuse_known_limits
 from pybench.runners.adapters.dace.framework import import_dace
 from pybench.runners.adapters.dace.gpu import DeviceCall, Gpu
-from pybench.runners.adapters.dace.interface import Manifest
 from pybench.runners.adapters.dace.options import parse_options
 from pybench.runners.adapters.dace.translation import interfaces, translate
 from pybench.runners.arguments import type_signature
@@ -46,12 +43,6 @@ class DaceAdapter(Adapter):
 
     def load(self, request: Request, folder: Path) -> Compiled:
         manifest = read_manifest(folder)
-        call = self._call_of(request, folder, manifest)
-        if manifest.digest:  # it was lowered
-            call.check_limits = partial(refuse_known_limits, request.program, request.args)
-        return call
-
-    def _call_of(self, request: Request, folder: Path, manifest: Manifest) -> DaceCall:
         interface_for = interfaces(request, manifest)
         if _gpu_of(request):
             return DeviceCall(folder, manifest, interface_for, request.device_index)

@@ -70,15 +70,7 @@ class Prepared:
     """Each with its place among `c_arguments`, which the call points at a new array."""
 
 
-class DaceCall(Compiled):
-    check_limits: Callable[[], None] | None = None
-
-    def diagnose(self) -> None:
-        if self.check_limits:
-            self.check_limits()
-
-
-class LibraryCall(DaceCall):
+class LibraryCall(Compiled):
     empty_call_seconds = 3e-6
 
     def __init__(self, folder: Path, manifest: Manifest, interface_for: InterfaceFor) -> None:

@@ -7,9 +7,8 @@ from typing import Any
 import dace
 import numpy as np
 
-from pybench.runners.adapter import Outputs
+from pybench.runners.adapter import Compiled, Outputs
 from pybench.runners.adapters.dace.calls import (
-    DaceCall,
     InterfaceFor,
     Prepared,
     copy_out,
@@ -21,7 +20,7 @@ from pybench.runners.adapters.dace.workspace import reserve
 from pybench.runners.arguments import Arguments
 
 
-class ProgramCall(DaceCall):
+class ProgramCall(Compiled):
     """The program's cache is filled from the build, so a call never parses or compiles."""
 
     empty_call_seconds = 3e-4

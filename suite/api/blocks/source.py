@@ -64,7 +64,7 @@ def _block_at(code: CodeType, file: str, offset: int, is_as_written: bool) -> Bl
             if _is_at(item.context_expr, entering):
                 return Block(_under(node, index), code)
     raise BadInput(
-        f"the source of {file} shows no `with` statement here, so there is no block to time. "
+        f"there is no source to read for this block: {file} shows no `with` statement here. "
         "Write `with bench(...):` itself, in a file or a notebook cell"
     )
 

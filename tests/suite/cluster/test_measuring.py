@@ -12,7 +12,8 @@ TRACED = """
     from pybench import kernel
 
     def inputs(rng, N):
-        assert "MALLOC_TRIM_THRESHOLD_" not in os.environ and os.environ["PYTHONHASHSEED"] == "0"
+        # As in a local run, and not as Dask's nanny sets them.
+        assert (os.environ["MALLOC_TRIM_THRESHOLD_"], os.environ["PYTHONHASHSEED"]) == (str(64 << 20), "0")
         return (rng.random(N),)
 
     @kernel(inputs=inputs, sizes={"S": {"N": 8}})

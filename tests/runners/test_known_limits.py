@@ -1,10 +1,12 @@
+import inspect
+
 import numpy as np
 import pytest
 
-from pybench.runners.adapters.dace.diagnosis import refuse_known_limits
+from cli_support import pybench, rows, runs, write_kernels
 from pybench.runners.failures import Unsupported
 from pybench.runners.frontend.closure import collect
-from support import build
+from pybench.runners.known_limits import refuse_known_limits
 
 
 def series(n):
@@ -16,9 +18,13 @@ def series(n):
     return total, state
 
 
-def test_an_integer_that_outgrows_64_bits_explains_a_wrong_answer():
-    with pytest.raises(Unsupported, match=r"test_diagnosis.py:14: `factorial \*= k`: .* outgrows 64 bits"):
-        build("dace", series, 30).compiled.diagnose()
+def test_an_integer_that_outgrows_64_bits_makes_a_wrong_answer_unsupported(tmp_path):
+    body = f"@kernel(inputs=lambda rng: (30,))\n{inspect.getsource(series)}"
+    write_kernels(tmp_path / "k.py", body)
+    pybench(tmp_path, "run", "-k", "k.py", "-f", "numba,dace", "--quick", "--no-plots", expect=3)
+    for row in rows(runs(tmp_path)[0]):
+        assert row["status"] == "unsupported"
+        assert "k.py:13: `factorial *= k`: this Python integer outgrows 64 bits" in row["message"]
 
 
 def test_integers_that_fit_or_are_taken_modulo_explain_nothing():

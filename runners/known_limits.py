@@ -1,4 +1,4 @@
-"""Tells whether a wrong answer comes from a known limit: 64-bit integers, or arrays kept in C order."""
+"""Tells whether a wrong answer comes from a limit that the compilers share: 64-bit integers, or C order."""
 
 import ast
 import cmath
