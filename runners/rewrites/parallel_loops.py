@@ -9,6 +9,7 @@ from pybench.runners.rewrites.target import Target
 from pybench.runners.rewrites.value_types import Series
 
 _FEWEST_ITERATIONS = 8
+_JOINS = {f"np.{name}" for name in ("concatenate", "stack", "vstack", "hstack", "dstack", "column_stack")}
 
 
 @dataclass
@@ -28,6 +29,8 @@ class ParallelLoops:
                 self._inside_parallel |= _called(function)
                 continue
             liveness.annotate(function)
+            if self.target.numba and _regrows_an_array(function):
+                continue
             self.functions.add(function.name)
             function.body = self._block(function.body, self._depths.get(function.name, 0), frozenset())
 
@@ -80,6 +83,18 @@ def _is_worth_threads(loop: ast.For, depth: int) -> bool:
     inside = [node for statement in loop.body for node in ast.walk(statement)]
     has_loops = any(isinstance(node, ast.For | ast.While) for node in inside)
     return depth <= 1 or (depth == 2 and has_loops)
+
+
+def _regrows_an_array(function: ast.FunctionDef) -> bool:
+    """Numba's parallel pass keeps stale lengths for an array that a loop joins anew in each iteration."""
+    return any(
+        isinstance(node, ast.Assign)
+        and _called(node) & _JOINS
+        and nodes.dotted(node.targets[0]) in liveness.live_at_head(loop)
+        for loop in ast.walk(function)
+        if isinstance(loop, ast.For | ast.While)
+        for node in ast.walk(loop)
+    )
 
 
 def _called(tree: ast.AST) -> set[str]:

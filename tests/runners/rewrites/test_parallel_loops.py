@@ -49,3 +49,8 @@ def test_arguments_that_overlap_keep_a_loop_serial(translated, written):
     kernel, x = written("a, b", "for i in range(len(a)):\n    a[i] = b[i] + 1"), np.arange(20.0)
     assert "prange(" in translated(kernel, x[:10], x[10:], parallel=True).source
     assert "prange(" not in translated(kernel, x[1:], x[:-1], parallel=True).source
+
+
+def test_a_function_whose_loop_regrows_an_array_is_kept_from_numbas_parallel_pass(translated, written):
+    body = "for i in range(len(x)):\n    x[i] += 1\nwhile len(x) < 99:\n    x = np.hstack((x, x))\nreturn x"
+    assert "prange" not in translated(written("x", body), np.ones(20), parallel=True).source
