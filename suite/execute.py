@@ -14,6 +14,7 @@ from pybench.runners import system
 from pybench.runners.failures import Status
 from pybench.runners.job import Job, Sampling
 from pybench.runners.registry import REFERENCE
+from pybench.suite import crowding
 from pybench.suite.notes import Explainer
 from pybench.suite.plan import PlannedCase, group_cases
 from pybench.suite.progress import Progress
@@ -56,6 +57,7 @@ class _Trial:
     facts: dict[str, Any] = field(default_factory=dict)
     build: dict[str, Any] = field(default_factory=dict)
     timings: list[dict[str, Any]] = field(default_factory=list)
+    crowded_timings: int = 0
 
 
 class Executor:
@@ -168,10 +170,13 @@ class Executor:
             extra=trial.build,
         )
         self._progress.began(subject, f"timing, process {label}")
+        before = crowding.usage_now()
         try:
-            trial.timings.append(self._workers.run_alone(job, partial(self._progress.phase, subject)))
+            timing = self._workers.run_alone(job, partial(self._progress.phase, subject))
         finally:
             self._progress.ended(subject)
+        trial.timings.append(timing)
+        trial.crowded_timings += crowding.was_crowded(before, crowding.usage_now(), timing["contention"])
 
 
 def _needs_build(planned: PlannedCase) -> bool:
@@ -217,6 +222,8 @@ def _measurement(trial: _Trial) -> Measurement:
         **{name: typical(name) for name in per_process},
     )
     notes = [*trial.build.get("notes", ()), *trial.facts["notes"], *trial.timings[-1]["notes"]]
+    if 2 * trial.crowded_timings > len(trial.timings):
+        notes.append(crowding.NOTE)
     processes = [
         Process(t["seconds"], t["probe_s"], t["contention"], t["calls_per_sample"]) for t in trial.timings
     ]
