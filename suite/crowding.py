@@ -1,4 +1,4 @@
-"""Tells whether other programs took the cores from a timing."""
+"""Tells whether other programs ran during a timing."""
 
 import os
 import time
@@ -6,10 +6,7 @@ from dataclasses import dataclass
 
 import psutil
 
-_MUCH_WAITING = 0.3  # seconds that the kernel's threads wait for a core, for each second of sampling
-_OTHERS_CORES = 0.3
-
-NOTE = "warning: other programs held the cores, so this time is too long"
+_OTHERS_CORES = 0.2  # less than this is lost in the clock's ticks
 
 
 @dataclass(frozen=True)
@@ -26,7 +23,5 @@ def usage_now() -> Usage:
     return Usage(time.monotonic(), machine.user + machine.nice + machine.system - ours)
 
 
-def was_crowded(before: Usage, after: Usage, contention: float) -> bool:
-    """Waiting alone proves nothing: on an idle machine, JAX's own threads keep each other waiting."""
-    others_cores = (after.others - before.others) / (after.wall - before.wall)
-    return contention > _MUCH_WAITING and others_cores > _OTHERS_CORES
+def others_ran(before: Usage, after: Usage) -> bool:
+    return after.others - before.others > _OTHERS_CORES * (after.wall - before.wall)

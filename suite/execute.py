@@ -14,7 +14,7 @@ from pybench.runners import system
 from pybench.runners.failures import Status
 from pybench.runners.job import Job, Sampling
 from pybench.runners.registry import REFERENCE
-from pybench.suite import crowding
+from pybench.suite.crowding import others_ran, usage_now
 from pybench.suite.notes import Explainer
 from pybench.suite.plan import PlannedCase, group_cases
 from pybench.suite.progress import Progress
@@ -57,7 +57,6 @@ class _Trial:
     facts: dict[str, Any] = field(default_factory=dict)
     build: dict[str, Any] = field(default_factory=dict)
     timings: list[dict[str, Any]] = field(default_factory=list)
-    crowded_timings: int = 0
 
 
 class Executor:
@@ -170,13 +169,14 @@ class Executor:
             extra=trial.build,
         )
         self._progress.began(subject, f"timing, process {label}")
-        before = crowding.usage_now()
+        before = usage_now()
         try:
             timing = self._workers.run_alone(job, partial(self._progress.phase, subject))
         finally:
             self._progress.ended(subject)
+        if not others_ran(before, usage_now()):
+            timing["contention"] = 0.0  # its own threads kept each other waiting, as JAX's do
         trial.timings.append(timing)
-        trial.crowded_timings += crowding.was_crowded(before, crowding.usage_now(), timing["contention"])
 
 
 def _needs_build(planned: PlannedCase) -> bool:
@@ -222,8 +222,6 @@ def _measurement(trial: _Trial) -> Measurement:
         **{name: typical(name) for name in per_process},
     )
     notes = [*trial.build.get("notes", ()), *trial.facts["notes"], *trial.timings[-1]["notes"]]
-    if 2 * trial.crowded_timings > len(trial.timings):
-        notes.append(crowding.NOTE)
     processes = [
         Process(t["seconds"], t["probe_s"], t["contention"], t["calls_per_sample"]) for t in trial.timings
     ]

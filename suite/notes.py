@@ -1,6 +1,7 @@
 """Says in plain words what explains a time, from what was measured with it."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from pybench.suite.text import format_seconds
 from pybench.suite.workers import Workers, cores_for
 
 _MANY_PAGE_FAULTS = 200
+_MUCH_WAITING = 0.3  # seconds that threads wait for a core, for each second of sampling
 _BEYOND_CORE_CACHES = 4 << 20
 _SLOWEST_MEMORY_BOUND = 1e9  # bytes a second: below this, no need to measure the memory to rule it out
 
@@ -97,6 +99,9 @@ def core_notes(measurement: Measurement) -> list[str]:
         return []
     if used > threads + 0.5:
         return [f"warning: {used:.1f} cores were busy, more than the {threads} asked for"]
+    waits = [process.contention for process in measurement.processes if process.contention is not None]
+    if waits and statistics.median(waits) > _MUCH_WAITING:
+        return ["warning: other programs held the cores, so this time is too long"]
     if used < 0.7:
         return [f"the processor worked for only {used:.0%} of the time: the kernel sleeps or waits"]
     return [f"one of {threads} cores was used"] if threads > 1 and used < 1.15 else []

@@ -3,14 +3,12 @@ import sys
 
 import psutil
 
-from pybench.suite.crowding import Usage, usage_now, was_crowded
+from pybench.suite.crowding import Usage, others_ran, usage_now
 
 
-def test_a_timing_is_crowded_only_if_its_threads_waited_while_other_programs_ran():
-    start, idle, busy = Usage(10, 100), Usage(12, 100.1), Usage(12, 102)
-    assert was_crowded(start, busy, contention=0.8)
-    assert not was_crowded(start, idle, contention=0.8)
-    assert not was_crowded(start, busy, contention=0.01)
+def test_other_programs_ran_if_they_took_more_than_a_few_ticks():
+    assert others_ran(Usage(10, 100), Usage(12, 102))
+    assert not others_ran(Usage(10, 100), Usage(12, 100.1))
 
 
 def test_our_own_workers_are_not_other_programs(monkeypatch):

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from pybench.runners.failures import Status
 from pybench.suite import notes
-from pybench.suite.records import Case, Measurement
+from pybench.suite.records import Case, Measurement, Process
 
 NUMPY = Measurement(Case("k", "numpy", "S", "", "float64", 2, "cpu", "m"), Status.OK, median_s=0.5)
 
@@ -35,3 +35,5 @@ def test_the_cores_that_were_used_are_named_when_they_are_not_those_given(monkey
     assert (said(1.9), said(1.0)) == ("", "one of 2 cores was used")
     assert "more than the 2 asked for" in said(3.5)
     assert "only 20% of the time" in said(0.2)
+    crowded = replace(NUMPY, cpu_over_wall=1.2, processes=(Process([0.5], contention=0.8),))
+    assert "other programs held the cores" in notes.core_notes(crowded)[0]
