@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import singledispatch
 from typing import Any
 
+from pybench.runners.frontend.operators import OPERATORS
 from pybench.runners.rewrites import liveness, nodes
 from pybench.runners.rewrites.frame import FLAT_VIEW, Frame, item_of
 from pybench.runners.rewrites.inference import calls, sequences, subscripts
 from pybench.runners.rewrites.inference.coercion import as_list, coerced
-from pybench.runners.rewrites.inference.operations import OPERATORS, elementwise_type
+from pybench.runners.rewrites.inference.operations import elementwise_type
 from pybench.runners.rewrites.inference.stand_ins import result_type, value_of
 from pybench.runners.rewrites.nodes import changed, constant, literal, template, type_of, typed
 from pybench.runners.rewrites.value_types import (

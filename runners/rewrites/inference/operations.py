@@ -1,41 +1,18 @@
 """Elementwise operations, whether they are written as operators or as calls."""
 
 import ast
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from pybench.runners.frontend.operators import OPERATORS
 from pybench.runners.rewrites import nodes
 from pybench.runners.rewrites.inference.stand_ins import result_type
 from pybench.runners.rewrites.nodes import changed, type_of
 from pybench.runners.rewrites.value_types import Array, Scalar, Type, is_known, promoted
 
-OPERATORS: dict[type, tuple[Callable[..., Any], str]] = {
-    ast.Add: (operator.add, "add"),
-    ast.Sub: (operator.sub, "subtract"),
-    ast.Mult: (operator.mul, "multiply"),
-    ast.Div: (operator.truediv, "divide"),
-    ast.FloorDiv: (operator.floordiv, "floor_divide"),
-    ast.Mod: (operator.mod, "remainder"),
-    ast.Pow: (operator.pow, "power"),
-    ast.LShift: (operator.lshift, "left_shift"),
-    ast.RShift: (operator.rshift, "right_shift"),
-    ast.BitAnd: (operator.and_, "bitwise_and"),
-    ast.BitOr: (operator.or_, "bitwise_or"),
-    ast.BitXor: (operator.xor, "bitwise_xor"),
-    ast.USub: (operator.neg, "negative"),
-    ast.UAdd: (operator.pos, "positive"),
-    ast.Invert: (operator.invert, "invert"),
-    ast.Eq: (operator.eq, "equal"),
-    ast.NotEq: (operator.ne, "not_equal"),
-    ast.Lt: (operator.lt, "less"),
-    ast.LtE: (operator.le, "less_equal"),
-    ast.Gt: (operator.gt, "greater"),
-    ast.GtE: (operator.ge, "greater_equal"),
-}
 COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 
 
@@ -76,10 +53,10 @@ def operation_of(node: ast.AST) -> Operation | None:
         return None
     operands: list[ast.expr]
     if isinstance(node, ast.BinOp | ast.UnaryOp) and type(node.op) in OPERATORS:
-        name = OPERATORS[type(node.op)][1]
+        name = OPERATORS[type(node.op)][1].__name__
         operands = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.operand]
     elif isinstance(node, ast.Compare) and len(node.ops) == 1 and type(node.ops[0]) in OPERATORS:
-        name, operands = OPERATORS[type(node.ops[0])][1], [node.left, *node.comparators]
+        name, operands = OPERATORS[type(node.ops[0])][1].__name__, [node.left, *node.comparators]
     elif isinstance(node, ast.Call) and (name := nodes.mark_of(node, "elementwise")):
         operands = node.args
     else:

@@ -1,7 +1,6 @@
 """Python's operators, on numbers, arrays and the values that exist only while compiling."""
 
 import ast
-import operator
 from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
@@ -18,30 +17,7 @@ from pybench.runners.adapters.dace.lowering.library.products import matmul
 from pybench.runners.adapters.dace.lowering.lists import StoredList, fixed_list
 from pybench.runners.adapters.dace.lowering.scalars import apply_operator
 from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, constant, is_number, is_plain
-
-_OPERATORS: dict[type[ast.AST], tuple[Callable[..., Any], np.ufunc]] = {
-    ast.Add: (operator.add, np.add),
-    ast.Sub: (operator.sub, np.subtract),
-    ast.Mult: (operator.mul, np.multiply),
-    ast.Div: (operator.truediv, np.divide),
-    ast.FloorDiv: (operator.floordiv, np.floor_divide),
-    ast.Mod: (operator.mod, np.remainder),
-    ast.Pow: (operator.pow, np.power),
-    ast.LShift: (operator.lshift, np.left_shift),
-    ast.RShift: (operator.rshift, np.right_shift),
-    ast.BitAnd: (operator.and_, np.bitwise_and),
-    ast.BitOr: (operator.or_, np.bitwise_or),
-    ast.BitXor: (operator.xor, np.bitwise_xor),
-    ast.USub: (operator.neg, np.negative),
-    ast.UAdd: (operator.pos, np.positive),
-    ast.Invert: (operator.invert, np.invert),
-    ast.Eq: (operator.eq, np.equal),
-    ast.NotEq: (operator.ne, np.not_equal),
-    ast.Lt: (operator.lt, np.less),
-    ast.LtE: (operator.le, np.less_equal),
-    ast.Gt: (operator.gt, np.greater),
-    ast.GtE: (operator.ge, np.greater_equal),
-}
+from pybench.runners.frontend.operators import OPERATORS
 
 
 def operate(b: Builder, kind: type[ast.AST], *operands: Value) -> Value:
@@ -52,7 +28,7 @@ def operate(b: Builder, kind: type[ast.AST], *operands: Value) -> Value:
     if kind in (ast.In, ast.NotIn):
         found = _contains(b, *operands)
         return found if kind is ast.In else operate(b, ast.Eq, found, False)
-    function, ufunc = _OPERATORS[kind]
+    function, ufunc = OPERATORS[kind]
     has_array = any(isinstance(operand, Array) for operand in operands)
     stored = [operand for operand in operands if isinstance(operand, StoredList)]
     if stored and not has_array:
