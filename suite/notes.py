@@ -15,6 +15,8 @@ from pybench.suite.workers import Workers, cores_for
 
 _MANY_PAGE_FAULTS = 200
 _MUCH_WAITING = 0.3  # seconds that threads wait for a core, for each second of sampling
+_FEW_TICKS_SECONDS = 0.02  # other threads' CPU time is counted at the scheduler's ticks, 4 ms apart
+_HAND_OVER_SECONDS = 150e-6  # JAX took up to 100 µs to hand a tiny call to its threads and get it back
 _BEYOND_CORE_CACHES = 4 << 20
 _SLOWEST_MEMORY_BOUND = 1e9  # bytes a second: below this, no need to measure the memory to rule it out
 
@@ -97,11 +99,13 @@ def core_notes(measurement: Measurement) -> list[str]:
         return [f"warning: {threads} threads shared {usable} usable core(s)"]
     if used is None or not measurement.case.device.startswith("cpu"):
         return []
-    if used > threads + 0.5:
-        return [f"warning: {used:.1f} cores were busy, more than the {threads} asked for"]
     waits = [process.contention for process in measurement.processes if process.contention is not None]
     if waits and statistics.median(waits) > _MUCH_WAITING:
         return ["warning: other programs held the cores, so this time is too long"]
+    if any(sum(p.seconds) * p.calls_per_sample < _FEW_TICKS_SECONDS for p in measurement.processes):
+        return []
+    if used > threads + 0.5:
+        return [f"warning: {used:.1f} cores were busy, more than the {threads} asked for"]
     if used < 0.7:
         return [f"the processor worked for only {used:.0%} of the time: the kernel sleeps or waits"]
     return [f"one of {threads} cores was used"] if threads > 1 and used < 1.15 else []
@@ -109,10 +113,11 @@ def core_notes(measurement: Measurement) -> list[str]:
 
 def device_notes(measurement: Measurement) -> list[str]:
     notes = []
-    if measurement.dispatch_s and measurement.dispatch_s < 0.5 * (measurement.median_s or 0):
-        notes.append(
-            f"the call returns after {format_seconds(measurement.dispatch_s)}, before the work is done"
-        )
+    dispatch, seconds = measurement.dispatch_s, measurement.median_s or 0
+    if dispatch and dispatch < seconds / 4:
+        notes.append(f"the call returns after {format_seconds(dispatch)}, before the work is done")
+    elif dispatch and seconds < _HAND_OVER_SECONDS:
+        notes.append("the call is near the dispatch floor")
     if measurement.transfer_s and not measurement.case.device.startswith("cpu"):
         notes.append(f"placing the arguments took {format_seconds(measurement.transfer_s)}, not counted")
     return notes

@@ -35,5 +35,15 @@ def test_the_cores_that_were_used_are_named_when_they_are_not_those_given(monkey
     assert (said(1.9), said(1.0)) == ("", "one of 2 cores was used")
     assert "more than the 2 asked for" in said(3.5)
     assert "only 20% of the time" in said(0.2)
+    assert notes.core_notes(replace(NUMPY, cpu_over_wall=1.0, processes=(Process([1e-4] * 30),))) == []
     crowded = replace(NUMPY, cpu_over_wall=1.2, processes=(Process([0.5], contention=0.8),))
     assert "other programs held the cores" in notes.core_notes(crowded)[0]
+
+
+def test_dispatch_is_set_against_completion():
+    def said(dispatch, seconds):
+        return notes.device_notes(replace(NUMPY, dispatch_s=dispatch, median_s=seconds))
+
+    assert said(4e-5, 0.02) == ["the call returns after 40.0 µs, before the work is done"]
+    assert said(4e-5, 9e-5) == ["the call is near the dispatch floor"]
+    assert said(0.019, 0.02) == []
