@@ -45,15 +45,24 @@ def make_runs(folder: Path, cases: int) -> None:
         save_run(folder / side, RunInfo(kernels=kernels), rows)
 
 
-def load_and_compare(folder: Path, cases: int) -> tuple[float, int]:
-    """CPU seconds, and the bytes by which the process grew at its peak."""
-    before, start = reset_peak_memory(), time.process_time()
+def load_and_compare(folder: Path, cases: int) -> None:
     comparison = compare_runs(load_run(folder / "old"), load_run(folder / "new"), Settings(), "scaling")
     to_markdown(comparison), to_junit(comparison, strict=False), to_json(comparison, strict=False)
-    seconds, peak = time.process_time() - start, peak_memory()
-    assert before and peak, "peak memory can be read only on Linux"
     assert comparison.conclusion().startswith(f"{cases // 100} slower")
-    return seconds, peak - before
+
+
+def cost(folder: Path, cases: int) -> tuple[float, int]:
+    """CPU seconds, and the bytes by which the process grew at its peak.
+
+    Both sizes are timed for equally long: a short timing can fit between two noisy spells, and a long cannot.
+    """
+    before, start, repeats = reset_peak_memory(), time.process_time(), LARGE // cases
+    load_and_compare(folder, cases)
+    peak = peak_memory()
+    for _ in range(repeats - 1):
+        load_and_compare(folder, cases)
+    assert before and peak, "peak memory can be read only on Linux"
+    return (time.process_time() - start) / repeats, peak - before
 
 
 def main() -> None:
@@ -64,7 +73,7 @@ def main() -> None:
             make_runs(folder / str(cases), cases)
         for _ in range(ROUNDS):
             for cases, found in costs.items():
-                found.append(fresh.submit(load_and_compare, folder / str(cases), cases).result())
+                found.append(fresh.submit(cost, folder / str(cases), cases).result())
     (small_s, small_bytes), (large_s, large_bytes) = (map(min, zip(*c, strict=True)) for c in costs.values())
     for what, small, large, unit in (
         ("time", small_s, large_s, "s"),
