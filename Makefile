@@ -31,9 +31,10 @@ $(VENV)/created:
 	touch $@
 
 # uv is ten times quicker than pip, but does not read pip's configuration, so pip is the fallback.
-# Without bytecode, importing DaCe takes 8 s instead of 1 s.
-install = $(UV) install -q --python $(BIN)/python --compile-bytecode -c constraints.txt -e '$(1)' \
-	|| $(BIN)/python -m pip install -q -c constraints.txt -e '$(1)'
+# Bytecode is made now, since some machines forbid it later: without it, DaCe imports in 8 s instead of 1 s.
+install = ($(UV) install -q --python $(BIN)/python --compile-bytecode -c constraints.txt -e '$(1)' \
+	|| $(BIN)/python -m pip install -q -c constraints.txt -e '$(1)') \
+	&& $(BIN)/python -m compileall -q src/pybench kernels runners suite
 
 $(VENV)/installed: $(VENV)/created pyproject.toml constraints.txt
 	$(call install,.)

@@ -40,11 +40,14 @@ class BuildCache:
     def __init__(self, root: Path, scratch: Path, salt: str = "") -> None:
         self._builds, self._scratch, self._salt = root / "builds", scratch, salt
 
+    def find(self, adapter: Adapter, request: Request) -> StoredBuild | None:
+        general, exact = self._folders(adapter, request)
+        return _open(general) or _open(exact)
+
     def get_or_build(
         self, adapter: Adapter, request: Request, report_phase: Callable[[str], None] = lambda _: None
     ) -> StoredBuild:
-        general = self._builds / self._key(adapter, request)
-        exact = self._builds / _digest([general.name, exact_signature(request.args)])
+        general, exact = self._folders(adapter, request)
         self._builds.mkdir(parents=True, exist_ok=True)
         # Whoever needs the same build waits for it, rather than making it a second time.
         with general.with_suffix(".lock").open("w") as lock:
@@ -62,6 +65,11 @@ class BuildCache:
             folder = exact if build.specialised else general
             notes = [*(() if request.hand_port else request.program.notes), *build.notes]
             return _store(draft, StoredBuild(str(folder), seconds, notes, build.specialised))
+
+    def _folders(self, adapter: Adapter, request: Request) -> tuple[Path, Path]:
+        """Where a build for all sizes goes, and where one for just these arguments does."""
+        key = self._key(adapter, request)
+        return self._builds / key, self._builds / _digest([key, exact_signature(request.args)])
 
     def _key(self, adapter: Adapter, request: Request) -> str:
         # A hand port or a pass is any Python at all, so every file that it imported counts.

@@ -2,7 +2,7 @@
 
 import hashlib
 import pickle
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from pybench.kernels.definition import Kernel
 from pybench.runners.adapter import Compiled, Outputs
 from pybench.runners.arguments import Arguments, Snapshot, byte_size, exact_signature
-from pybench.runners.build_cache import BuildCache
+from pybench.runners.build_cache import BuildCache, StoredBuild
 from pybench.runners.failures import Failure, Wrong
 from pybench.runners.frontend.closure import collect
 from pybench.runners.job import Job, Variant
@@ -57,16 +57,45 @@ def build(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     args = Snapshot(make_inputs(kernel, job, report_phase)).fresh()
     report_phase("reading the kernel")
     adapter, request = load_request(kernel, args, job)
-    cache = BuildCache(Path(job.cache), Path(job.scratch), job.cache_salt)
-    return asdict(cache.get_or_build(adapter, request, report_phase)) | {"built_for": _identity(args)}
+    return _describe(_cache(job).get_or_build(adapter, request, report_phase), args)
 
 
 def time_calls(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     """`job.extra` is what `build` answered, or empty for NumPy."""
+    return _time(*_load_reference(job, report_phase), job, report_phase)
+
+
+def time_last_build(job: Job, report_phase: ReportPhase) -> dict[str, Any] | None:
+    """As `time_calls`, with what `build` would answer under "build". None if `build` must run after all."""
+    kernel, reference = _load_reference(job, report_phase)
+    found = _confirm_build(kernel, reference.inputs.fresh(), job)
+    return found and _time(kernel, reference, replace(job, extra=found), report_phase) | {"build": found}
+
+
+def _load_reference(job: Job, report_phase: ReportPhase) -> tuple[Kernel, Reference]:
     kernel = load_kernel(job, report_phase)
     report_phase("loading")
     with Path(job.reference_file).open("rb") as file:
-        reference: Reference = pickle.load(file)  # written by this run, in its private scratch folder
+        return kernel, pickle.load(file)  # written by this run, in its private scratch folder
+
+
+def _confirm_build(kernel: Kernel, args: Arguments, job: Job) -> dict[str, Any] | None:
+    try:
+        stored = _cache(job).find(*load_request(kernel, args, job))
+    except Exception:
+        return None  # `build` will meet the same fault, and report it
+    return _describe(stored, args) if stored and Path(stored.folder).name == job.extra["last"] else None
+
+
+def _cache(job: Job) -> BuildCache:
+    return BuildCache(Path(job.cache), Path(job.scratch), job.cache_salt)
+
+
+def _describe(stored: StoredBuild, args: Arguments) -> dict[str, Any]:
+    return asdict(stored) | {"built_for": _identity(args)}
+
+
+def _time(kernel: Kernel, reference: Reference, job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     compiled = _load_build(kernel, reference.inputs.fresh(), job)
 
     def check(outputs: Outputs, is_first_call: bool) -> None:

@@ -3,7 +3,6 @@
 import contextlib
 import fcntl
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -13,6 +12,9 @@ from pathlib import Path
 import platformdirs
 
 from pybench.suite.errors import BadInput
+
+# Only names that we make are touched: PYBENCH_CACHE_DIR may point at a folder that holds other things.
+_DIGEST = "[0-9a-f]" * 32
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,7 @@ def scratch_space(limit_bytes: int) -> Iterator[Path]:
 def entries() -> list[Entry]:
     """In the order of eviction: builds by their last use, then the toolchains' precompiled headers."""
     root = cache_root()
-    # Only names that we make: PYBENCH_CACHE_DIR may point at a folder that holds other things.
-    builds = [path for path in root.glob("builds/*") if re.fullmatch("[0-9a-f]{32}", path.name)]
-    builds.sort(key=lambda path: path.stat().st_mtime)
+    builds = sorted(root.glob(f"builds/{_DIGEST}"), key=lambda path: path.stat().st_mtime)
     toolchains = sorted(root.glob("pybench-toolchains/*"))
     return [Entry(path, _size(path), path.parent.name == "builds") for path in builds + toolchains]
 
@@ -75,7 +75,7 @@ def _evict(limit_bytes: int) -> int:
     with _locked(root / "scratch", fcntl.LOCK_EX | fcntl.LOCK_NB):
         for left_by_killed_run in root.glob("scratch/pybench-*"):
             shutil.rmtree(left_by_killed_run, ignore_errors=True)
-        for lock in root.glob(f"builds/{'[0-9a-f]' * 32}.lock"):
+        for lock in root.glob(f"builds/{_DIGEST}.lock"):
             lock.unlink()
         found = entries()
         total, freed = sum(entry.size_bytes for entry in found), 0
@@ -87,6 +87,9 @@ def _evict(limit_bytes: int) -> int:
             else:
                 entry.path.unlink()
             freed += entry.size_bytes
+        for link in root.glob(f"builds/{_DIGEST}.link"):
+            if not link.exists():
+                link.unlink()
         return freed
 
 

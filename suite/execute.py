@@ -3,7 +3,7 @@
 import itertools
 import statistics
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,6 +15,7 @@ from pybench.runners.failures import Status
 from pybench.runners.job import Job, Sampling
 from pybench.runners.registry import REFERENCE
 from pybench.suite.crowding import others_ran, usage_now
+from pybench.suite.last_builds import LastBuilds
 from pybench.suite.notes import Explainer
 from pybench.suite.plan import PlannedCase, group_cases
 from pybench.suite.progress import Progress
@@ -54,6 +55,8 @@ class _Trial:
     """A case on its way to a measurement."""
 
     planned: PlannedCase
+    last_build: str | None
+    """Where there is one, nothing is built unless the first timing finds it stale."""
     facts: dict[str, Any] = field(default_factory=dict)
     build: dict[str, Any] = field(default_factory=dict)
     timings: list[dict[str, Any]] = field(default_factory=list)
@@ -63,6 +66,7 @@ class Executor:
     def __init__(self, workers: Workers, progress: Progress, earlier: Sequence[Measurement] = ()) -> None:
         self._workers, self._progress = workers, progress
         self._explainer = Explainer(workers, earlier)
+        self._last_builds = LastBuilds(workers)
         self._builds: dict[PlannedCase, Future[Any]] = {}
         self._serial = itertools.count()
         self._rounds = itertools.count()
@@ -70,11 +74,14 @@ class Executor:
     def measure(self, planned: Sequence[PlannedCase], effort: Effort) -> Iterator[Finished]:
         """Each case, as soon as it ends. A failing case is a result like any other."""
         groups = group_cases(planned)
-        unbuilt = deque(each for group in groups for each in group if _needs_build(each))
+        last = {
+            each: self._last_builds.recall(each) for each in itertools.chain(*groups) if _needs_build(each)
+        }
+        unbuilt = deque(each for each, build in last.items() if build is None)
         for group in groups:
             references: dict[Path, _Reference] = {}
             try:
-                yield from self._measure_group(group, references, unbuilt, effort)
+                yield from self._measure_group(group, references, unbuilt, last, effort)
             finally:
                 for reference in references.values():
                     reference.file.unlink(missing_ok=True)
@@ -84,6 +91,7 @@ class Executor:
         group: list[PlannedCase],
         references: dict[Path, _Reference],
         unbuilt: deque[PlannedCase],
+        last_builds: Mapping[PlannedCase, str | None],
         effort: Effort,
     ) -> Iterator[Finished]:
         for each in group:
@@ -91,7 +99,7 @@ class Executor:
                 references[each.kernel.file] = self._start_reference(each)
         self._build(group, references, unbuilt)
         trials = []
-        for trial in map(_Trial, group):
+        for trial in (_Trial(each, last_builds.get(each)) for each in group):
             try:
                 self._collect(trial, references)
                 trials.append(trial)
@@ -132,7 +140,9 @@ class Executor:
             own = answers + [self._builds[each] for each in group if each in self._builds]
             is_waiting = bool(unbuilt and unbuilt[0] in group) or not all(job.done() for job in own)
             if unbuilt and is_waiting and len(running) < self._workers.slots:
-                running.add(self._start_build(unbuilt.popleft()))
+                planned = unbuilt.popleft()
+                self._builds[planned] = self._start_build(planned)
+                running.add(self._builds[planned])
             elif running:
                 running = wait(running, return_when=FIRST_COMPLETED).not_done
             else:
@@ -141,8 +151,7 @@ class Executor:
     def _start_build(self, planned: PlannedCase) -> Future[Any]:
         job = planned.job("pybench.runners.tasks:build")
         job = replace(job, cores=cores_for(job.threads, next(self._serial)))
-        self._builds[planned] = self._start(job, str(planned.case), "building")
-        return self._builds[planned]
+        return self._start(job, str(planned.case), "building")
 
     def _start(self, job: Job, subject: str, activity: str) -> Future[Any]:
         self._progress.began(subject, activity)
@@ -155,28 +164,44 @@ class Executor:
         if trial.planned.kernel.failure:
             raise trial.planned.kernel.failure
         trial.facts = references[trial.planned.kernel.file].answer.result()
-        trial.build = build.result() if build else {}
+        if build:
+            self._take_build(trial, build)
+
+    def _take_build(self, trial: _Trial, build: Future[Any]) -> None:
+        trial.build = build.result()
+        self._last_builds.remember(trial.planned, trial.build["folder"])
 
     def _time(
         self, trial: _Trial, references: dict[Path, _Reference], effort: Effort, rotation: int, label: str
     ) -> None:
-        subject = str(trial.planned.case)
         job = replace(
             trial.planned.job("pybench.runners.tasks:time_calls"),
             reference_file=str(references[trial.planned.kernel.file].file),
             cores=cores_for(trial.planned.case.threads, rotation),
             sampling=effort.sampling,
-            extra=trial.build,
         )
+        if trial.last_build and not trial.build:
+            guess = replace(
+                job, task="pybench.runners.tasks:time_last_build", extra={"last": trial.last_build}
+            )
+            if timing := self._run_timing(guess, trial, label):
+                trial.build = timing.pop("build")
+                trial.timings.append(timing)
+                return
+            self._take_build(trial, self._start_build(trial.planned))
+        trial.timings.append(self._run_timing(replace(job, extra=trial.build), trial, label))
+
+    def _run_timing(self, job: Job, trial: _Trial, label: str) -> Any:
+        subject = str(trial.planned.case)
         self._progress.began(subject, f"timing, process {label}")
         before = usage_now()
         try:
             timing = self._workers.run_alone(job, partial(self._progress.phase, subject))
         finally:
             self._progress.ended(subject)
-        if not others_ran(before, usage_now()):
+        if timing and not others_ran(before, usage_now()):
             timing["contention"] = 0.0  # its own threads kept each other waiting, as JAX's do
-        trial.timings.append(timing)
+        return timing
 
 
 def _needs_build(planned: PlannedCase) -> bool:

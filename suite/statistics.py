@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 
-from scipy.special import bdtrc
-
 from pybench.suite.records import Process
 
 _SAMPLE_QUANTILE = 0.1
@@ -117,6 +115,8 @@ def _ranks(count: int, low_risk: float) -> tuple[int, int, int]:
     This is the bootstrap worked out exactly: a resample's k-th smallest value is at most the i-th
     smallest original if at least k of its draws are, which is a binomial tail.
     """
+    from scipy.special import bdtrc  # a quarter of a second, which only a comparison should pay
+
     rank = math.ceil(_PROCESS_QUANTILE * count) - 1
     at_most = [float(bdtrc(rank, count, (i + 1) / count)) for i in range(count)]
     lowest = next(i for i, chance in enumerate(at_most) if chance > low_risk)

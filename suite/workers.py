@@ -29,7 +29,7 @@ class Workers:
         self.scratch = scratch
         self.options = options
         self.slots = max(1, min(system.usable_cores(), system.usable_memory() // _BYTES_PER_BUILD))
-        self._salt = secrets.token_hex() if options.no_cache else ""
+        self.salt = secrets.token_hex() if options.no_cache else ""
         self._pool = ThreadPoolExecutor(self.slots)
         self._cancel = threading.Event()
 
@@ -43,7 +43,7 @@ class Workers:
 
     def forget_builds(self) -> None:
         """From now on, reuse nothing that was built before."""
-        self._salt = secrets.token_hex()
+        self.salt = secrets.token_hex()
 
     def cancel(self) -> None:
         """End every job, now and from now on. Any thread may call this."""
@@ -65,7 +65,7 @@ class Workers:
         job = replace(
             job,
             cache=str(cache_root()),
-            cache_salt=self._salt,
+            cache_salt=self.salt,
             scratch=str(self.scratch),
             seed=self.options.seed or 0,
             dtype=self.options.dtype,

@@ -58,7 +58,7 @@ class _Reporter(Progress):
 class _MirrorWorkers(Workers):
     def __init__(self, scratch: Path, order: Order, localise: Callable[[Job], Job]) -> None:
         super().__init__(scratch, order.options)
-        self._salt, self._localise = order.cache_salt, localise
+        self.salt, self._localise = order.cache_salt, localise
 
     def _run(self, job: Job, on_phase: OnPhase, alone: bool) -> Any:
         return super()._run(self._localise(job), on_phase, alone)

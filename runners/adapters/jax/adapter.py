@@ -56,12 +56,14 @@ class JaxAdapter(Adapter):
 
             compiled = eager.load(request, device)
         else:
-            from pybench.runners.adapters.jax import calls, compilation, executable_file
+            from pybench.runners.adapters.jax import calls, executable_file
 
             compiled = executable_file.load(folder, device)
             measured_on = compiled.convention.measured_on
             if measured_on and measured_on != digest_of(flatten(request.args)[1]):
-                anew = compilation.Compilation(request)  # the cache does not tell contents apart
+                from pybench.runners.adapters.jax.compilation import Compilation
+
+                anew = Compilation(request)  # the cache does not tell contents apart
                 compiled = calls.DeviceCall(anew.executable, anew.traced.convention, device)
         compiled.checked_run = None if request.hand_port else partial(_run_checked, request)
         return compiled
