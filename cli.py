@@ -1,6 +1,7 @@
 """The `pybench` command: the group, and the one place where an outcome becomes an exit code."""
 
 import contextlib
+import gc
 import io
 import os
 import signal
@@ -72,6 +73,7 @@ def main() -> NoReturn:
     except Exception:
         message = f"{traceback.format_exc()}\nThis is a fault in pybench itself. Please report it."
         code = _complain(message, Exit.INTERNAL_FAULT)
+    gc.freeze()  # or leaving would spend a fifth of a second collecting pandas and matplotlib
     sys.exit(code)
 
 

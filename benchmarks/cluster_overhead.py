@@ -1,6 +1,6 @@
 """Runs one command here and through a Dask worker on 127.0.0.1, and compares the wall and the kernels' times.
 
-python benchmarks/cluster_overhead.py [OPTIONS OF RUN]     about two minutes with the default options
+python benchmarks/cluster_overhead.py [OPTIONS OF RUN]     about five minutes with the default options
 """
 
 import contextlib
@@ -18,7 +18,8 @@ from pybench.suite.store.reader import load_runs
 
 MOST_OVERHEAD, LEAST_NOISE = 0.10, 0.05
 DEFAULT_OPTIONS = ("--frameworks", "numpy,jax", "--size", "M", "--no-cache")
-ORDER = ("local", "dask", "dask", "local")  # so that a steady drift of the machine favours neither
+# A steady drift of the machine favours neither. Two runs alike differ by 10%, so there are six of each.
+ORDER = ("local", "dask", "dask", "local") * 3
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
 
@@ -53,7 +54,8 @@ def fastest_samples(results: Path) -> dict[Case, list[float]]:
 
 def compare_times(local: dict[Case, list[float]], dask: dict[Case, list[float]]) -> None:
     ratios = {case: min(dask[case]) / min(seconds) for case, seconds in local.items()}
-    repeats = {case: max(seconds) / min(seconds) for case, seconds in local.items()}
+    halves = {case: (min(seconds[::2]), min(seconds[1::2])) for case, seconds in local.items()}
+    repeats = {case: max(pair) / min(pair) for case, pair in halves.items()}
     for case, ratio in ratios.items():
         print(f"  {case!s:<28} Dask / local {ratio:.3f}   local / local {repeats[case]:.3f}")
     gap = geometric_mean(max(ratio, 1 / ratio) for ratio in ratios.values()) - 1
@@ -70,6 +72,8 @@ def main() -> None:
         walls: dict[str, list[float]] = {way: [] for way in flags}
         for way in ORDER:
             walls[way].append(timed(folder, *run, "--output", way, *flags[way]))
+        for way, seconds in walls.items():
+            print(f"  {way}: {', '.join(f'{each:.1f}' for each in seconds)} s")
         local, dask = mean(walls["local"]), mean(walls["dask"])
         added = dask / local - 1
         what = f"wall time added by Dask ({local:.1f} s to {dask:.1f} s)"
