@@ -12,6 +12,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import scipy.special  # noqa: F401 - the statistics import it at their first use
 from harness import empty_folder, report
 
 from pybench.runners.failures import Status

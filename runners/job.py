@@ -6,6 +6,9 @@ from typing import Any
 
 from pybench.kernels.definition import Param
 
+PAUSED = "its wait for a turn"
+"""The phase of a worker that has stopped itself, for the parent to continue."""
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -47,6 +50,8 @@ class Job:
     threads: int = 1
     cores: list[int] = field(default_factory=list)
     sampling: Sampling = field(default_factory=Sampling)
+    pauses: bool = False
+    """Whether to stop between loading and timing."""
     cache: str = ""
     cache_salt: str = ""
     """Part of every cache key. A run that must not reuse earlier builds brings its own."""

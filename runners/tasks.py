@@ -1,7 +1,9 @@
 """The three steps of measuring a case. Each runs in a fresh worker, and answers with plain data."""
 
 import hashlib
+import os
 import pickle
+import signal
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ from pybench.runners.arguments import Arguments, Snapshot, byte_size, exact_sign
 from pybench.runners.build_cache import BuildCache, StoredBuild
 from pybench.runners.failures import Failure, Wrong
 from pybench.runners.frontend.closure import collect
-from pybench.runners.job import Job, Variant
+from pybench.runners.job import PAUSED, Job, Variant
 from pybench.runners.known_limits import refuse_known_limits
 from pybench.runners.loading import ReportPhase, load_kernel, load_request, make_inputs
 from pybench.runners.registry import REFERENCE
@@ -97,6 +99,10 @@ def _describe(stored: StoredBuild, args: Arguments) -> dict[str, Any]:
 
 def _time(kernel: Kernel, reference: Reference, job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     compiled = _load_build(kernel, reference.inputs.fresh(), job)
+    if job.pauses:
+        report_phase(PAUSED)
+        os.killpg(0, signal.SIGSTOP)  # not a mere wait: no thread of ours may spin beside another's timing
+        report_phase("loading")
 
     def check(outputs: Outputs, is_first_call: bool) -> None:
         report_phase("checking")

@@ -17,9 +17,10 @@ class Usage:
     others: float
 
 
-def usage_now() -> Usage:
+def usage_now(unfinished: float = 0.0) -> Usage:
+    """`unfinished` is the processor time of our living children, which the system credits only later."""
     machine, own = psutil.cpu_times(), os.times()
-    ours = own.user + own.system + own.children_user + own.children_system
+    ours = own.user + own.system + own.children_user + own.children_system + unfinished
     return Usage(time.monotonic(), machine.user + machine.nice + machine.system - ours)
 
 

@@ -1,28 +1,29 @@
 """Measures planned cases: builds side by side, then timings alone, in interleaved rounds."""
 
 import itertools
-import statistics
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pybench.runners import system
-from pybench.runners.failures import Status
 from pybench.runners.job import Job, Sampling
 from pybench.runners.registry import REFERENCE
-from pybench.suite.crowding import others_ran, usage_now
+from pybench.suite.crowding import Usage, others_ran, usage_now
 from pybench.suite.last_builds import LastBuilds
 from pybench.suite.notes import Explainer
 from pybench.suite.plan import PlannedCase, group_cases
 from pybench.suite.progress import Progress
-from pybench.suite.records import Measurement, Process
-from pybench.suite.supervision import JobFailed
-from pybench.suite.text import one_line
+from pybench.suite.records import Measurement
+from pybench.suite.supervision import JobFailed, Supervised
+from pybench.suite.trials import Trial
 from pybench.suite.workers import Workers, cores_for
+
+# A process that waits for its turn holds its framework and three copies of its data.
+_LOADED_AT_ONCE, _SMALL_DATA_BYTES = 6, 64 << 20
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,11 @@ class Effort:
     sampling: Sampling
     explains: bool = True
     """Whether to add break-even and notes, which may take one more measurement."""
+    loads_ahead: bool = False
+    """Start a round's processes side by side. Quicker, but it bunches the samples in one spell of noise."""
 
 
-QUICK = Effort(1, Sampling(min_samples=3, max_samples=9, min_seconds=0.02, max_seconds=0.2))
+QUICK = Effort(1, Sampling(min_samples=3, max_samples=9, min_seconds=0.02, max_seconds=0.2), loads_ahead=True)
 NORMAL = Effort(3, Sampling(min_samples=4, max_samples=30, min_seconds=0.05, max_seconds=1.0))
 
 
@@ -50,16 +53,11 @@ class _Reference:
     answer: Future[Any]
 
 
-@dataclass
-class _Trial:
-    """A case on its way to a measurement."""
-
-    planned: PlannedCase
-    last_build: str | None
-    """Where there is one, nothing is built unless the first timing finds it stale."""
-    facts: dict[str, Any] = field(default_factory=dict)
-    build: dict[str, Any] = field(default_factory=dict)
-    timings: list[dict[str, Any]] = field(default_factory=list)
+@dataclass(frozen=True)
+class _Loaded:
+    process: Future[Supervised]
+    since: Usage
+    """From before it started: a quick timing alone is too short for the clock's ticks."""
 
 
 class Executor:
@@ -68,17 +66,21 @@ class Executor:
         self._explainer = Explainer(workers, earlier)
         self._last_builds = LastBuilds(workers)
         self._builds: dict[PlannedCase, Future[Any]] = {}
+        self._met_stale_build = False
         self._serial = itertools.count()
         self._rounds = itertools.count()
 
     def measure(self, planned: Sequence[PlannedCase], effort: Effort) -> Iterator[Finished]:
         """Each case, as soon as it ends. A failing case is a result like any other."""
         groups = group_cases(planned)
-        last = {
-            each: self._last_builds.recall(each) for each in itertools.chain(*groups) if _needs_build(each)
-        }
-        unbuilt = deque(each for each, build in last.items() if build is None)
-        for group in groups:
+        compiled = [each for group in groups for each in group if _needs_build(each)]
+        last = {each: build for each in compiled if (build := self._last_builds.recall(each))}
+        unbuilt = deque(each for each in compiled if each not in last)
+        self._met_stale_build = False
+        for number, group in enumerate(groups):
+            if self._met_stale_build and last:  # a compiler or its flags changed: build the rest side by side
+                rest = {*unbuilt, *last}.intersection(itertools.chain(*groups[number:]))
+                unbuilt, last = deque(filter(rest.__contains__, compiled)), {}
             references: dict[Path, _Reference] = {}
             try:
                 yield from self._measure_group(group, references, unbuilt, last, effort)
@@ -91,7 +93,7 @@ class Executor:
         group: list[PlannedCase],
         references: dict[Path, _Reference],
         unbuilt: deque[PlannedCase],
-        last_builds: Mapping[PlannedCase, str | None],
+        last_builds: Mapping[PlannedCase, str],
         effort: Effort,
     ) -> Iterator[Finished]:
         for each in group:
@@ -99,26 +101,45 @@ class Executor:
                 references[each.kernel.file] = self._start_reference(each)
         self._build(group, references, unbuilt)
         trials = []
-        for trial in (_Trial(each, last_builds.get(each)) for each in group):
+        for trial in (Trial(each, last_builds.get(each)) for each in group):
             try:
                 self._collect(trial, references)
                 trials.append(trial)
             except JobFailed as failure:
                 yield _failed(trial, failure)
         for number in range(1, effort.processes + 1):
-            rotation = next(self._rounds)
-            for trial in list(trials):
+            rotation, label = next(self._rounds), f"{number}/{effort.processes}"
+            job_for = partial(Trial.timing_job, sampling=effort.sampling, rotation=rotation)
+            for trial, loaded in self._in_turn(list(trials), job_for, effort.loads_ahead):
                 try:
-                    self._time(trial, references, effort, rotation, f"{number}/{effort.processes}")
+                    self._time(trial, job_for, loaded, label)
                 except JobFailed as failure:
                     trials.remove(trial)
                     yield _failed(trial, failure)
                     continue
                 if number == effort.processes:
-                    plain = _measurement(trial)
+                    plain = trial.measurement()
                     yield Finished(
                         trial.planned, self._explainer.explain(plain) if effort.explains else plain
                     )
+
+    def _in_turn(
+        self, trials: list[Trial], job_for: Callable[[Trial], Job], loads_ahead: bool
+    ) -> Iterator[tuple[Trial, _Loaded | None]]:
+        """Each trial, with its process if that was started beside others and now waits to be timed."""
+        for start in range(0, len(trials), _LOADED_AT_ONCE):
+            batch = trials[start : start + _LOADED_AT_ONCE]
+            ahead = [trial for trial in batch if loads_ahead and _can_wait_loaded(trial)]
+            since, loading = self._usage(), {}
+            if len(ahead) > 1 and self._workers.slots > 1:
+                subject = f"{ahead[0].planned.case.kernel} {ahead[0].planned.case.size}"
+                on_phase = partial(self._progress.phase, subject)
+                self._progress.began(subject, "loading")
+                loading = {trial: self._workers.start_paused(job_for(trial), on_phase) for trial in ahead}
+                wait(loading.values())
+                self._progress.ended(subject)
+            for trial in batch:
+                yield trial, _Loaded(loading[trial], since) if trial in loading else None
 
     def _start_reference(self, planned: PlannedCase) -> _Reference:
         file = self._workers.scratch / f"reference-{next(self._serial)}"
@@ -159,49 +180,44 @@ class Executor:
         future.add_done_callback(lambda _: self._progress.ended(subject))
         return future
 
-    def _collect(self, trial: _Trial, references: dict[Path, _Reference]) -> None:
+    def _collect(self, trial: Trial, references: dict[Path, _Reference]) -> None:
         build = self._builds.pop(trial.planned, None)
         if trial.planned.kernel.failure:
             raise trial.planned.kernel.failure
-        trial.facts = references[trial.planned.kernel.file].answer.result()
+        reference = references[trial.planned.kernel.file]
+        trial.reference_file, trial.facts = str(reference.file), reference.answer.result()
         if build:
             self._take_build(trial, build)
 
-    def _take_build(self, trial: _Trial, build: Future[Any]) -> None:
+    def _take_build(self, trial: Trial, build: Future[Any]) -> None:
         trial.build = build.result()
         self._last_builds.remember(trial.planned, trial.build["folder"])
 
     def _time(
-        self, trial: _Trial, references: dict[Path, _Reference], effort: Effort, rotation: int, label: str
+        self, trial: Trial, job_for: Callable[[Trial], Job], loaded: _Loaded | None, label: str
     ) -> None:
-        job = replace(
-            trial.planned.job("pybench.runners.tasks:time_calls"),
-            reference_file=str(references[trial.planned.kernel.file].file),
-            cores=cores_for(trial.planned.case.threads, rotation),
-            sampling=effort.sampling,
-        )
-        if trial.last_build and not trial.build:
-            guess = replace(
-                job, task="pybench.runners.tasks:time_last_build", extra={"last": trial.last_build}
-            )
-            if timing := self._run_timing(guess, trial, label):
-                trial.build = timing.pop("build")
-                trial.timings.append(timing)
-                return
-            self._take_build(trial, self._start_build(trial.planned))
-        trial.timings.append(self._run_timing(replace(job, extra=trial.build), trial, label))
-
-    def _run_timing(self, job: Job, trial: _Trial, label: str) -> Any:
         subject = str(trial.planned.case)
+        on_phase = partial(self._progress.phase, subject)
         self._progress.began(subject, f"timing, process {label}")
-        before = usage_now()
+        before = loaded.since if loaded else self._usage()
         try:
-            timing = self._workers.run_alone(job, partial(self._progress.phase, subject))
+            if loaded:
+                timing = self._workers.finish_alone(loaded.process.result(), on_phase)
+            else:
+                timing = self._workers.run_alone(job_for(trial), on_phase)
         finally:
             self._progress.ended(subject)
-        if timing and not others_ran(before, usage_now()):
+        if timing is None:
+            self._met_stale_build = True
+            self._take_build(trial, self._start_build(trial.planned))
+            self._time(trial, job_for, None, label)
+            return
+        if not others_ran(before, self._usage()):
             timing["contention"] = 0.0  # its own threads kept each other waiting, as JAX's do
-        return timing
+        trial.add(timing)
+
+    def _usage(self) -> Usage:
+        return usage_now(self._workers.paused_cpu_seconds())
 
 
 def _needs_build(planned: PlannedCase) -> bool:
@@ -212,42 +228,11 @@ def _has_failed(job: Future[Any]) -> bool:
     return job.done() and job.exception() is not None
 
 
-def _failed(trial: _Trial, failure: JobFailed) -> Finished:
+def _failed(trial: Trial, failure: JobFailed) -> Finished:
+    return Finished(trial.planned, trial.failure(failure), failure.log)
+
+
+def _can_wait_loaded(trial: Trial) -> bool:
+    """Processes of one thread are all pinned to one core, so they would gain nothing."""
     case = trial.planned.case
-    case = case._replace(dtype=trial.facts.get("dtype", case.dtype))
-    measurement = Measurement(
-        case, failure.status, one_line(str(failure)), inputs=trial.facts.get("inputs", "")
-    )
-    return Finished(
-        trial.planned, measurement.with_notes(*map(one_line, trial.build.get("notes", ()))), failure.log
-    )
-
-
-def _measurement(trial: _Trial) -> Measurement:
-    def typical(name: str) -> Any:
-        known = [timing[name] for timing in trial.timings if timing[name] is not None]
-        return statistics.median_low(known) if known else None
-
-    per_process = (
-        "first_call_s",
-        "cpu_over_wall",
-        "page_faults",
-        "peak_memory_bytes",
-        "dispatch_s",
-        "transfer_s",
-    )
-    measurement = Measurement(
-        case=trial.planned.case._replace(dtype=trial.facts["dtype"]),
-        status=Status.OK,
-        compile_s=trial.build.get("compile_s", 0.0),
-        cached=trial.build.get("cached", False),
-        build=f"b{Path(trial.build['folder']).name[:12]}" if trial.build else "",
-        inputs=trial.facts["inputs"],
-        data_bytes=trial.facts["data_bytes"],
-        **{name: typical(name) for name in per_process},
-    )
-    notes = [*trial.build.get("notes", ()), *trial.facts["notes"], *trial.timings[-1]["notes"]]
-    processes = [
-        Process(t["seconds"], t["probe_s"], t["contention"], t["calls_per_sample"]) for t in trial.timings
-    ]
-    return measurement.with_processes(processes).with_notes(*map(one_line, notes))
+    return case.threads > 1 and case.device == "cpu" and trial.facts["data_bytes"] <= _SMALL_DATA_BYTES

@@ -15,7 +15,7 @@ from typing import Any
 import psutil
 
 from pybench.runners.failures import Failure, Status
-from pybench.runners.job import Job
+from pybench.runners.job import PAUSED, Job
 from pybench.suite.errors import disk_full
 
 _THREAD_VARIABLES = (
@@ -48,11 +48,9 @@ class Cancelled(Exception):
     """The run is ending, so this job's outcome is of no use."""
 
 
-def run_job(job: Job, timeout: float, on_phase: Callable[[str], None], cancel: threading.Event) -> Any:
-    """The job's result. Raises `JobFailed`. When this returns, no process of the job is alive."""
-    events, events_end = os.pipe()
+def _start_guardian(job: Job, events_end: int) -> subprocess.Popen[bytes]:
     try:
-        guardian = subprocess.Popen(
+        return subprocess.Popen(
             [sys.executable, "-P", "-m", "pybench.runners.guardian", str(events_end)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -64,18 +62,6 @@ def run_job(job: Job, timeout: float, on_phase: Callable[[str], None], cancel: t
         )
     finally:
         os.close(events_end)
-    assert guardian.stdin and guardian.stdout
-    watch = _Watch(job, timeout, on_phase, cancel)
-    try:
-        with contextlib.suppress(BrokenPipeError):
-            guardian.stdin.write(job.to_json().encode() + b"\n")
-        watch.until_the_end(guardian, events, guardian.stdout.fileno())
-    finally:
-        guardian.stdin.close()  # which tells the guardian to kill whatever is left
-        guardian.stdout.close()
-        os.close(events)
-        guardian.wait()
-    return watch.result()
 
 
 def _environment(job: Job) -> dict[str, str]:
@@ -84,44 +70,76 @@ def _environment(job: Job) -> dict[str, str]:
     return {"PYTHONHASHSEED": "0", **_SETTLED_MALLOC, **os.environ, **threads, "TMPDIR": job.scratch}
 
 
-class _Watch:
-    def __init__(
-        self, job: Job, timeout: float, on_phase: Callable[[str], None], cancel: threading.Event
-    ) -> None:
-        self.memory_limit, self.timeout, self.on_phase, self.cancel = (
-            job.memory_limit,
-            timeout,
-            on_phase,
-            cancel,
-        )
+class Supervised:
+    """One job's processes. After `close`, none of them is alive."""
+
+    def __init__(self, job: Job, timeout: float, cancel: threading.Event) -> None:
+        self.memory_limit, self.timeout, self.cancel = job.memory_limit, timeout, cancel
+        self.on_phase: Callable[[str], None] = lambda _: None
         self.phase, self.heard = "start-up", time.monotonic()
         self.worker: psutil.Process | None = None
         self.family: list[psutil.Process] = []
         self.family_found = self.heard
         self.output, self.unread = b"", bytearray()
         self.outcome: dict[str, Any] = {}
+        with contextlib.ExitStack() as stack:
+            self.selector = stack.enter_context(selectors.DefaultSelector())
+            self.events, events_end = os.pipe()
+            stack.callback(os.close, self.events)
+            self.guardian = _start_guardian(job, events_end)
+            stack.callback(self._end_guardian)
+            assert self.guardian.stdin and self.guardian.stdout
+            for stream in (self.events, self.guardian.stdout):
+                self.selector.register(stream, selectors.EVENT_READ)
+            with contextlib.suppress(BrokenPipeError):
+                self.guardian.stdin.write(job.to_json().encode() + b"\n")
+            self.close = stack.pop_all().close
 
-    def until_the_end(self, guardian: subprocess.Popen[bytes], events: int, output: int) -> None:
-        with selectors.DefaultSelector() as selector:
-            selector.register(events, selectors.EVENT_READ)
-            selector.register(output, selectors.EVENT_READ)
-            polled = 0.0
-            while selector.get_map():
-                ready = selector.select(_POLL_SECONDS)
-                for key, _ in ready:
-                    if not (data := os.read(key.fd, 1 << 20)):
-                        selector.unregister(key.fd)
-                    elif key.fd == events:
-                        self._read_events(data)
-                    else:
-                        self.output = (self.output + data)[-_OUTPUT_KEPT:]
-                if not ready and guardian.poll() is not None:
-                    return
-                if time.monotonic() - polled >= _POLL_SECONDS:
-                    polled = time.monotonic()
-                    self._enforce_limits()
+    def until_paused(self) -> None:
+        """Or until the end, if that comes first. Raises `JobFailed` for a limit."""
+        self._watch(lambda: self.phase == PAUSED)
 
-    def result(self) -> Any:
+    def finish(self, on_phase: Callable[[str], None]) -> Any:
+        """The job's result. Raises `JobFailed`."""
+        self.on_phase, self.heard = on_phase, time.monotonic()
+        self._watch(lambda: False)
+        return self._result()
+
+    def cpu_seconds(self) -> float:
+        """What the guardian and the worker have used so far, with the children that they waited for."""
+        total = 0.0
+        with contextlib.suppress(psutil.Error):
+            for process in filter(None, (psutil.Process(self.guardian.pid), self.worker)):
+                total += sum(process.cpu_times()[:4])
+        return total
+
+    def _end_guardian(self) -> None:
+        assert self.guardian.stdin and self.guardian.stdout
+        self.guardian.stdin.close()  # which tells the guardian to kill whatever is left
+        self.guardian.stdout.close()
+        self.guardian.wait()
+
+    def _watch(self, is_enough: Callable[[], bool]) -> None:
+        polled = 0.0
+        while self.selector.get_map() and not is_enough():
+            if self.worker and self.phase == PAUSED:  # every time, since it may not have stopped yet
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(self.worker.pid, signal.SIGCONT)
+            ready = self.selector.select(_POLL_SECONDS)
+            for key, _ in ready:
+                if not (data := os.read(key.fd, 1 << 20)):
+                    self.selector.unregister(key.fileobj)
+                elif key.fd == self.events:
+                    self._read_events(data)
+                else:
+                    self.output = (self.output + data)[-_OUTPUT_KEPT:]
+            if not ready and self.guardian.poll() is not None:
+                return
+            if time.monotonic() - polled >= _POLL_SECONDS:
+                polled = time.monotonic()
+                self._enforce_limits()
+
+    def _result(self) -> Any:
         if "result" in self.outcome:
             return self.outcome["result"]
         if self.outcome.get("disk_full"):

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from pybench.runners.job import Job
 from pybench.suite.cache import cache_root, scratch_space
 from pybench.suite.options import DEFAULT_TIMEOUT_SECONDS, RunOptions
 from pybench.suite.settings import Settings
-from pybench.suite.supervision import Cancelled, run_job
+from pybench.suite.supervision import Cancelled, Supervised
 from pybench.suite.turns import turn
 
 OnPhase = Callable[[str], None]
@@ -32,6 +33,7 @@ class Workers:
         self.salt = secrets.token_hex() if options.no_cache else ""
         self._pool = ThreadPoolExecutor(self.slots)
         self._cancel = threading.Event()
+        self._paused: set[Supervised] = set()
 
     def start(self, job: Job, on_phase: OnPhase = lambda _: None) -> Future[Any]:
         """Run a job beside others, never beside a timing."""
@@ -40,6 +42,18 @@ class Workers:
     def run_alone(self, job: Job, on_phase: OnPhase = lambda _: None) -> Any:
         """Run a job while nothing else of pybench's runs on this machine."""
         return self._run(job, on_phase, alone=True)
+
+    def start_paused(self, job: Job, on_phase: OnPhase) -> Future[Supervised]:
+        """Load a timing beside other jobs. It then stands still until `finish_alone`."""
+        return self._pool.submit(self._run_until_paused, job, on_phase)
+
+    def finish_alone(self, process: Supervised, on_phase: OnPhase) -> Any:
+        with self._turn(True, on_phase), contextlib.closing(process):
+            self._paused.remove(process)
+            return process.finish(on_phase)
+
+    def paused_cpu_seconds(self) -> float:
+        return sum(process.cpu_seconds() for process in self._paused)
 
     def forget_builds(self) -> None:
         """From now on, reuse nothing that was built before."""
@@ -52,8 +66,25 @@ class Workers:
     def close(self) -> None:
         self.cancel()
         self._pool.shutdown(cancel_futures=True)
+        while self._paused:
+            self._paused.pop().close()
 
     def _run(self, job: Job, on_phase: OnPhase, alone: bool) -> Any:
+        with self._turn(alone, on_phase), contextlib.closing(self._launch(job)) as process:
+            return process.finish(on_phase)
+
+    def _run_until_paused(self, job: Job, on_phase: OnPhase) -> Supervised:
+        with self._turn(False, on_phase):
+            process = self._launch(replace(job, pauses=True))
+            try:
+                process.until_paused()
+            except BaseException:
+                process.close()
+                raise
+            self._paused.add(process)
+            return process
+
+    def _turn(self, alone: bool, on_phase: OnPhase) -> AbstractContextManager[None]:
         asked = time.monotonic()
 
         def while_waiting() -> None:
@@ -62,6 +93,9 @@ class Workers:
             if time.monotonic() - asked > 1:
                 on_phase("waiting for another run")
 
+        return turn(alone, while_waiting)
+
+    def _launch(self, job: Job) -> Supervised:
         job = replace(
             job,
             cache=str(cache_root()),
@@ -71,8 +105,7 @@ class Workers:
             dtype=self.options.dtype,
             memory_limit=self.options.memory_limit or int(_MEMORY_SHARE * system.usable_memory()),
         )
-        with turn(alone, while_waiting):
-            return run_job(job, self.options.timeout or DEFAULT_TIMEOUT_SECONDS, on_phase, self._cancel)
+        return Supervised(job, self.options.timeout or DEFAULT_TIMEOUT_SECONDS, self._cancel)
 
 
 @contextlib.contextmanager

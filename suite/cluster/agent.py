@@ -28,8 +28,8 @@ from pybench.suite.errors import BadInput, Stopped
 from pybench.suite.execute import Executor
 from pybench.suite.plan import PlannedCase
 from pybench.suite.progress import Progress
-from pybench.suite.supervision import Cancelled
-from pybench.suite.workers import OnPhase, Workers
+from pybench.suite.supervision import Cancelled, Supervised
+from pybench.suite.workers import Workers
 
 _PATH_VARIABLES = ("PYBENCH_CACHE_DIR", "PYBENCH_LOCK_FILE", "PYTHONPATH")
 _LAST_BREATH_SECONDS = 1.0
@@ -60,8 +60,8 @@ class _MirrorWorkers(Workers):
         super().__init__(scratch, order.options)
         self.salt, self._localise = order.cache_salt, localise
 
-    def _run(self, job: Job, on_phase: OnPhase, alone: bool) -> Any:
-        return super()._run(self._localise(job), on_phase, alone)
+    def _launch(self, job: Job) -> Supervised:
+        return super()._launch(self._localise(job))
 
 
 def main() -> None:

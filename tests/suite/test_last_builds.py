@@ -35,11 +35,11 @@ def measure(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     file = write_kernels(tmp_path / "k.py", KERNEL)
 
-    def measure(**flags):
+    def measure(progress=None, **flags):
         options = RunOptions(kernels=(str(file),), frameworks=("numba",), **flags)
-        settings, progress = load_settings(), Activities()
+        settings, progress = load_settings(), progress or Activities()
         with open_workers(options, settings) as workers:
-            (finished,) = Executor(workers, progress).measure(plan_run(workers, settings), QUICK)
+            *_, finished = Executor(workers, progress).measure(plan_run(workers, settings), QUICK)
         assert finished.measurement.ok and finished.measurement.compile_s > 0
         return finished.measurement.cached, "building" in progress.seen
 
@@ -54,6 +54,14 @@ def test_a_last_build_is_not_used_once_its_key_has_changed(measure, monkeypatch)
     measure()
     monkeypatch.setenv("FACTOR", "3")  # the file is the same, so only a worker can tell
     assert [measure(), measure()] == [(False, True), (True, False)]
+
+
+def test_after_one_stale_build_the_rest_are_built_without_a_guess(measure, monkeypatch):
+    measure(sweeps=("N=10,20,30",))
+    monkeypatch.setenv("FACTOR", "3")
+    progress = Activities()
+    measure(progress, sweeps=("N=10,20,30",))
+    assert progress.seen.count("timing, process 1/1") == 4 and progress.seen.count("building") == 3
 
 
 def test_a_last_build_that_was_damaged_or_removed_is_made_again(measure, tmp_path):
