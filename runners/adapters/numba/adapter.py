@@ -35,8 +35,9 @@ class NumbaAdapter(Adapter):
         _import_numba()
         from pybench.runners.adapters.numba import compiling, storage
 
+        storage.use_own_symbols()
         product = compiling.compile_kernel(request)
-        storage.save(product.dispatcher, folder)
+        storage.save(product.dispatcher, product.helpers, folder)
         product.convention.save(folder)
         return Build(product.notes)
 

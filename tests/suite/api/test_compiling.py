@@ -118,3 +118,18 @@ def test_what_cannot_be_checked_or_passed_back_is_refused(function, args, messag
 def test_it_takes_one_known_framework(framework):
     with pytest.raises(ValueError, match="framework"):
         pybench.compile(update, example(), framework)
+
+
+@pytest.mark.parametrize("framework", ["numba", "pythran", "dace"])
+def test_two_builds_with_the_same_names_keep_their_own_helpers(framework):
+    def scaling_by(factor):
+        def helper(x):
+            return np.median(x * factor) + np.sort(x * factor).mean(axis=0)
+
+        def function(x):
+            return helper(x) + helper(x * 2)
+
+        return function
+
+    both = [pybench.compile(scaling_by(factor), (np.ones(8),), framework) for factor in (2.0, 3.0)]
+    assert [each(np.ones(8)) for each in both] == [12.0, 18.0]

@@ -123,6 +123,47 @@ def test_profile_counts_allocations(tmp_path):
     assert 40 <= adapter.profile(request, tmp_path).counters["allocations"] < 50
 
 
+def test_another_process_can_follow_recursion_through_changing_types(tmp_path):
+    body = """
+    def halve(x, low, high):
+        if high - low > 1:
+            x[low:high] /= 2
+            halve(x, low, (low + high) // 2)
+            halve(x, (low + high) // 2, high)
+
+    def is_even(n):
+        if n == 0:
+            return True
+        return is_odd(n - 1)
+
+    def is_odd(n):
+        if n == 0:
+            return False
+        return is_even(n - 1)
+
+    @kernel(inputs=inputs, sizes=SIZES)
+    def recursive(x):
+        halve(x, 0, len(x))
+        return is_even(len(x))
+    """
+    write_kernels(tmp_path / "k.py", body)
+    pybench(tmp_path, "run", "--kernel", "k.py", "--frameworks", "numba", "--quick", "--no-plots")
+    assert [row["status"] for row in rows(runs(tmp_path)[0])] == ["ok"]
+
+
+def test_a_list_that_starts_empty_can_be_read_while_it_grows():
+    def kernel(A, v):
+        V, norms = np.zeros((4, len(v))), []
+        V[0] = v
+        for j in range(3):
+            w = A @ V[j]
+            norms.append(np.sqrt(w @ w))
+            V[j + 1] = w / norms[-1]
+        return np.diag(norms[:-1], 1)
+
+    agrees("numba", kernel, random(5, 5), random(5))
+
+
 def test_another_process_loads_machine_code_even_with_the_jit_switched_off(tmp_path):
     folder = tmp_path / "mes données"
     body = """
