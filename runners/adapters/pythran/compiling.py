@@ -46,10 +46,11 @@ def compile_kernel(request: Request, folder: Path, count_allocations: bool = Fal
 
     def compile_(translation: Translation) -> Product:
         notes = (*translation.notes, *_layout_notes(request, translation))
-        export = _export(request, translation)
-        listing = Listing.of(_with_ascii_names(translation.module))
+        types = _argument_types(request, translation)
+        listing = Listing.of(_with_cxx_names(translation.module))
+        export = f"#pythran export {translation.entry.name}({types})"
         start = time.perf_counter()
-        cpp = _generate_cpp(request, listing, _ascii(export))
+        cpp = _generate_cpp(request, listing, export)
         generated = time.perf_counter()
         try:
             compiler.build(cpp, folder, count_allocations)
@@ -84,7 +85,7 @@ def _import_pythran() -> None:
     logging.getLogger("pythran").setLevel(logging.ERROR)
 
 
-def _export(request: Request, translation: Translation) -> str:
+def _argument_types(request: Request, translation: Translation) -> str:
     values = [*leaves(request.args), *translation.convention.constant_arrays(request)]
     types = []
     for value, parameter in zip(values, translation.entry.args.args, strict=False):
@@ -93,7 +94,7 @@ def _export(request: Request, translation: Translation) -> str:
             reason = f"Pythran cannot take {parameter.arg}, of type {kind}. Pass plain numeric arrays"
             raise request.program.unsupported(translation.entry, reason)
         types.append(name)
-    return f"#pythran export {translation.entry.name}({', '.join(types)})"
+    return ", ".join(types)
 
 
 def _layout_notes(request: Request, translation: Translation) -> list[str]:
@@ -154,11 +155,15 @@ def _without_macros(cpp: str, listing: Listing) -> str:
     )
 
 
-def _with_ascii_names(module: ast.Module) -> ast.Module:
+def _with_cxx_names(module: ast.Module) -> ast.Module:
+    """Pythran renames a variable that is called `xor` or `union`, but not a function."""
+    from pythran.tables import cxx_keywords
+
+    reserved = {getattr(node, "name", "") for node in module.body} & cxx_keywords
     for node in ast.walk(module):
         for field in ("id", "arg", "name"):
             if isinstance(name := getattr(node, field, None), str):
-                setattr(node, field, _ascii(name))
+                setattr(node, field, _ascii(name) + "_in_cxx" * (name in reserved))
     return module
 
 

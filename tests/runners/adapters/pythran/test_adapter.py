@@ -58,10 +58,13 @@ def test_integers_keep_numpys_meaning():
 
 
 def test_a_strided_argument_is_written_back_and_names_need_not_be_ascii_or_free_in_c():
-    def kernel(λ, I):  # noqa: E741
-        λ[:] += I
+    def union(new):
+        return new + 1
 
-    built = agrees("pythran", kernel, random(8)[::2], 2.0)
+    def double(λ, I):  # noqa: E741
+        λ[:] += union(I)
+
+    built = agrees("pythran", double, random(8)[::2], 2.0)
     assert "λ is copied to C order inside each call" in built.build.notes
 
 
