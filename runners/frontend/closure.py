@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.failures import Unsupported
-from pybench.runners.frontend import plain_loops
+from pybench.runners.frontend import plain_loops, standard_library
 from pybench.runners.frontend.program import LINES_PER_FILE, Program, unsupported
 from pybench.runners.frontend.source import definition_of, drop_needless_passes
 from pybench.runners.user_imports import is_user_code
@@ -44,15 +44,20 @@ class _Collector:
         self.taken = set(_MODULES)
         self._names: dict[int, str] = {}
 
-    def add_function(self, function: FunctionType) -> str:
+    def add_function(self, function: FunctionType, place: ast.expr | None = None) -> str:
+        """`place` is for one of our own: messages then cite the user's line, not ours."""
         if id(function) in self._names:
             return self._names[id(function)]
         definition = definition_of(function)
         definition.name = self._name(function, definition.name)
-        file = function.__code__.co_filename
-        if file not in self.files:
-            self.files.append(file)
-        ast.increment_lineno(definition, self.files.index(file) * LINES_PER_FILE)
+        if place:
+            for part in ast.walk(definition):
+                ast.copy_location(part, place)
+        else:
+            file = function.__code__.co_filename
+            if file not in self.files:
+                self.files.append(file)
+            ast.increment_lineno(definition, self.files.index(file) * LINES_PER_FILE)
         _Resolver(self, function).resolve(definition)
         self.functions.append(ast.fix_missing_locations(definition))
         return definition.name
@@ -63,6 +68,9 @@ class _Collector:
             expression = ast.parse(text, mode="eval").body
         elif isinstance(value, FunctionType) and _is_helper(value):
             expression = _global_name(self.add_function(value))
+        elif isinstance(plain := standard_library.written_out(value), FunctionType):
+            self.notes.add(standard_library.NOTE)
+            expression = _global_name(self.add_function(plain, node))
         elif _is_data(value):
             name = self._name(value, getattr(node, "attr", getattr(node, "id", "constant")))
             self.constants[name] = value

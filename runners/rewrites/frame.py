@@ -42,6 +42,10 @@ class NeedsUnrolling(Unsupported):
     """Unrolling a short loop around this would make the axis, or the type, the same every time."""
 
 
+class NoBaseCaseYet(Exception):
+    """A function calls itself before any `return`, so the type of that call is not known yet."""
+
+
 class Frame(ABC):
     def __init__(self, definition: ast.FunctionDef, program: Program, target: Target) -> None:
         self.definition = definition
@@ -65,6 +69,8 @@ class Frame(ABC):
         self.wider_lists: dict[str, Scalar] = {}
         """Lists that are later given a wider number than they start with, and that number's type."""
         self.results: list[Type] = []
+        self.base_cases: list[Type] | None = None
+        """What the paths without recursion return. It is set only where they come after a recursive call."""
         self.prelude: list[ast.stmt] | None = None
         """Statements to run before the current one; None where its parts run conditionally."""
         self.may_unroll = False

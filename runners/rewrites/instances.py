@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pybench.runners.frontend.program import Program
 from pybench.runners.rewrites import liveness, nodes
-from pybench.runners.rewrites.frame import Frame
+from pybench.runners.rewrites.frame import Frame, NoBaseCaseYet
 from pybench.runners.rewrites.inference import expressions
 from pybench.runners.rewrites.inference.coercion import coerced
 from pybench.runners.rewrites.inference.control_flow import Body
@@ -103,8 +103,11 @@ def _translate(instance: Instance) -> None:
     bound = [frame.bind(name, found) for name, found in instance.parameters.items()]
     arguments = [typed(ast.arg(name.id), type_of(name)) for name in bound if not is_static(type_of(name))]
     place, variables = frame.place, dict(frame.variables)
-    statements = Body(frame).block(definition.body)
-    if frame.wider_lists:
+    body = Body(frame)
+    statements = body.block(definition.body)
+    if body.skipped_recursion:
+        frame.base_cases = frame.results
+    if frame.wider_lists or body.skipped_recursion:
         frame.place, frame.variables, frame.results = place, variables, []
         statements = Body(frame).block(definition.body)
     result = _result(frame)
@@ -168,7 +171,7 @@ class _Frame(Frame):
             name: map_roots(type_of(x), lambda own: map(inside.__getitem__, own)) for name, x in given.items()
         }
         instance = self._instances.instance(definition, parameters, self)
-        result = instance.result if instance.function else _result_so_far(instance)
+        result = instance.result if instance.function else _result_so_far(instance, self)
         if isinstance(result, Array):  # parts of a tuple keep the callee's roots, as they may overlap
             result = map_roots(result, lambda own: own & outside.keys())
         result = map_roots(result, lambda own: {outside.get(root, root) for root in own})
@@ -206,7 +209,9 @@ class _Frame(Frame):
         return given | {name: self.visit(x) for name, x in sorted(defaults.items()) if name not in given}
 
 
-def _result_so_far(instance: Instance) -> Type:
+def _result_so_far(instance: Instance, caller: Frame) -> Type:
     """A recursive call is taken to return what the base case does."""
-    results = instance.frame.results
+    results = instance.frame.results or instance.frame.base_cases
+    if results is None and caller is instance.frame:
+        raise NoBaseCaseYet
     return without_values(join_all(results)) if results else UNKNOWN

@@ -3,8 +3,10 @@
 Each takes a vector `x` and a square matrix `A` of the same length, and a vector of indices `index`.
 """
 
+import functools
 import itertools
 import math
+import operator
 
 import numpy as np
 from scipy import special
@@ -155,6 +157,11 @@ def growing_list(x, A, index):
         if value > 0.5:
             found.append(value)
     return np.array(found).sum()
+
+
+def reducing(x, A, index):
+    """`functools.reduce`, with `operator.add` and the like"""
+    return functools.reduce(lambda total, c: total * x + c, A[0], x), functools.reduce(operator.xor, index)
 
 
 def _factorial(n):

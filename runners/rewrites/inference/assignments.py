@@ -143,6 +143,8 @@ def _assign_variable(frame: Frame, variable: str, value: ast.expr) -> list[ast.s
 def _widened(frame: Frame, variable: str, value: ast.expr) -> ast.expr:
     found = type_of(value)
     wider = frame.wider_lists.get(frame.spelling(variable, found))
+    if wider and found == Series(None):
+        return changed(template(f"[{nodes.dtype_name(wider.dtype)}(0)][:0]"), type=Series(wider))
     if wider is None or not isinstance(next(parts_of(found)), Scalar):
         return value
     frame.note("a list starts with the widest type that it will hold")

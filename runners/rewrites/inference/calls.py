@@ -143,6 +143,8 @@ def _added_to_list(frame: Frame, owner: ast.expr, found: Series, value: ast.expr
     item = without_values(sequences.item_type(value) if many else type_of(value))
     wider = join(found, Series(item))
     assert isinstance(wider, Series)
+    if frame.target.numba and frame.target.thorough and found.item is None and isinstance(item, Scalar):
+        frame.wider_lists[nodes.dotted(owner)] = item  # Numba can mistake a list that starts empty
     for variable, held in frame.variables.items():
         if isinstance(held, Series) and frame.spelling(variable, held) == nodes.dotted(owner):
             frame.variables[variable] = wider

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field, replace
 
 from pybench.runners.rewrites import liveness, nodes
-from pybench.runners.rewrites.frame import LOST_VIEWS, Frame, NeedsUnrolling, Variables
+from pybench.runners.rewrites.frame import LOST_VIEWS, Frame, NeedsUnrolling, NoBaseCaseYet, Variables
 from pybench.runners.rewrites.inference import assignments, sequences
 from pybench.runners.rewrites.inference.coercion import conversions, joined
 from pybench.runners.rewrites.inference.expressions import truth
@@ -26,13 +26,18 @@ class Body:
         self.frame = frame
         self.ended = False
         """The last statement typed never reaches the one after it."""
+        self.skipped_recursion = False
+        """Paths that recurse were left out, so only the types of the results are of any use."""
         self._loops: list[_Jumps] = []
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         result: list[ast.stmt] = []
         self.ended = False
         for statement in statements:
-            result += self._located(statement)
+            try:
+                result += self._located(statement)
+            except NoBaseCaseYet:
+                self.ended = self.skipped_recursion = True
             if self.ended:
                 break
         return result

@@ -41,6 +41,16 @@ def test_a_rewrite_keeps_the_answer_and_is_named(translated, written, compiler, 
 
 
 @BOTH
+def test_a_recursive_call_is_typed_by_a_base_case_that_follows_it(translated, compiler):
+    def coarsened(u):
+        if len(u) > 2:
+            u = u + np.pad(coarsened(u[::2]), (0, len(u) // 2))
+        return u
+
+    assert "np.pad(" not in translated(coarsened, np.arange(8.0), compiler=compiler).source
+
+
+@BOTH
 def test_what_a_compiler_takes_is_left_as_it_was_written(translated, written, compiler):
     line = "x[1:-1] = 0.5 * (A[0, 2:] + A[1, :-2])"
     result = translated(written("A, x, k", line), *arguments(), compiler=compiler)
