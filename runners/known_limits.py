@@ -1,4 +1,4 @@
-"""Tells whether a wrong answer comes from a limit that the compilers share: 64-bit integers, or C order."""
+"""Tells whether a wrong answer comes from a known limit of compilers: 64-bit integers, or C order."""
 
 import ast
 import cmath
@@ -14,8 +14,11 @@ from pybench.runners.frontend.program import Program
 _CHECK = "<check>"
 
 
-def refuse_known_limits(program: Program, args: Arguments) -> None:
-    """Runs the kernel in Python, and raises Unsupported at the first. The check would slow a build."""
+def refuse_known_limits(program: Program, args: Arguments, copies_to_transpose: bool = False) -> None:
+    """Runs the kernel in Python, and raises Unsupported at the first. The check would slow a build.
+
+    `copies_to_transpose` is for a compiler that has no views with three or more axes reordered.
+    """
     watcher = _Watcher()
     module = ast.fix_missing_locations(watcher.visit(program.module()))
 
@@ -26,6 +29,11 @@ def refuse_known_limits(program: Program, args: Arguments) -> None:
         is_transposed = isinstance(value, np.ndarray) and np.isfortran(value)
         if is_transposed and place in watcher.written_through:
             reason = "this array is in Fortran order, so NumPy writes to a copy of it. Write through .flat"
+            raise program.unsupported(watcher.places[place], reason)
+        if copies_to_transpose and place in watcher.written and _has_reordered_axes(value):
+            reason = (
+                "this write is lost, since reordering three axes makes a copy here. Index the array itself"
+            )
             raise program.unsupported(watcher.places[place], reason)
         return value
 
@@ -39,6 +47,7 @@ class _Watcher(ast.NodeTransformer):
     def __init__(self) -> None:
         self.places: list[ast.AST] = []
         self.written_through: set[int] = set()
+        self.written: set[int] = set()
 
     def visit(self, node: ast.AST) -> Any:
         match node:
@@ -48,6 +57,12 @@ class _Watcher(ast.NodeTransformer):
                 place = self._place(node)
                 self.written_through.add(place)
                 method.value = _checked(method.value, place)
+                return node
+            case ast.Subscript(ctx=ast.Store()):
+                place = self._place(node)
+                self.written.add(place)
+                self.generic_visit(node)
+                node.value = _checked(node.value, place)
                 return node
             case ast.BinOp() | ast.Call():
                 place = self._place(node)
@@ -60,6 +75,13 @@ class _Watcher(ast.NodeTransformer):
     def _place(self, node: ast.AST) -> int:
         self.places.append(copy.deepcopy(node))
         return len(self.places) - 1
+
+
+def _has_reordered_axes(value: Any) -> bool:
+    if not isinstance(value, np.ndarray) or value.ndim < 3 or value.base is None:
+        return False
+    steps = [abs(stride) for stride, length in zip(value.strides, value.shape, strict=True) if length > 1]
+    return steps != sorted(steps, reverse=True)
 
 
 def _checked(value: Any, place: int) -> ast.expr:

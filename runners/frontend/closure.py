@@ -3,6 +3,7 @@
 import ast
 import builtins
 import cmath
+import functools
 import importlib
 import itertools
 import math
@@ -14,6 +15,7 @@ import numpy as np
 
 from pybench.runners.failures import Unsupported
 from pybench.runners.frontend import plain_loops, standard_library
+from pybench.runners.frontend.plain_tests import with_plain_tests
 from pybench.runners.frontend.program import LINES_PER_FILE, Program, unsupported
 from pybench.runners.frontend.source import definition_of, drop_needless_passes
 from pybench.runners.user_imports import is_user_code
@@ -64,13 +66,14 @@ class _Collector:
 
     def expression_for(self, value: Any, node: ast.expr) -> ast.expr:
         """How the flat module refers to `value`, which the user's code reaches as `node`."""
-        if (text := _literal(value) or _library_name(value)) is not None:
+        expression: ast.expr
+        if isinstance(plain := standard_library.written_out(value), FunctionType):
+            self.notes.add(f"{value.__name__} written as a plain function")
+            expression = _global_name(self.add_function(plain, node))
+        elif (text := _literal(value) or _library_name(value)) is not None:
             expression = ast.parse(text, mode="eval").body
         elif isinstance(value, FunctionType) and _is_helper(value):
             expression = _global_name(self.add_function(value))
-        elif isinstance(plain := standard_library.written_out(value), FunctionType):
-            self.notes.add(standard_library.NOTE)
-            expression = _global_name(self.add_function(plain, node))
         elif _is_data(value):
             name = self._name(value, getattr(node, "attr", getattr(node, "id", "constant")))
             self.constants[name] = value
@@ -148,6 +151,23 @@ class _Resolver(ast.NodeTransformer):
         self.collector.notes.add(plain_loops.NOTE)
         return [self.visit(statement) for statement in loops]
 
+    def _visit_test(self, node: ast.If | ast.While) -> ast.AST:
+        self.generic_visit(node)
+        return with_plain_tests(node)
+
+    visit_If = visit_While = _visit_test
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        """A call of a `functools.partial` is one of its function."""
+        bound = self._value_of(node.func)
+        if type(bound) is not functools.partial or any(keyword.arg is None for keyword in node.keywords):
+            return self.generic_visit(node)
+        spell, given = self.collector.expression_for, {keyword.arg for keyword in node.keywords}
+        args = [*(spell(value, node.func) for value in bound.args), *map(self.visit, node.args)]
+        kept = [ast.keyword(k, spell(v, node.func)) for k, v in bound.keywords.items() if k not in given]
+        call = ast.Call(spell(bound.func, node.func), args, [*kept, *map(self.visit, node.keywords)])
+        return ast.copy_location(call, node)
+
     def visit_Global(self, node: ast.Global) -> ast.AST:
         for name in set(node.names) & self.scopes[-1]:
             reason = f"compiled code cannot assign to the global {name}. Pass it in and return it"
@@ -181,6 +201,8 @@ class _Resolver(ast.NodeTransformer):
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
             owner = self._value_of(node.value)
             is_namespace = not (_literal(owner) or _library_name(owner) or _is_data(owner))
+            if isinstance(owner, ModuleType) and standard_library.written_out(vars(owner).get(node.attr)):
+                is_namespace = True
             if owner is not _MISSING and (is_namespace or node.attr in getattr(owner, "_fields", ())):
                 return getattr(owner, node.attr, _MISSING)
         return _MISSING

@@ -1,11 +1,11 @@
-"""Plain Python for functions that the standard library has only in C. They are compiled as helpers."""
+"""Plain Python for functions of the standard library that the compilers lack. They become helpers."""
 
+import cmath
 import functools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
-
-NOTE = "functools and operator written as plain functions"
 
 
 def reduce(function: Any, items: Any, initial: Any = None) -> Any:
@@ -18,6 +18,10 @@ def reduce(function: Any, items: Any, initial: Any = None) -> Any:
         for item in items:
             total = function(total, item)
     return total
+
+
+def rect(r: Any, phi: Any) -> Any:
+    return r * (math.cos(phi) + 1j * math.sin(phi))
 
 
 def add(a: Any, b: Any) -> Any:
@@ -52,8 +56,11 @@ def xor(a: Any, b: Any) -> Any:
     return a ^ b
 
 
-_BY_IDENTITY: dict[int, Callable[..., Any]] = {id(functools.reduce): reduce} | {
-    id(getattr(operator, own.__name__)): own for own in (add, sub, mul, truediv, matmul, and_, or_, xor)
+_OPERATORS = (add, sub, mul, truediv, matmul, and_, or_, xor)
+_BY_IDENTITY: dict[int, Callable[..., Any]] = {
+    id(functools.reduce): reduce,
+    id(cmath.rect): rect,
+    **{id(getattr(operator, own.__name__)): own for own in _OPERATORS},
 }
 
 

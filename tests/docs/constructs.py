@@ -3,6 +3,7 @@
 Each takes a vector `x` and a square matrix `A` of the same length, and a vector of indices `index`.
 """
 
+import collections
 import functools
 import itertools
 import math
@@ -159,9 +160,27 @@ def growing_list(x, A, index):
     return np.array(found).sum()
 
 
+def assigning_tests(x, A, index):
+    """`:=` in the test of a `while` or an `if`"""
+    at = index[0] % 2
+    while at < 7 and (child := 2 * at + 1) < len(x):
+        if x[child] > 0.1 and (gap := x[child] - x[at]) < 0.9:
+            x[at] += gap
+        at = child
+    return x
+
+
+def _shifted(x, by, gain=1.0):
+    return gain * x + by
+
+
+_doubled = functools.partial(_shifted, gain=2.0)
+
+
 def reducing(x, A, index):
-    """`functools.reduce`, with `operator.add` and the like"""
-    return functools.reduce(lambda total, c: total * x + c, A[0], x), functools.reduce(operator.xor, index)
+    """`functools.reduce`, `operator.add` and the like; a global `partial`"""
+    horner = functools.reduce(lambda total, c: total * x + c, A[0], x)
+    return _doubled(horner, 1.0), functools.reduce(operator.xor, index)
 
 
 def _factorial(n):
@@ -171,6 +190,14 @@ def _factorial(n):
 def recursion(x, A, index):
     """Recursion whose depth depends on data"""
     return _factorial(index[0] + 2)
+
+
+_State = collections.namedtuple("_State", "place speed")
+
+
+def own_class(x, A, index):
+    """Classes of your own, `lru_cache`"""
+    return _State(x, A[0]).speed
 
 
 def other_library(x, A, index):

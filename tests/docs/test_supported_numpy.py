@@ -1,6 +1,7 @@
 """Keeps the table in docs/supported-numpy.md true, cell by cell."""
 
 import re
+from types import FunctionType
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ CONSTRUCTS = import_file(REPOSITORY / "tests" / "docs" / "constructs.py")
 EXAMPLES = {
     value.__doc__: value
     for value in vars(CONSTRUCTS).values()
-    if getattr(value, "__module__", None) == CONSTRUCTS.__name__ and value.__doc__
+    if isinstance(value, FunctionType) and value.__module__ == CONSTRUCTS.__name__ and value.__doc__
 }
 ROWS = re.findall(
     r"^\| (.+?) \|((?: (?:yes|no) \|){4})$", (REPOSITORY / "docs/supported-numpy.md").read_text(), re.M

@@ -12,6 +12,7 @@ from pybench.runners.adapters.pythran import cxx
 from pybench.runners.adapters.pythran.layouts import accepting_any_layout
 from pybench.runners.arguments import Snapshot
 from pybench.runners.explanation import Inspection, Profile
+from pybench.runners.known_limits import refuse_known_limits
 from pybench.runners.rewrites.convention import Convention, TranslatedCall
 from pybench.runners.toolchain import cxx_identity
 
@@ -37,7 +38,7 @@ class PythranAdapter(Adapter):
     def load(self, request: Request, folder: Path) -> Compiled:
         convention = Convention.read(folder)
         function = accepting_any_layout(_open(folder), request, convention)
-        return TranslatedCall(function, convention, request)
+        return _Call(function, convention, request)
 
     def inspect(self, request: Request, folder: Path) -> Inspection:
         from pybench.runners.adapters.pythran import compiling
@@ -64,6 +65,16 @@ class PythranAdapter(Adapter):
         seconds = time.perf_counter() - start
         note = "allocations are the compiled code's calls of malloc, and include small ones for bookkeeping"
         return Profile(seconds, [], {"allocations": counters[0], "allocated bytes": counters[1]}, [note])
+
+
+class _Call(TranslatedCall):
+    def __init__(self, function: Callable[..., Any], convention: Convention, request: Request) -> None:
+        super().__init__(function, convention, request)
+        self._request = request
+
+    def diagnose(self) -> None:
+        if not self._request.hand_port:
+            refuse_known_limits(self._request.program, self._request.args, copies_to_transpose=True)
 
 
 def _open(folder: Path) -> Callable[..., Any]:

@@ -89,6 +89,15 @@ def test_loops_over_itertools_become_plain_loops_with_a_note():
     assert collect(with_itertools).notes == ("itertools written as plain loops",)
 
 
+def test_a_function_that_is_written_out_is_named_and_cites_the_users_line():
+    def polar(r):
+        return cmath.rect(r, 0.5)
+
+    program = collect(polar)
+    assert flattened(polar)(2.0) == pytest.approx(polar(2.0))
+    assert program.notes == ("rect written as a plain function",) and program.files == (__file__,)
+
+
 def leaves_a_product(x):
     for _ in itertools.product(range(2), range(2)):
         break

@@ -22,7 +22,7 @@ from pybench.runners.adapters.jax.translator.functions import (
     default_expressions,
     unreadable,
 )
-from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Untranslatable
+from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Untranslatable, current
 from pybench.runners.adapters.jax.translator.ufuncs import apply_operator, apply_ufunc, weakened
 from pybench.runners.adapters.jax.translator.values import Array, Scalar, origins_of, truth
 
@@ -71,6 +71,8 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
 class Evaluator(ABC):
     def __init__(self, frame: Frame, definitions: dict[ast.AST, ast.FunctionDef]) -> None:
         self.frame, self.definitions = frame, definitions
+        self.depth = 0
+        """The number of traced regions around the statement that is being run."""
 
     @abstractmethod
     def call(self, function: Any, args: list[Any], keywords: dict[str, Any]) -> Any: ...
@@ -118,6 +120,8 @@ class Evaluator(ABC):
         return value
 
     def _namedexpr(self, node: ast.NamedExpr) -> Any:
+        if len(current().regions) > self.depth:
+            raise Untranslatable("`:=` cannot depend on another test. Assign in a statement of its own")
         value = self.evaluate(node.value)
         self.frame.bind(node.target.id, value)
         return value

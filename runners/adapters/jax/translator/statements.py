@@ -67,7 +67,7 @@ class Interpreter(Evaluator):
     def run(self, statements: list[ast.stmt]) -> None:
         trace, outer = current(), current().statement
         for node in statements:
-            trace.statement = node.__dict__.get("written_as", node)
+            trace.statement, self.depth = node.__dict__.get("written_as", node), len(trace.regions)
             with blamed_on(node), jax.named_scope(f"{LINE_SCOPE}{node.lineno}"):
                 rule = getattr(self, f"_{type(node).__name__.lower()}", None)
                 if rule is None:

@@ -22,6 +22,7 @@ from pybench.runners.adapters.jax.translator.measuring import constant_of
 from pybench.runners.adapters.jax.translator.storage import Content, Dense, Repetition, Storage
 from pybench.runners.adapters.jax.translator.tracing import (
     DATA,
+    NeedsConstant,
     Origins,
     Untranslatable,
     current,
@@ -41,6 +42,10 @@ class Scalar:
         self.data, self.weak, self.origins = data, weak, origins
         self.dtype = np.dtype(data.dtype)
         self.form = Symbol(data, origins).index if form is None and self.dtype.kind in "biu" else form
+
+    def __index__(self) -> int:
+        """Reached where NumPy itself is asked about an axis or a count."""
+        raise NeedsConstant(self.origins, "this integer must be known beforehand. Make it a constant")
 
 
 class Array:

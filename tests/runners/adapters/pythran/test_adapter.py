@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pybench.runners.adapters.pythran import cxx
-from pybench.runners.failures import Failure, Unavailable, Unsupported
+from pybench.runners.failures import Failure, Unavailable, Unsupported, Wrong
 from pybench.runners.registry import load_adapter
 from support import agrees, build, request_for
 
@@ -66,6 +66,18 @@ def test_a_strided_argument_is_written_back_and_names_need_not_be_ascii_or_free_
 
     built = agrees("pythran", double, random(8)[::2], 2.0)
     assert "λ is copied to C order inside each call" in built.build.notes
+
+
+def test_a_write_that_is_lost_in_a_copy_with_reordered_axes_is_unsupported():
+    def kernel(A):
+        turned = np.swapaxes(A, 0, 2)
+        turned[1:] += 1
+
+    built = build("pythran", kernel, random(2, 3, 4))
+    with pytest.raises(Wrong):
+        built.check(random(2, 3, 4))
+    with pytest.raises(Unsupported, match=r"`turned\[1:\]`: this write is lost"):
+        built.compiled.diagnose()
 
 
 def test_openmp_goes_on_independent_loops_and_fastmath_leaves_numpys_subnormals(tmp_path, monkeypatch):

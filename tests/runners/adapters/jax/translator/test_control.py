@@ -284,3 +284,16 @@ def first_above(x, least):
 def test_a_none_that_the_data_let_out_is_unsupported():
     with pytest.raises(Unsupported, match="found is used while it is None"):
         agrees("jax", first_above, floats(90), 5.0)
+
+
+@translates(floats(3, 4, 5), note="unrolled")
+def test_an_axis_that_a_loop_counts_is_made_constant(a):
+    for axis in range(a.ndim):
+        np.swapaxes(a, 0, axis)[1:] += 1
+
+
+@refuses(floats(4), saying="cannot depend on another test")
+def test_an_assignment_behind_a_test_on_data_is_refused(x):
+    y = 0.0
+    if x[0] > 0 or (y := x[1]) > 0:
+        x[2] = y
