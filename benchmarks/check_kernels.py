@@ -1,6 +1,6 @@
-"""The small baseline of check_reliability.py: one kernel bound by memory, one by the interpreter.
+"""The kernels of check_reliability.py: one bound by memory, one by the interpreter, and one for threads.
 
-PASSES=5 in the environment makes `relax` do 1.25 times its work, on the same inputs.
+PASSES=5 in the environment makes `relax` and `diffuse` do 1.25 times their work, on the same inputs.
 """
 
 import os
@@ -32,3 +32,19 @@ def running_mean(x):
     for i in range(x.shape[0]):
         mean += (x[i] - mean) / (i + 1)
     return mean
+
+
+def cubes(rng):
+    return rng.random((40, 40, 40)), rng.random((40, 40, 40))
+
+
+def half_step(a, b):
+    faces = a[2:, 1:-1, 1:-1] + a[:-2, 1:-1, 1:-1] + a[1:-1, 2:, 1:-1] + a[1:-1, :-2, 1:-1]
+    b[1:-1, 1:-1, 1:-1] = (faces + a[1:-1, 1:-1, 2:] + a[1:-1, 1:-1, :-2]) / 6
+
+
+@kernel(inputs=cubes)
+def diffuse(a, b):
+    for _ in range(12 * PASSES):
+        half_step(a, b)
+        half_step(b, a)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from pybench.runners import system
 from pybench.runners.job import Job
 
 _SMALL_NUMBERS = bytes(range(100)) * 10
@@ -19,6 +20,18 @@ def probe_seconds() -> float:
     it, so changing the work needs a new column in samples.csv.
     """
     return min(_seconds(_count) for _ in range(3))
+
+
+def slowest_core_probe_seconds() -> float:
+    """The probe on each core in turn. Threads wait for each other, so a spell on one core slows them all."""
+    cores, found = system.allowed_cores(), []
+    try:
+        for core in cores:
+            system.pin([core])
+            found.append(sorted(probe_seconds() for _ in range(3))[1])
+    finally:
+        system.pin(cores)
+    return max(found)
 
 
 def _count() -> None:

@@ -13,7 +13,7 @@ from pybench.runners import system
 from pybench.runners.adapter import Compiled, Outputs
 from pybench.runners.arguments import Arguments, Snapshot, byte_size
 from pybench.runners.job import Sampling
-from pybench.runners.probes import probe_seconds
+from pybench.runners.probes import probe_seconds, slowest_core_probe_seconds
 
 HEARTBEAT_SECONDS = 0.25
 """The parent hears of calls no more often than this, because waking it takes a core from the kernel."""
@@ -23,6 +23,7 @@ _BATCH_SECONDS = 250e-6
 _BATCH_BYTES = 8 << 20
 _WARM_UP_SECONDS = 0.03  # lets thread pools start and the processor leave its idle states
 _LONG_CALL_SECONDS = 1.0  # a first call this long was warm-up enough
+_THREADED = 0.1  # the share of the processor time that other threads used
 _TIGHT = 0.01  # the standard error of the median, as a share of it, at which sampling stops
 
 
@@ -37,7 +38,7 @@ class Timing:
     page_faults: float
     peak_memory_bytes: int | None
     probe_s: float
-    """The probe's time at the calmest moments between the samples."""
+    """The probe's time at the calmest moments between the samples; for threads, no less than on any core."""
     contention: float
     """The time that threads spent waiting for a core, over the time spent sampling."""
     dispatch_s: float | None = None
@@ -83,8 +84,13 @@ class Timer:
             calls, notes = self._batch_size(estimate)
             self._cpu_seconds, self._page_faults = 0.0, 0
             waited, start = system.seconds_kept_waiting(), self._clock()
+            everyones, own = time.process_time(), time.thread_time()
             seconds, probes = self._samples(sampling, calls)
             contention = max(system.seconds_kept_waiting() - waited, 0) / (self._clock() - start)
+            probe_s = sorted(probes)[len(probes) // 10]
+            if time.thread_time() - own < (1 - _THREADED) * (time.process_time() - everyones):
+                # Only now, since moving this thread about would disturb the next sample.
+                probe_s = max(probe_s, slowest_core_probe_seconds())
             check_last()
         finally:
             if collecting:
@@ -96,7 +102,7 @@ class Timer:
             cpu_over_wall=self._cpu_seconds / (sum(seconds) * calls),
             page_faults=self._page_faults / (len(seconds) * calls),
             peak_memory_bytes=peak_memory,
-            probe_s=sorted(probes)[len(probes) // 10],
+            probe_s=probe_s,
             contention=round(contention, 3),
             dispatch_s=self._dispatch_seconds(1 if estimate > 0.05 else 5),
             transfer_s=self._compiled.transfer_seconds,

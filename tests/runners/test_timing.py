@@ -1,10 +1,12 @@
 """The timing loop, with a fake framework whose calls move a fake clock."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
+from pybench.runners import probes, system
 from pybench.runners.adapter import Compiled, PlainCall
 from pybench.runners.arguments import Snapshot
 from pybench.runners.failures import Wrong
@@ -100,3 +102,19 @@ def test_an_output_from_zeros_has_its_pages_touched_before_the_timer_starts():
     out = np.zeros(5_000_000)
     timer = Timer(PlainCall(lambda out: out.fill(2)), Snapshot((out,)), [0])
     assert timer.measure(Sampling(2, 2, 0, 0)).page_faults < 10
+
+
+@pytest.mark.parametrize("is_threaded", [False, True])
+def test_a_spell_on_another_core_counts_only_where_other_threads_work(monkeypatch, is_threaded):
+    before = system.allowed_cores()
+    monkeypatch.setattr(
+        probes, "probe_seconds", lambda: 9.0 if system.allowed_cores() == before[-1:] else 1e-5
+    )
+
+    def work():
+        return sum(range(200_000))
+
+    with ThreadPoolExecutor(1) as pool:
+        call = PlainCall(lambda: pool.submit(work).result() if is_threaded else work())
+        timing = Timer(call, Snapshot(())).measure(Sampling(min_seconds=0.5))
+    assert (timing.probe_s == 9.0) == is_threaded and system.allowed_cores() == before
