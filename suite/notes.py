@@ -8,7 +8,7 @@ from dataclasses import replace
 from pybench.runners import system
 from pybench.runners.job import Job
 from pybench.runners.registry import REFERENCE
-from pybench.suite.records import Case, Measurement
+from pybench.suite.records import ONE_CORE, Case, Measurement
 from pybench.suite.supervision import JobFailed
 from pybench.suite.text import format_seconds
 from pybench.suite.workers import Workers, cores_for
@@ -108,7 +108,7 @@ def core_notes(measurement: Measurement) -> list[str]:
         return [f"warning: {used:.1f} cores were busy, more than the {threads} asked for"]
     if used < 0.7:
         return [f"the processor worked for only {used:.0%} of the time: the kernel sleeps or waits"]
-    return [f"one of {threads} cores was used"] if threads > 1 and used < 1.15 else []
+    return [f"one of {threads} cores was used"] if threads > 1 and used < ONE_CORE else []
 
 
 def device_notes(measurement: Measurement) -> list[str]:

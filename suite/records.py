@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 
 from pybench.runners.failures import Status
 
+ONE_CORE = 1.15
+"""Up to this `cpu_over_wall`, a case counts as using one core."""
+
 BROKEN = (Status.WRONG, Status.ERROR, Status.TIMEOUT)
 """The statuses that are a fault whichever frameworks were asked for."""
 

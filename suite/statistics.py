@@ -21,6 +21,7 @@ _LUCK = 1.02  # between equally quiet processes, from where their memory happens
 _FEW_PROCESSES = {1: 1.3, 2: 1.12, 3: 1.07, 4: 1.04}
 _SPELL = 1.3  # in recordings, a spell slowed the probe by 1.4 times or more
 _MOST_SENSITIVE = 1.2  # and slowed kernels by up to this power of what it did to the probe
+_BETWEEN_SPELLS = 0.25  # where spells were the rule, threads were this much slower even between them
 _NOISY_SPREAD = 1.15
 
 
@@ -70,12 +71,17 @@ def best_probe(processes: Iterable[Process]) -> float | None:
     return min((process.probe_s for process in processes if process.probe_s), default=None)
 
 
-def machine_slowdown(old: Sequence[Process], new: Sequence[Process], same_probe: bool = True) -> float:
+def machine_slowdown(
+    old: Sequence[Process], new: Sequence[Process], same_probe: bool = True, threaded: bool = False
+) -> float:
     """How much slower the machine itself was for `new`, by the probe and by the wait for a core."""
     use_probe = same_probe and all(process.probe_s for process in (*old, *new))
+    best = best_probe([*old, *new]) if use_probe else None
 
     def drag(processes: Sequence[Process]) -> float:
         probe = _low([p.probe_s or 1 for p in calm(processes)], _PROCESS_QUANTILE) if use_probe else 1
+        if threaded:
+            probe *= 1 + _BETWEEN_SPELLS * (1 - len(calm(processes, best)) / len(processes))
         # A thread that waits holds up the others at their next barrier, so waiting counts double.
         return probe * (1 + 2 * _low([p.contention or 0 for p in processes], _PROCESS_QUANTILE))
 

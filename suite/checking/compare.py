@@ -6,7 +6,7 @@ from pybench.runners.registry import REFERENCE
 from pybench.suite import statistics
 from pybench.suite.checking.comparison import Comparison, Judgement, worst_first
 from pybench.suite.checking.differences import changes, doubts, hardware_differences, hardware_obstacle
-from pybench.suite.records import BROKEN, Case, Measurement, Run
+from pybench.suite.records import BROKEN, ONE_CORE, Case, Measurement, Run
 from pybench.suite.settings import Settings
 from pybench.suite.statistics import Interval, Verdict
 from pybench.suite.store.format import LOG_MARK
@@ -129,7 +129,8 @@ class _Judge:
             # The probe is Python and NumPy code itself, so an upgrade would pass for a busy machine.
             then, now = self.old.versions_of(case.kernel), self.new.versions_of(case.kernel)
             same_probe = all(then.get(name) == now.get(name) for name in ("python", "numpy"))
-            slowdown = statistics.machine_slowdown(old.processes, new.processes, same_probe)
+            threaded = any((side.cpu_over_wall or 0) > ONE_CORE for side in (old, new))
+            slowdown = statistics.machine_slowdown(old.processes, new.processes, same_probe, threaded)
             ratio = statistics.allow_for_machine(after / before, slowdown)
         verdict = statistics.decide(ratio, threshold)
         remark = _why_unsure(old, new, slowdown) if verdict is Verdict.INCONCLUSIVE else ""

@@ -96,3 +96,15 @@ def test_an_interval_holds_its_estimate_and_no_run_differs_from_itself(samples):
     assert 0 < interval.low < interval.value < interval.high
     assert level(processes[::-1]) == interval
     assert judge(processes, processes) in (Verdict.UNCHANGED, Verdict.INCONCLUSIVE)
+
+
+def test_threads_get_an_allowance_where_spells_have_become_the_rule():
+    old = steady(*[1.0] * 10, probe_s=1.0)
+    new = steady(*[1.15] * 8, probe_s=1.0) + steady(*[1.6] * 12, probe_s=2.0)
+
+    def verdict(new, threaded):
+        slowdown = statistics.machine_slowdown(old, new, threaded=threaded)
+        return decide(statistics.allow_for_machine(level(new) / level(old), slowdown), 0.1)
+
+    assert (verdict(new, False), verdict(new, True)) == (Verdict.SLOWER, Verdict.INCONCLUSIVE)
+    assert verdict(new[:8], True) is Verdict.SLOWER
