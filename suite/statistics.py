@@ -21,7 +21,9 @@ _LUCK = 1.02  # between equally quiet processes, from where their memory happens
 _FEW_PROCESSES = {1: 1.3, 2: 1.12, 3: 1.07, 4: 1.04}
 _SPELL = 1.3  # in recordings, a spell slowed the probe by 1.4 times or more
 _MOST_SENSITIVE = 1.2  # and slowed kernels by up to this power of what it did to the probe
-_BETWEEN_SPELLS = 0.25  # where spells were the rule, threads were this much slower even between them
+# Where spells were the rule, threads ran 10 to 20% slower even between them. Replaying that recording, an
+# allowance of 0.2 left 1.2% false alarms, and this one 0.2%.
+_BETWEEN_SPELLS = 0.25
 _NOISY_SPREAD = 1.15
 
 
