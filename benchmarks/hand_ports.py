@@ -19,10 +19,10 @@ from ports import jax_ports
 
 from pybench.kernels.definition import kernel_of
 from pybench.runners.adapter import Compiled, Request
-from pybench.runners.arguments import Snapshot
+from pybench.runners.measure.arguments import Snapshot
+from pybench.runners.measure.validation import Reference, run_reference
 from pybench.runners.registry import load_adapter
 from pybench.runners.system import usable_cores
-from pybench.runners.validation import Reference, run_reference
 
 # The four default kernels run at L. At L, NumPy's reference for the others would take most of the time.
 SIZES = {

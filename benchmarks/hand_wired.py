@@ -22,10 +22,10 @@ from harness import empty_folder, report
 from pybench.kernels.catalog import DEFAULT_KERNELS, bundled_files
 from pybench.kernels.definition import kernel_of
 from pybench.runners.adapter import Compiled, Outputs, PlainCall, Request
-from pybench.runners.arguments import Snapshot, byte_size
+from pybench.runners.measure.arguments import Snapshot, byte_size
+from pybench.runners.measure.validation import Reference, run_reference
 from pybench.runners.registry import load_adapter
 from pybench.runners.toolchain import add_own_tools_to_path
-from pybench.runners.validation import Reference, run_reference
 
 FEWEST_ROUNDS = 5
 SECONDS_A_CASE = 3.0

@@ -12,10 +12,10 @@ import numpy as np
 from harness import empty_folder, report
 
 from pybench.runners.adapter import Compiled, PlainCall, Request
-from pybench.runners.arguments import Arguments, Snapshot
-from pybench.runners.job import Sampling
+from pybench.runners.measure.arguments import Arguments, Snapshot
+from pybench.runners.measure.timing import Timer
 from pybench.runners.registry import BUILT_IN, load_adapter
-from pybench.runners.timing import Timer
+from pybench.runners.worker.job import Sampling
 
 SAMPLES = 10
 ROUNDS = 30

@@ -19,8 +19,8 @@ from pybench.runners.failures import Status
 from pybench.runners.system import peak_memory, reset_peak_memory
 from pybench.suite.checking.compare import compare_runs
 from pybench.suite.checking.exports import to_json, to_junit, to_markdown
+from pybench.suite.planning.settings import Settings
 from pybench.suite.records import Case, Measurement, Process, RunInfo
-from pybench.suite.settings import Settings
 from pybench.suite.store.reader import load_run
 from pybench.suite.store.writer import save_run
 

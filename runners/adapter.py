@@ -11,11 +11,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from pybench.runners.arguments import Arguments, type_signature
+from pybench.runners.compiler.frontend.closure import collect
+from pybench.runners.compiler.frontend.program import Program
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Unsupported
-from pybench.runners.frontend.closure import collect
-from pybench.runners.frontend.program import Program
+from pybench.runners.measure.arguments import Arguments, type_signature
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,11 @@ from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from pybench.runners import user_imports
 from pybench.runners.adapter import Adapter, Request
-from pybench.runners.arguments import exact_signature
 from pybench.runners.machine import cpu_flags, this_machine, versions
+from pybench.runners.measure.arguments import exact_signature
+from pybench.runners.registry import BUILT_IN
+from pybench.runners.worker import user_imports
 
 _RECORD = "pybench-build.json"
 _COMPILER_VARIABLES = ("XLA_", "JAX_", "NUMBA_")
@@ -134,8 +135,8 @@ def _adapter_fingerprint(adapter: type[Adapter]) -> list[object]:
     """Our own translation decides a build too, and changes between versions of the same number."""
     runners, home = Path(__file__).parent, Path(inspect.getfile(adapter))
     sources = [file for file in sorted(runners.rglob("*")) if file.suffix in (".py", ".h", ".hpp")]
-    others = runners / "adapters"
-    used = [file for file in sources if file.is_relative_to(home.parent) or not file.is_relative_to(others)]
+    others = {runners / "adapters" / name for name in BUILT_IN} - {home.parent}
+    used = [file for file in sources if others.isdisjoint(file.parents)]
     return [adapter.__qualname__, *map(_checksum, [home, *used])]
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pybench.runners.adapter import Build, Compiled, Request
-from pybench.runners.arguments import Snapshot
+from pybench.runners.measure.arguments import Snapshot
+from pybench.runners.measure.validation import run_reference
 from pybench.runners.registry import load_adapter
-from pybench.runners.validation import run_reference
 
 
 @dataclass

@@ -128,6 +128,6 @@ assert not any("mine" in name for name in sys.modules)
 
 
 def test_a_fault_in_pybench_itself_exits_70_not_1(tmp_path):
-    script = "import pybench.cli as c, pybench.suite.settings as s; s.load_settings = None; c.main()"
+    script = "import pybench.cli as c, pybench.suite.planning.settings as s; s.load_settings = None; c.main()"
     done = subprocess.run([sys.executable, "-P", "-c", script, "list"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 70 and b"fault in pybench" in done.stderr

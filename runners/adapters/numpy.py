@@ -10,9 +10,9 @@ from types import FrameType
 from typing import Any
 
 from pybench.runners.adapter import Adapter, Build, Compiled, PlainCall, Request
-from pybench.runners.arguments import Snapshot
 from pybench.runners.explanation import Inspection, Profile, Region
-from pybench.runners.user_imports import is_user_code
+from pybench.runners.measure.arguments import Snapshot
+from pybench.runners.worker.user_imports import is_user_code
 
 
 class NumpyAdapter(Adapter):

@@ -14,10 +14,10 @@ from types import FrameType
 from typing import Any
 
 from pybench.runners.failures import Status
-from pybench.runners.job import Sampling
 from pybench.runners.machine import this_machine
-from pybench.runners.probes import probe_seconds
+from pybench.runners.measure.probes import probe_seconds
 from pybench.runners.system import usable_cores
+from pybench.runners.worker.job import Sampling
 from pybench.suite.api.block_results import KERNEL, BlockResults, TimedBlock
 from pybench.suite.api.blocks.functions import names_assigned, standalone
 from pybench.suite.api.blocks.jitting import JaxBlock

@@ -16,9 +16,9 @@ from pybench.suite.api.labels import Labels, beside, describe, is_number, plain
 from pybench.suite.api.results import BENCHMARK_COMMAND, Results, Row, execution_times
 from pybench.suite.api.tables import Column, Table
 from pybench.suite.errors import BadInput
-from pybench.suite.options import RunOptions
+from pybench.suite.planning.options import RunOptions
+from pybench.suite.planning.sizes import ONLY_SIZE, format_params
 from pybench.suite.records import Case, Measurement, Run, RunInfo
-from pybench.suite.sizes import ONLY_SIZE, format_params
 from pybench.suite.store.format import INFO
 from pybench.suite.store.writer import save_run
 from pybench.suite.text import format_bytes, format_seconds, one_line
@@ -88,7 +88,7 @@ class BlockResults(Results):
         return [partial(draw_blocks, blocks, **choices)]
 
     def _save_as(self, folder: Path) -> None:
-        from pybench.suite.provenance import describe_run
+        from pybench.suite.store.provenance import describe_run
 
         cases = _distinct_cases(self._blocks)
         source = "\n\n".join(dict.fromkeys(block.source for block in self._blocks))

@@ -16,24 +16,24 @@ import numpy as np
 
 from pybench.kernels.definition import Kernel
 from pybench.runners.adapters.jax.structure import Structure, flatten
-from pybench.runners.arguments import Arguments, Snapshot, exact_signature, overlapping_groups
+from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.failures import Unsupported, Wrong
-from pybench.runners.frontend.closure import collect
-from pybench.runners.job import Job, Variant
-from pybench.runners.loading import load_request
+from pybench.runners.measure.arguments import Arguments, Snapshot, exact_signature, overlapping_groups
+from pybench.runners.measure.validation import Reference, run_reference
 from pybench.runners.registry import REFERENCE
 from pybench.runners.system import usable_cores
-from pybench.runners.validation import Reference, run_reference
+from pybench.runners.worker.job import Job, Variant
+from pybench.runners.worker.loading import load_request
 from pybench.suite.api.blocks.state import State
 from pybench.suite.api.definitions import as_arguments, define, require_numpy
 from pybench.suite.api.hosting import HostedBuild, refuse_changed_containers
 from pybench.suite.api.parcel import pack
 from pybench.suite.cache import cache_root
 from pybench.suite.errors import BadInput
-from pybench.suite.options import RunOptions, parse_options
-from pybench.suite.settings import Settings, load_settings
-from pybench.suite.variants import resolve_variants
-from pybench.suite.workers import open_workers
+from pybench.suite.execution.workers import open_workers
+from pybench.suite.planning.options import RunOptions, parse_options
+from pybench.suite.planning.settings import Settings, load_settings
+from pybench.suite.planning.variants import resolve_variants
 
 _MOST_KINDS, _MOST_BUILDS = 4096, 64
 
@@ -135,7 +135,7 @@ class CompiledFunction:
     def _build_for(self, args: Arguments) -> HostedBuild:
         function = self._definition.function
         job = Job(
-            "pybench.runners.tasks:build",
+            "pybench.runners.worker.tasks:build",
             function=function.__name__,
             variant=self._variant,
             device=self._options.device or "cpu",

@@ -11,9 +11,9 @@ import numpy as np
 
 from pybench.kernels.definition import Kernel, Param, kernel, kernel_of
 from pybench.runners.adapters.jax.structure import leaves_of
-from pybench.runners.arguments import Arguments, Snapshot
+from pybench.runners.measure.arguments import Arguments, Snapshot
 from pybench.suite.errors import BadInput
-from pybench.suite.sizes import ONLY_SIZE, format_params
+from pybench.suite.planning.sizes import ONLY_SIZE, format_params
 
 
 def define(function: Any, args: Arguments | None, rtol: float | None, atol: float | None) -> Kernel:

@@ -12,10 +12,10 @@ import numpy as np
 
 from pybench.runners.adapter import Adapter, Outputs, Request
 from pybench.runners.adapters.jax.structure import Structure, flatten, map_leaves
-from pybench.runners.arguments import Arguments
 from pybench.runners.failures import Failure, Unsupported, Wrong
-from pybench.runners.job import Variant
-from pybench.runners.validation import Reference
+from pybench.runners.measure.arguments import Arguments
+from pybench.runners.measure.validation import Reference
+from pybench.runners.worker.job import Variant
 
 
 class HostedBuild:

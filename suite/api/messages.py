@@ -2,7 +2,7 @@
 
 import sys
 
-from pybench.suite.progress import Progress
+from pybench.suite.execution.progress import Progress
 from pybench.suite.records import Measurement
 from pybench.suite.text import format_seconds, one_line
 

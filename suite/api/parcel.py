@@ -21,10 +21,10 @@ from typing import IO, Any
 import cloudpickle
 
 from pybench.kernels.definition import Kernel, kernel
-from pybench.runners.listing import describe
-from pybench.runners.user_imports import is_user_code
-from pybench.suite.discovery import KernelInfo
+from pybench.runners.worker.listing import describe
+from pybench.runners.worker.user_imports import is_user_code
 from pybench.suite.errors import BadInput
+from pybench.suite.planning.discovery import KernelInfo
 
 _KERNEL_FILE = f"from {__name__} import unpack\n\nunpack(globals())\n"
 

@@ -13,19 +13,19 @@ from pybench.suite.api.labels import plain
 from pybench.suite.api.messages import CaseLines
 from pybench.suite.api.parcel import pack
 from pybench.suite.api.results import RUN_COMMAND, PathLike, Results
-from pybench.suite.discovery import KernelInfo, find_kernels
 from pybench.suite.errors import BadInput
-from pybench.suite.execute import NORMAL, QUICK, Executor
-from pybench.suite.options import parse_options
-from pybench.suite.plan import PlannedCase, plan_cases
-from pybench.suite.progress import Progress
-from pybench.suite.provenance import describe_run
+from pybench.suite.execution.execute import NORMAL, QUICK, Executor
+from pybench.suite.execution.progress import Progress
+from pybench.suite.execution.running import announce
+from pybench.suite.execution.workers import Workers, open_workers
+from pybench.suite.planning.discovery import KernelInfo, find_kernels
+from pybench.suite.planning.options import parse_options
+from pybench.suite.planning.plan import PlannedCase, plan_cases
+from pybench.suite.planning.settings import load_settings
+from pybench.suite.planning.sizes import format_params
+from pybench.suite.planning.variants import resolve_variants
 from pybench.suite.records import Run
-from pybench.suite.running import announce
-from pybench.suite.settings import load_settings
-from pybench.suite.sizes import format_params
-from pybench.suite.variants import resolve_variants
-from pybench.suite.workers import Workers, open_workers
+from pybench.suite.store.provenance import describe_run
 
 _Kernel: TypeAlias = PathLike | Callable[..., Any]
 _Size: TypeAlias = str | Mapping[str, Param]

@@ -3,22 +3,22 @@
 from dataclasses import replace
 from pathlib import Path
 
-from pybench.runners.job import Variant
+from pybench.runners.worker.job import Variant
 from pybench.suite import git
 from pybench.suite.checking.check import Check
 from pybench.suite.checking.compare import compare_runs
 from pybench.suite.checking.comparison import Comparison
 from pybench.suite.checking.confirm import measure_and_confirm
-from pybench.suite.discovery import KernelInfo, list_files
 from pybench.suite.errors import BadInput
-from pybench.suite.options import RunOptions
-from pybench.suite.plan import PlannedCase
-from pybench.suite.progress import Progress
-from pybench.suite.provenance import describe_run
-from pybench.suite.running import plan_run
-from pybench.suite.settings import Settings
+from pybench.suite.execution.progress import Progress
+from pybench.suite.execution.running import plan_run
+from pybench.suite.execution.workers import Workers, open_workers
+from pybench.suite.planning.discovery import KernelInfo, list_files
+from pybench.suite.planning.options import RunOptions
+from pybench.suite.planning.plan import PlannedCase
+from pybench.suite.planning.settings import Settings
+from pybench.suite.store.provenance import describe_run
 from pybench.suite.store.writer import RunWriter, new_run_folder, open_writer
-from pybench.suite.workers import Workers, open_workers
 
 
 def check_against(ref: str, given: RunOptions, settings: Settings, output: Path, progress: Progress) -> Check:

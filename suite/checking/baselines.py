@@ -11,20 +11,20 @@ from pybench.runners.machine import this_machine
 from pybench.suite.checking.differences import hardware_obstacle
 from pybench.suite.checking.replan import is_gone, options_over_baseline, replan
 from pybench.suite.checking.stages import SAMPLING, Stages
+from pybench.suite.checking.statistics import best_probe, calm, is_noisy
 from pybench.suite.errors import BadInput, unknown
+from pybench.suite.execution.progress import Progress
+from pybench.suite.execution.running import plan_run
+from pybench.suite.execution.workers import Workers, open_workers
 from pybench.suite.files import require_writable
-from pybench.suite.options import RunOptions
-from pybench.suite.plan import PlannedCase
-from pybench.suite.progress import Progress
-from pybench.suite.provenance import describe_run
+from pybench.suite.planning.options import RunOptions
+from pybench.suite.planning.plan import PlannedCase
+from pybench.suite.planning.settings import Settings
 from pybench.suite.records import BROKEN, Run
-from pybench.suite.running import plan_run
-from pybench.suite.settings import Settings
-from pybench.suite.statistics import best_probe, calm, is_noisy
 from pybench.suite.store.format import INFO, LOG_MARK, SUMMARY
+from pybench.suite.store.provenance import describe_run
 from pybench.suite.store.reader import BASELINES, load_run
 from pybench.suite.store.writer import new_run_folder, open_writer, save_run
-from pybench.suite.workers import Workers, open_workers
 
 # A baseline is saved once and judged by many times, so its samples are spread over longer.
 _SAMPLING = replace(SAMPLING, min_seconds=0.25)

@@ -13,13 +13,13 @@ from pybench.suite.checking.comparison import Comparison
 from pybench.suite.checking.confirm import measure_and_confirm
 from pybench.suite.checking.differences import hardware_obstacle
 from pybench.suite.checking.replan import options_over_baseline, replan
-from pybench.suite.options import RunOptions
-from pybench.suite.progress import Progress
-from pybench.suite.provenance import describe_run
+from pybench.suite.execution.progress import Progress
+from pybench.suite.execution.workers import open_workers
+from pybench.suite.planning.options import RunOptions
+from pybench.suite.planning.settings import Settings
 from pybench.suite.records import Run
-from pybench.suite.settings import Settings
+from pybench.suite.store.provenance import describe_run
 from pybench.suite.store.writer import new_run_folder, open_writer
-from pybench.suite.workers import open_workers
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from pybench.runners.registry import REFERENCE
-from pybench.suite import statistics
+from pybench.suite.checking import statistics
 from pybench.suite.checking.comparison import Comparison, Judgement, worst_first
 from pybench.suite.checking.differences import changes, doubts, hardware_differences, hardware_obstacle
+from pybench.suite.checking.statistics import Interval, Verdict
+from pybench.suite.planning.settings import Settings
 from pybench.suite.records import BROKEN, ONE_CORE, Case, Measurement, Run
-from pybench.suite.settings import Settings
-from pybench.suite.statistics import Interval, Verdict
 from pybench.suite.store.format import LOG_MARK
 
 RELATIVE_NOTICE = (

@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from pybench.suite.checking.statistics import Interval, Verdict
 from pybench.suite.errors import Exit
 from pybench.suite.records import Case
-from pybench.suite.statistics import Interval, Verdict
 from pybench.suite.text import format_bytes, format_seconds
 
 _STATISTICAL = (Verdict.SLOWER, Verdict.INCONCLUSIVE, Verdict.UNCHANGED, Verdict.FASTER)

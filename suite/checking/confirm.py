@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pybench.runners.registry import REFERENCE
 from pybench.suite.checking.comparison import Comparison
 from pybench.suite.checking.stages import Stages
-from pybench.suite.plan import PlannedCase
-from pybench.suite.progress import Progress
-from pybench.suite.statistics import Verdict
+from pybench.suite.checking.statistics import Verdict
+from pybench.suite.execution.progress import Progress
+from pybench.suite.execution.workers import Workers
+from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.store.writer import RunWriter
-from pybench.suite.workers import Workers
 
 _SUSPECT, _UNSETTLED = (Verdict.SLOWER, Verdict.INCONCLUSIVE), (Verdict.INCONCLUSIVE,)
 # After the first processes: how many more, and for which cases. The last two stages outlast a slow spell.

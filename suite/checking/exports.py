@@ -8,9 +8,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from pybench.suite.checking.comparison import HEADINGS, Comparison
+from pybench.suite.checking.statistics import Verdict
 from pybench.suite.errors import BadInput
 from pybench.suite.markdown import escape, table
-from pybench.suite.statistics import Verdict
 from pybench.suite.text import counted, one_line
 
 _MOST_MARKDOWN_ROWS = 200  # GitHub refuses a comment of over 65,536 characters

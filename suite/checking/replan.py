@@ -5,17 +5,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pybench.runners.failures import Status
-from pybench.runners.job import Variant
-from pybench.suite.discovery import KernelInfo, find_kernels, split_specs
-from pybench.suite.options import RunOptions
-from pybench.suite.plan import PlannedCase, plan_case
-from pybench.suite.provenance import find_again
+from pybench.runners.worker.job import Variant
+from pybench.suite.execution.supervision import JobFailed
+from pybench.suite.execution.workers import Workers
+from pybench.suite.planning.discovery import KernelInfo, find_kernels, split_specs
+from pybench.suite.planning.options import RunOptions
+from pybench.suite.planning.plan import PlannedCase, plan_case
+from pybench.suite.planning.settings import Settings
+from pybench.suite.planning.sizes import (
+    ONLY_SIZE,
+    Size,
+    check_names,
+    parse_params,
+    parse_sizes,
+    resolve_sizes,
+)
+from pybench.suite.planning.variants import known_variants, resolve_variants
 from pybench.suite.records import Case, Run
-from pybench.suite.settings import Settings
-from pybench.suite.sizes import ONLY_SIZE, Size, check_names, parse_params, parse_sizes, resolve_sizes
-from pybench.suite.supervision import JobFailed
-from pybench.suite.variants import known_variants, resolve_variants
-from pybench.suite.workers import Workers
+from pybench.suite.store.provenance import find_again
 
 
 @dataclass(frozen=True)

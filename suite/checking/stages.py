@@ -4,16 +4,16 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from pybench.runners.job import Sampling
+from pybench.runners.worker.job import Sampling
 from pybench.suite.errors import Stopped
-from pybench.suite.execute import QUICK, Effort, Executor
-from pybench.suite.plan import PlannedCase
-from pybench.suite.progress import Progress
+from pybench.suite.execution.execute import QUICK, Effort, Executor
+from pybench.suite.execution.progress import Progress
+from pybench.suite.execution.running import Unfinished, announce
+from pybench.suite.execution.workers import Workers
+from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.records import Measurement
-from pybench.suite.running import Unfinished, announce
 from pybench.suite.store.writer import RunWriter
 from pybench.suite.text import counted
-from pybench.suite.workers import Workers
 
 # Few samples in many processes: the process is the unit of a verdict, and a baseline's files stay small.
 SAMPLING = Sampling(min_samples=3, max_samples=12, min_seconds=0.1, max_seconds=0.5)

@@ -6,7 +6,7 @@ import click
 
 from pybench.suite.commands.options import output_option, run_options
 from pybench.suite.errors import BadInput, Exit
-from pybench.suite.options import RunOptions
+from pybench.suite.planning.options import RunOptions
 
 
 @click.group()
@@ -32,8 +32,8 @@ def save(name: str, options: RunOptions, output: Path, force: bool, update: bool
     from pybench.suite.display.progress import show_progress
     from pybench.suite.display.results import show_run
     from pybench.suite.display.terminal import say
-    from pybench.suite.running import failed_cases
-    from pybench.suite.settings import load_settings
+    from pybench.suite.execution.running import failed_cases
+    from pybench.suite.planning.settings import load_settings
 
     if force and update:
         raise BadInput("--force replaces all of a baseline and --update only part of it. Choose one")

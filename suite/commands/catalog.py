@@ -11,14 +11,14 @@ import click
 )
 def list_kernels(kernels: tuple[str, ...]) -> None:
     """List the kernels by family, and the frameworks."""
-    from pybench.suite.discovery import find_kernels
     from pybench.suite.display.terminal import say, show_table
-    from pybench.suite.options import RunOptions
-    from pybench.suite.settings import load_settings
-    from pybench.suite.sizes import format_params
+    from pybench.suite.execution.workers import open_workers
+    from pybench.suite.planning.discovery import find_kernels
+    from pybench.suite.planning.options import RunOptions
+    from pybench.suite.planning.settings import load_settings
+    from pybench.suite.planning.sizes import format_params
+    from pybench.suite.planning.variants import known_variants
     from pybench.suite.store.latest import framework_order
-    from pybench.suite.variants import known_variants
-    from pybench.suite.workers import open_workers
 
     settings = load_settings()
     with open_workers(RunOptions(), settings) as workers:
@@ -49,7 +49,7 @@ def info() -> None:
     """Show where the cache is, and how large."""
     from pybench.suite.cache import cache_root, entries
     from pybench.suite.display.terminal import say
-    from pybench.suite.settings import load_settings
+    from pybench.suite.planning.settings import load_settings
     from pybench.suite.text import counted, format_bytes
 
     found = entries()

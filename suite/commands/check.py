@@ -10,7 +10,7 @@ import click
 from pybench.suite.commands.options import Command, decorated, output_option, run_options
 from pybench.suite.errors import BadInput, Exit
 from pybench.suite.files import require_writable
-from pybench.suite.options import RunOptions, parse_percent
+from pybench.suite.planning.options import RunOptions, parse_percent
 
 if TYPE_CHECKING:
     from pybench.suite.checking.comparison import Comparison
@@ -80,7 +80,7 @@ def check(
     from pybench.suite.checking.baselines import load_baseline
     from pybench.suite.checking.check import check_baseline
     from pybench.suite.display.progress import show_progress
-    from pybench.suite.settings import load_settings
+    from pybench.suite.planning.settings import load_settings
 
     settings = load_settings().with_threshold(judging.threshold)
     with show_progress() as progress:
@@ -111,7 +111,7 @@ def compare(old: str, new: str, judging: Judging) -> Exit:
     """
     from pybench.suite.checking.baselines import locate_run
     from pybench.suite.checking.compare import compare_runs
-    from pybench.suite.settings import load_settings
+    from pybench.suite.planning.settings import load_settings
     from pybench.suite.store.reader import load_run
 
     settings = load_settings().with_threshold(judging.threshold)

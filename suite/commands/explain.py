@@ -7,7 +7,7 @@ import click
 from pybench.suite.commands.options import case_options
 from pybench.suite.errors import BadInput, Exit
 from pybench.suite.files import require_writable
-from pybench.suite.options import RunOptions
+from pybench.suite.planning.options import RunOptions
 from pybench.suite.records import BROKEN, is_failure
 
 
@@ -30,11 +30,11 @@ def inspect_kernel(options: RunOptions, stage: str | None) -> Exit:
       pybench inspect --kernel heat3d --frameworks dace,dace:plain --stage cpp
     """
     from pybench.suite.display.explanations import show_digest, show_failure, show_stage
+    from pybench.suite.execution.running import plan_run
+    from pybench.suite.execution.workers import open_workers
     from pybench.suite.explain.inspecting import Inspected, inspect_case, resolve_stage
-    from pybench.suite.plan import group_cases
-    from pybench.suite.running import plan_run
-    from pybench.suite.settings import load_settings
-    from pybench.suite.workers import open_workers
+    from pybench.suite.planning.plan import group_cases
+    from pybench.suite.planning.settings import load_settings
 
     settings, code = load_settings(), Exit.OK
     with open_workers(_for_one_look(options, settings.run), settings) as workers:
@@ -74,10 +74,10 @@ def profile(options: RunOptions, output: Path) -> Exit:
     """
     from pybench.suite.display.explanations import show_failure, show_profile
     from pybench.suite.display.progress import show_progress
+    from pybench.suite.execution.running import plan_run
+    from pybench.suite.execution.workers import open_workers
     from pybench.suite.explain.profiling import profile_cases, write_profile
-    from pybench.suite.running import plan_run
-    from pybench.suite.settings import load_settings
-    from pybench.suite.workers import open_workers
+    from pybench.suite.planning.settings import load_settings
 
     settings, code = load_settings(), Exit.OK
     with open_workers(_for_one_look(options, settings.run), settings) as workers, show_progress() as progress:
@@ -102,9 +102,9 @@ def doctor() -> Exit:
     Builds a tiny kernel with each framework, and gives the fix for whatever is missing.
     """
     from pybench.suite.display.terminal import say, status_style
+    from pybench.suite.execution.progress import Progress
     from pybench.suite.explain.doctor import examine
-    from pybench.suite.progress import Progress
-    from pybench.suite.settings import load_settings
+    from pybench.suite.planning.settings import load_settings
 
     faults = []
     for finding in examine(load_settings(), Progress()):

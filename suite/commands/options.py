@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from pybench.suite.cluster.address import DEFAULT_WAIT_SECONDS, Scheduler
 from pybench.suite.errors import BadInput
-from pybench.suite.options import RunOptions, parse_options, parse_seconds
+from pybench.suite.execution.cluster.address import DEFAULT_WAIT_SECONDS, Scheduler
+from pybench.suite.planning.options import RunOptions, parse_options, parse_seconds
 
 Command = Callable[..., Any]
 
@@ -33,8 +33,8 @@ def _complete_kernel(context: click.Context, option: click.Parameter, start: str
 
 
 def _complete_framework(context: click.Context, option: click.Parameter, start: str) -> list[str]:
-    from pybench.suite.settings import load_settings
-    from pybench.suite.variants import known_variants
+    from pybench.suite.planning.settings import load_settings
+    from pybench.suite.planning.variants import known_variants
 
     done = start[: start.rfind(",") + 1]
     try:
@@ -46,7 +46,7 @@ def _complete_framework(context: click.Context, option: click.Parameter, start: 
 def _spell_shard(context: click.Context, option: click.Parameter, text: str | None) -> str | None:
     if text is None or context.resilient_parsing:
         return None
-    from pybench.suite.shards import parse_shard
+    from pybench.suite.planning.shards import parse_shard
 
     return str(parse_shard(text))
 

@@ -25,8 +25,8 @@ def report(paths: tuple[Path, ...], output: Path | None) -> None:
       pybench report results/ --output comment.md
     """
     from pybench.suite.display.terminal import say
+    from pybench.suite.planning.settings import load_settings
     from pybench.suite.report.files import write_report
-    from pybench.suite.settings import load_settings
 
     paths = paths or (Path("results"),)
     file = output or (paths[0] if paths[0].is_dir() else paths[0].parent) / "report.html"

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from pybench.suite.cluster.address import Scheduler
 from pybench.suite.commands.options import many_machine_options, output_option
 from pybench.suite.errors import BadInput, Exit
-from pybench.suite.options import RunOptions
+from pybench.suite.execution.cluster.address import Scheduler
+from pybench.suite.planning.options import RunOptions
 from pybench.suite.records import Run
 
 
@@ -33,8 +33,8 @@ def run(
     from pybench.suite.display.progress import show_progress
     from pybench.suite.display.results import show_run
     from pybench.suite.display.terminal import say
-    from pybench.suite.running import resume_run, start_run
-    from pybench.suite.settings import load_settings
+    from pybench.suite.execution.running import resume_run, start_run
+    from pybench.suite.planning.settings import load_settings
 
     settings = load_settings()
     with show_progress() as progress:
@@ -54,7 +54,7 @@ def run(
 
 def report_failures(result: Run) -> Exit:
     from pybench.suite.display.terminal import say
-    from pybench.suite.running import failed_cases
+    from pybench.suite.execution.running import failed_cases
 
     if failed := failed_cases(result, result.info.flags.get("frameworks", ())):
         say(f"Failed: {', '.join(f'{m.case} ({m.status})' for m in failed)}", "bold red")

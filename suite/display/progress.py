@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pybench.suite.display.terminal import console
-from pybench.suite.progress import Progress
+from pybench.suite.execution.progress import Progress
 from pybench.suite.records import Measurement
 from pybench.suite.text import format_seconds, one_line
 

@@ -8,21 +8,21 @@ from dataclasses import dataclass
 
 from pybench.runners import system
 from pybench.runners.failures import Status
-from pybench.runners.job import Job
 from pybench.runners.machine import this_machine, versions
-from pybench.runners.probes import probe_seconds
+from pybench.runners.measure.probes import probe_seconds
 from pybench.runners.registry import adapter_addresses
+from pybench.runners.worker.job import Job
 from pybench.suite.cache import cache_root, entries
-from pybench.suite.execute import QUICK, Executor
-from pybench.suite.options import RunOptions
-from pybench.suite.progress import Progress
-from pybench.suite.running import plan_run
-from pybench.suite.settings import Settings
-from pybench.suite.supervision import JobFailed
+from pybench.suite.execution.execute import QUICK, Executor
+from pybench.suite.execution.progress import Progress
+from pybench.suite.execution.running import plan_run
+from pybench.suite.execution.supervision import JobFailed
+from pybench.suite.execution.workers import Workers, open_workers
+from pybench.suite.planning.options import RunOptions
+from pybench.suite.planning.settings import Settings
 from pybench.suite.text import counted, format_bytes, format_seconds
-from pybench.suite.workers import Workers, open_workers
 
-_TASKS = "pybench.runners.explaining"
+_TASKS = "pybench.runners.worker.inspection_tasks"
 _DISTURBED = 1.3
 
 

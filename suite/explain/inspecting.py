@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pybench.runners.explanation import Buffer, Inspection
 from pybench.runners.registry import BUILT_IN, load_adapter
 from pybench.suite.errors import unknown
-from pybench.suite.plan import PlannedCase
+from pybench.suite.execution.supervision import JobFailed
+from pybench.suite.execution.workers import Workers, cores_for
+from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.records import Case
-from pybench.suite.supervision import JobFailed
 from pybench.suite.text import format_bytes, format_ratio, format_seconds
-from pybench.suite.workers import Workers, cores_for
 
 BUFFER_HEADINGS = ("buffer", "dtype", "shape", "size", "vs largest argument", "from")
 _COMPILE_STAGES = ("trace", "lower", "optimise", "back end")
@@ -42,7 +42,7 @@ def resolve_stage(written: str, frameworks: Sequence[str]) -> str:
 def inspect_case(planned: PlannedCase, workers: Workers) -> Inspected | JobFailed:
     if planned.kernel.failure:
         return planned.kernel.failure
-    job = planned.job("pybench.runners.explaining:inspect_build")
+    job = planned.job("pybench.runners.worker.inspection_tasks:inspect_build")
     try:
         answer = workers.run_alone(replace(job, cores=cores_for(job.threads, 0)))
     except JobFailed as failure:

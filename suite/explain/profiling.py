@@ -7,14 +7,14 @@ from pathlib import Path
 
 from pybench.runners.explanation import Profile, Region
 from pybench.suite.errors import BadInput
-from pybench.suite.execute import QUICK, Executor
-from pybench.suite.plan import PlannedCase
-from pybench.suite.progress import Progress
+from pybench.suite.execution.execute import QUICK, Executor
+from pybench.suite.execution.progress import Progress
+from pybench.suite.execution.supervision import JobFailed
+from pybench.suite.execution.workers import Workers, cores_for
+from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.records import Measurement
 from pybench.suite.store.format import CASE_COLUMNS, csv_bytes
-from pybench.suite.supervision import JobFailed
 from pybench.suite.text import file_name
-from pybench.suite.workers import Workers, cores_for
 
 WHOLE_CALL = "whole call"
 
@@ -85,7 +85,7 @@ def write_profile(profiled: Profiled, folder: Path, several_threads: bool) -> li
 
 
 def _profile(planned: PlannedCase, measurement: Measurement, workers: Workers) -> Profile:
-    job = planned.job("pybench.runners.explaining:profile_call")
+    job = planned.job("pybench.runners.worker.inspection_tasks:profile_call")
     fields = workers.run_alone(replace(job, cores=cores_for(job.threads, 0))) or {
         "seconds": measurement.median_s
     }

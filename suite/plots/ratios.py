@@ -3,8 +3,8 @@
 from matplotlib.figure import Figure
 
 from pybench.suite.checking.comparison import Comparison, Judgement
+from pybench.suite.checking.statistics import Verdict
 from pybench.suite.plots.style import FAILURE_COLOUR, MUTED, label_axis, new_figure, short
-from pybench.suite.statistics import Verdict
 from pybench.suite.text import counted
 
 _MOST_ROWS = 80

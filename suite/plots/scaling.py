@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pybench.runners.registry import REFERENCE
+from pybench.suite.planning.sizes import format_params, parse_params
 from pybench.suite.plots.style import MUTED, colour, label_axis, new_figure, seconds_tick, short
-from pybench.suite.sizes import format_params, parse_params
 from pybench.suite.store.latest import framework_order
 from pybench.suite.text import counted, format_seconds
 

@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from pybench.runners.failures import Status
+from pybench.suite.planning.settings import Settings
 from pybench.suite.records import Case, Run
 from pybench.suite.report.history import Track, find_tracks
 from pybench.suite.report.timeline import caveats_of, date_of, name_of, timeline
-from pybench.suite.settings import Settings
 from pybench.suite.store.latest import Result, latest_results
 from pybench.suite.text import counted
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from pybench.suite.errors import BadInput
+from pybench.suite.planning.settings import Settings
 from pybench.suite.report.contents import Report, gather
-from pybench.suite.settings import Settings
 from pybench.suite.store.reader import load_runs
 
 # By address: only the page needs pandas and matplotlib, which take a second to import.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from pybench.suite.checking.compare import compare_runs
 from pybench.suite.checking.comparison import Judgement
+from pybench.suite.checking.statistics import Verdict
+from pybench.suite.planning.settings import Settings
 from pybench.suite.records import Case, Measurement, Run
-from pybench.suite.settings import Settings
-from pybench.suite.statistics import Verdict
 
 _STEPS = (Verdict.SLOWER, Verdict.FASTER)
 

@@ -4,12 +4,12 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from pybench.suite.checking.statistics import Verdict
 from pybench.suite.plots.style import colour, seconds_tick, short
 from pybench.suite.report.contents import UNVALIDATED, MachineResults
 from pybench.suite.report.geometry import Chart, Line, LogScale, Mark, Point, Tick, spaced
 from pybench.suite.report.history import Track, Visit
 from pybench.suite.report.timeline import commit_of, date_of, name_of
-from pybench.suite.statistics import Verdict
 from pybench.suite.text import counted, format_seconds
 
 _MOST_VISITS = 40  # more cannot be told apart on a phone; the table of steps still covers every run

@@ -8,7 +8,7 @@ import pytest
 
 from cli_support import REPOSITORY
 from pybench.runners.failures import Unsupported
-from pybench.runners.user_files import import_file
+from pybench.runners.worker.user_files import import_file
 from support import agrees
 
 FRAMEWORKS = ("jax", "numba", "pythran", "dace")

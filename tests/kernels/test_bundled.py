@@ -11,9 +11,9 @@ from scipy import cluster, fft, integrate, linalg, ndimage, optimize, signal, sp
 from scipy.sparse import csgraph
 
 from pybench.kernels.catalog import bundled_files
-from pybench.runners.arguments import Snapshot
-from pybench.runners.user_files import import_file, kernels_in
-from pybench.runners.validation import run_reference
+from pybench.runners.measure.arguments import Snapshot
+from pybench.runners.measure.validation import run_reference
+from pybench.runners.worker.user_files import import_file, kernels_in
 
 FILES = bundled_files()
 every_kernel = pytest.mark.parametrize("name", FILES)

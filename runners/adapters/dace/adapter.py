@@ -10,9 +10,9 @@ from pybench.runners.adapters.dace.framework import import_dace
 from pybench.runners.adapters.dace.gpu import DeviceCall, Gpu
 from pybench.runners.adapters.dace.options import parse_options
 from pybench.runners.adapters.dace.translation import interfaces, translate
-from pybench.runners.arguments import type_signature
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Unsupported
+from pybench.runners.measure.arguments import type_signature
 from pybench.runners.toolchain import cxx_identity
 
 

@@ -14,8 +14,8 @@ import numpy as np
 from pybench.runners.adapter import Compiled, Outputs
 from pybench.runners.adapters.dace.interface import SDFG_NAME, Interface, Manifest
 from pybench.runners.adapters.dace.workspace import reserve
-from pybench.runners.arguments import Arguments
 from pybench.runners.failures import Unavailable, Unsupported
+from pybench.runners.measure.arguments import Arguments
 
 MANIFEST = "manifest.pickle"
 

@@ -19,8 +19,8 @@ from pybench.runners.adapter import Outputs
 from pybench.runners.adapters.dace.calls import InterfaceFor, LibraryCall, Prepared
 from pybench.runners.adapters.dace.compiler import first_error, include_flags, run_tool
 from pybench.runners.adapters.dace.interface import Manifest
-from pybench.runners.arguments import Arguments
 from pybench.runners.failures import Failure, Unavailable, Unsupported
+from pybench.runners.measure.arguments import Arguments
 from pybench.runners.toolchain import cxx_command
 
 _CAPABILITY_ATTRIBUTES = (75, 76)  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR and _MINOR

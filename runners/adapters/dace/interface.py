@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pybench.runners.arguments import Arguments
+from pybench.runners.measure.arguments import Arguments
 
 SDFG_NAME = "kernel"
 """Not the user's name for it, which need not be one that C++ accepts."""

@@ -17,7 +17,7 @@ from pybench.runners.adapters.dace.calls import (
 )
 from pybench.runners.adapters.dace.interface import Manifest
 from pybench.runners.adapters.dace.workspace import reserve
-from pybench.runners.arguments import Arguments
+from pybench.runners.measure.arguments import Arguments
 
 
 class ProgramCall(Compiled):

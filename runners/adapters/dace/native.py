@@ -14,8 +14,8 @@ from dace.frontend.python.parser import DaceProgram, infer_symbols_from_datadesc
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.dace.framework import first_line
 from pybench.runners.adapters.dace.interface import SDFG_NAME, Interface, ReturnedArray, ReturnedNumber
-from pybench.runners.arguments import overlapping_groups
 from pybench.runners.failures import Unsupported
+from pybench.runners.measure.arguments import overlapping_groups
 
 
 def as_program(function: Any) -> Any:

@@ -18,8 +18,8 @@ from pybench.runners.adapters.dace.building import Building
 from pybench.runners.adapters.dace.calls import LibraryCall, library_path, read_manifest
 from pybench.runners.adapters.dace.inspection import source_line
 from pybench.runners.adapters.dace.translation import interfaces
-from pybench.runners.arguments import Snapshot
 from pybench.runners.explanation import Profile, Region
+from pybench.runners.measure.arguments import Snapshot
 
 _WORTH_TIMING = {
     "np_matmul": "matrix product",

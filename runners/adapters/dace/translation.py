@@ -6,8 +6,8 @@ from pybench.runners.adapters.dace.compiler import has_blas
 from pybench.runners.adapters.dace.interface import Interface, Manifest
 from pybench.runners.adapters.dace.lowering.kernel import Lowered, lower
 from pybench.runners.adapters.dace.options import parse_options
-from pybench.runners.arguments import Arguments, exact_signature, overlapping_groups
 from pybench.runners.failures import Failure, Unavailable
+from pybench.runners.measure.arguments import Arguments, exact_signature, overlapping_groups
 
 
 def translate(request: Request, args: Arguments) -> Lowered | None:

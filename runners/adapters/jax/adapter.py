@@ -10,9 +10,9 @@ from pybench.runners.adapters.jax.convention import digest_of, same_arrays
 from pybench.runners.adapters.jax.devices import find_device
 from pybench.runners.adapters.jax.options import Options
 from pybench.runners.adapters.jax.structure import flatten
-from pybench.runners.arguments import type_signature
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Failure
+from pybench.runners.measure.arguments import type_signature
 
 _EAGER_NOTE = "not compiled: each operation is dispatched on its own, and loops run in Python"
 

@@ -10,7 +10,7 @@ import numpy as np
 from pybench.runners.adapter import Compiled, Outputs
 from pybench.runners.adapters.jax.convention import Convention
 from pybench.runners.adapters.jax.structure import leaves_of
-from pybench.runners.arguments import Arguments
+from pybench.runners.measure.arguments import Arguments
 
 _ALIGNMENT = 64
 

@@ -14,8 +14,8 @@ from pybench.runners.adapter import Request
 from pybench.runners.adapters.jax.convention import Convention, Input, Output
 from pybench.runners.adapters.jax.structure import flatten, leaves_of, map_leaves
 from pybench.runners.adapters.jax.traced import Traced, is_numeric, type_of
-from pybench.runners.arguments import Snapshot
 from pybench.runners.failures import Failure, Unsupported
+from pybench.runners.measure.arguments import Snapshot
 
 _REFUSALS = (TypeError, ValueError, IndexError, NotImplementedError)
 

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from pybench.runners.adapter import Adapter, Build, Compiled, Request
+from pybench.runners.adapters.source.convention import Convention, TranslatedCall, unit_axes
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Unavailable
-from pybench.runners.rewrites.convention import Convention, TranslatedCall, unit_axes
 
 _IRRELEVANT_SETTINGS = ("NUMBA_NUM_THREADS", "NUMBA_CACHE_DIR", "NUMBA_DISABLE_JIT", "NUMBA_NRT_STATS")
 

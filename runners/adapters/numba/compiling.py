@@ -14,14 +14,14 @@ from numba.core.registry import CPUDispatcher, cpu_target
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.numba import hand_ports, refusals, storage
-from pybench.runners.arguments import Arguments
+from pybench.runners.adapters.source.attempts import compile_translated
+from pybench.runners.adapters.source.convention import Convention, leaves
+from pybench.runners.adapters.source.listing import Listing
+from pybench.runners.adapters.source.options import check_variant
+from pybench.runners.adapters.source.target import Target
+from pybench.runners.adapters.source.translation import Translation
 from pybench.runners.failures import Failure
-from pybench.runners.rewrites.attempts import compile_translated
-from pybench.runners.rewrites.convention import Convention, leaves
-from pybench.runners.rewrites.listing import Listing
-from pybench.runners.rewrites.options import check_variant
-from pybench.runners.rewrites.target import Target
-from pybench.runners.rewrites.translation import Translation
+from pybench.runners.measure.arguments import Arguments
 
 _OBJECT_MODE_OPTIONS = ("forceobj", "nopython", "looplift")
 

@@ -9,8 +9,8 @@ from numba.core.runtime import _nrt_python, rtsys
 
 from pybench.runners.adapter import Compiled, Request
 from pybench.runners.adapters.numba.compiling import Product
-from pybench.runners.arguments import Snapshot
 from pybench.runners.explanation import Inspection, Profile
+from pybench.runners.measure.arguments import Snapshot
 
 
 def inspect(product: Product) -> Inspection:

@@ -9,8 +9,8 @@ from weakref import WeakSet
 from numba.extending import register_jitable
 
 from pybench.runners.adapter import Outputs, PlainCall, Request
-from pybench.runners.arguments import Arguments
-from pybench.runners.user_imports import is_user_code
+from pybench.runners.measure.arguments import Arguments
+from pybench.runners.worker.user_imports import is_user_code
 
 _registered: WeakSet[FunctionType] = WeakSet()
 

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from types import FunctionType
 
+from pybench.runners.adapters.source.listing import Listing
+from pybench.runners.compiler.frontend.program import Program
 from pybench.runners.failures import Unsupported
-from pybench.runners.frontend.program import Program
-from pybench.runners.rewrites.listing import Listing
 
 FILE = "<translated kernel>"
 """The file name under which a translation is compiled."""

@@ -10,10 +10,10 @@ from typing import Any
 from pybench.runners.adapter import Adapter, Build, Compiled, Request
 from pybench.runners.adapters.pythran import cxx
 from pybench.runners.adapters.pythran.layouts import accepting_any_layout
-from pybench.runners.arguments import Snapshot
+from pybench.runners.adapters.source.convention import Convention, TranslatedCall
+from pybench.runners.compiler.known_limits import refuse_known_limits
 from pybench.runners.explanation import Inspection, Profile
-from pybench.runners.known_limits import refuse_known_limits
-from pybench.runners.rewrites.convention import Convention, TranslatedCall
+from pybench.runners.measure.arguments import Snapshot
 from pybench.runners.toolchain import cxx_identity
 
 

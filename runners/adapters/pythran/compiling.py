@@ -13,14 +13,14 @@ from pathlib import Path
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.pythran import cxx, directives, refusals
 from pybench.runners.adapters.pythran.layouts import export_type, needs_copy
-from pybench.runners.arguments import overlapping_groups
+from pybench.runners.adapters.source.attempts import compile_translated
+from pybench.runners.adapters.source.convention import leaves
+from pybench.runners.adapters.source.listing import Listing
+from pybench.runners.adapters.source.options import check_variant
+from pybench.runners.adapters.source.target import Target
+from pybench.runners.adapters.source.translation import Translation, untranslated
 from pybench.runners.failures import Unavailable
-from pybench.runners.rewrites.attempts import compile_translated
-from pybench.runners.rewrites.convention import leaves
-from pybench.runners.rewrites.listing import Listing
-from pybench.runners.rewrites.options import check_variant
-from pybench.runners.rewrites.target import Target
-from pybench.runners.rewrites.translation import Translation, untranslated
+from pybench.runners.measure.arguments import overlapping_groups
 
 _OPTIONS = {"openmp": bool, "fastmath": bool, "flags": list}
 

@@ -4,7 +4,7 @@ import ast
 import linecache
 import re
 
-from pybench.runners.frontend.program import LINES_PER_FILE, Program
+from pybench.runners.compiler.frontend.program import LINES_PER_FILE, Program
 
 _DIRECTIVE = re.compile(r"""\s*(?:#\s*|["'])(omp\s[^"'\n]+)""")
 

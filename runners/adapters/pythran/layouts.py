@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapter import Request
-from pybench.runners.arguments import layout
-from pybench.runners.rewrites.convention import Convention, leaves
+from pybench.runners.adapters.source.convention import Convention, leaves
+from pybench.runners.measure.arguments import layout
 
 _DTYPES = {"bool", "float32", "float64", "complex64", "complex128"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)

@@ -3,9 +3,9 @@
 import re
 
 from pybench.runners.adapters.pythran import cxx
+from pybench.runners.adapters.source.listing import Listing
+from pybench.runners.compiler.frontend.program import Program
 from pybench.runners.failures import Unsupported
-from pybench.runners.frontend.program import Program
-from pybench.runners.rewrites.listing import Listing
 
 _IN_LOOPS = "Say it with simpler NumPy calls, or with loops over elements"
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from pybench.runners.arguments import Snapshot
-from pybench.runners.timing import Timer
+from pybench.runners.measure.arguments import Snapshot
+from pybench.runners.measure.timing import Timer
 from pybench.suite.api.blocks.awaiting import KEEP, keeping_values, sole_call
 from pybench.suite.api.blocks.functions import as_function
 from pybench.suite.api.blocks.places import ATOMS, is_open

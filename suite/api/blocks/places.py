@@ -27,8 +27,8 @@ from typing import Any
 
 import numpy as np
 
-from pybench.runners.arguments import Snapshot
-from pybench.runners.user_imports import is_user_code
+from pybench.runners.measure.arguments import Snapshot
+from pybench.runners.worker.user_imports import is_user_code
 from pybench.suite.api.blocks.source import code_within
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range})

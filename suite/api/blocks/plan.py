@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pybench.runners.timing import Timer
+from pybench.runners.measure.timing import Timer
 from pybench.suite.api.blocks.functions import as_function
 from pybench.suite.api.blocks.replay import Replay
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapter import Compiled
-from pybench.runners.arguments import Arguments, Snapshot
-from pybench.runners.timing import Timer
+from pybench.runners.measure.arguments import Arguments, Snapshot
+from pybench.runners.measure.timing import Timer
 from pybench.suite.api.blocks.functions import Scope, as_function, names_assigned, names_read
 from pybench.suite.api.blocks.places import Cell, Global
 from pybench.suite.api.blocks.source import Block

@@ -8,7 +8,7 @@ import pytest
 
 from pybench.runners.failures import Status
 from pybench.suite.checking import stages
-from pybench.suite.execute import Finished
+from pybench.suite.execution.execute import Finished
 from pybench.suite.records import Measurement, Process
 
 

@@ -7,8 +7,8 @@ from stored_runs import command, failed, store, timed
 
 from pybench.suite.checking.compare import compare_runs
 from pybench.suite.errors import BadInput
+from pybench.suite.planning.settings import Settings
 from pybench.suite.plots.ratios import ratio_plot
-from pybench.suite.settings import Settings
 from pybench.suite.store.reader import load_run
 
 HOSTILE = "a|<b>$\\frac$ [bold]\x1b\n@x"

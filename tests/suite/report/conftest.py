@@ -9,9 +9,9 @@ from click.testing import CliRunner
 
 from pybench.cli import pybench
 from pybench.runners.failures import Status
+from pybench.suite.planning.settings import Settings
 from pybench.suite.records import Case, Measurement, Process, RunInfo
 from pybench.suite.report.contents import gather
-from pybench.suite.settings import Settings
 from pybench.suite.store.reader import load_runs
 from pybench.suite.store.writer import save_run
 

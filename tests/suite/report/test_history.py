@@ -1,8 +1,8 @@
 from dataclasses import replace
 
+from pybench.suite.planning.settings import Settings, Thresholds
 from pybench.suite.records import Process
 from pybench.suite.report.history_chart import history_chart
-from pybench.suite.settings import Settings, Thresholds
 
 
 def steps(results, settings=None):

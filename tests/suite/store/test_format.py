@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from stored_runs import failed, store, timed
 
 from cli_support import REPOSITORY, header
-from pybench.suite.options import RunOptions
+from pybench.suite.planning.options import RunOptions
 from pybench.suite.store.format import SAMPLE_COLUMNS, SUMMARY_COLUMNS, from_cell, to_cell
 from pybench.suite.store.reader import load_run
 

@@ -7,7 +7,7 @@ from stored_runs import FORMAT_1, command, store, timed
 
 from pybench.suite.errors import BadInput
 from pybench.suite.limits import MAX_RESULTS_FILE_BYTES
-from pybench.suite.options import RunOptions
+from pybench.suite.planning.options import RunOptions
 from pybench.suite.records import Case
 from pybench.suite.store import reader
 from pybench.suite.store.reader import load_run, load_runs

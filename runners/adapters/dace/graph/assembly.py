@@ -22,7 +22,7 @@ from pybench.runners.adapters.dace.lowering.kernel import Lowered
 from pybench.runners.adapters.dace.lowering.polynomial import ONE, Poly
 from pybench.runners.adapters.dace.lowering.values import literal
 from pybench.runners.adapters.dace.workspace import CAPACITY
-from pybench.runners.frontend.program import LINES_PER_FILE
+from pybench.runners.compiler.frontend.program import LINES_PER_FILE
 
 ORDERED = "ordered_loop"
 """Starts the label of a loop whose iterations may depend on each other."""

@@ -34,7 +34,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     whole,
 )
 from pybench.runners.adapters.dace.lowering.views import arranged, is_dense
-from pybench.runners.arguments import Arguments, overlapping_groups
+from pybench.runners.measure.arguments import Arguments, overlapping_groups
 
 
 @dataclass

@@ -22,8 +22,8 @@ from pybench.runners.adapters.dace.lowering.interpreter import Frame, Function, 
 from pybench.runners.adapters.dace.lowering.listing import Listing
 from pybench.runners.adapters.dace.lowering.lists import ItemType, ListChanges, Site
 from pybench.runners.adapters.dace.lowering.pruning import prune
-from pybench.runners.arguments import Arguments
-from pybench.runners.frontend.program import Program
+from pybench.runners.compiler.frontend.program import Program
+from pybench.runners.measure.arguments import Arguments
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from pybench.runners.adapters.dace.lowering.library.products import matmul
 from pybench.runners.adapters.dace.lowering.lists import StoredList, fixed_list
 from pybench.runners.adapters.dace.lowering.scalars import apply_operator
 from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, constant, is_number, is_plain
-from pybench.runners.frontend.operators import OPERATORS
+from pybench.runners.compiler.frontend.operators import OPERATORS
 
 
 def operate(b: Builder, kind: type[ast.AST], *operands: Value) -> Value:

@@ -35,9 +35,9 @@ from pybench.runners.adapters.jax.translator.tracing import (
     tracing,
 )
 from pybench.runners.adapters.jax.translator.values import NUMBER, Array, Scalar, as_array, is_weak, new_array
-from pybench.runners.arguments import Arguments, overlapping_groups
+from pybench.runners.compiler.frontend.program import Program
 from pybench.runners.failures import Unsupported
-from pybench.runners.frontend.program import Program
+from pybench.runners.measure.arguments import Arguments, overlapping_groups
 
 
 def translate(

@@ -27,7 +27,7 @@ from pybench.runners.adapters.jax.translator.values import (
     is_weak,
     wrap,
 )
-from pybench.runners.frontend.operators import OPERATORS
+from pybench.runners.compiler.frontend.operators import OPERATORS
 
 _COMPARISONS = {np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal}
 _ON_INDICES: dict[np.ufunc, Callable[..., affine.Index]] = {

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from jax_support import floats
-from pybench.runners.arguments import Snapshot
 from pybench.runners.failures import Unsupported, Wrong
+from pybench.runners.measure.arguments import Snapshot
 from pybench.runners.registry import load_adapter
 from support import agrees, build, request_for
 

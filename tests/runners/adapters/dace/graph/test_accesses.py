@@ -4,7 +4,7 @@ import pytest
 from pybench.runners.adapters.dace.graph.accesses import may_reorder, mentions
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.kernel import lower
-from pybench.runners.frontend.closure import collect
+from pybench.runners.compiler.frontend.closure import collect
 
 
 def own_row(a):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from pybench.runners.adapters.dace.lowering.kernel import lower
+from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.failures import Unsupported
-from pybench.runners.frontend.closure import collect
 from support import agrees
 
 RNG = np.random.default_rng(0)

@@ -1,0 +1,107 @@
+"""How a kernel's arguments, constants and result cross into and out of its translation.
+
+Compiled code takes a flat list of arrays and numbers. Containers are taken apart outside and put
+together again inside, and what is fixed for one build (None, text, True and False) is not passed.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pybench.runners.adapter import Compiled, Outputs, Request
+from pybench.runners.measure.arguments import Arguments
+
+_FILE = "convention.json"
+_LONGEST_LITERAL = 16
+
+
+@dataclass(frozen=True)
+class Convention:
+    constants: tuple[str, ...] = ()
+    """The global constants whose arrays are passed after the kernel's own arguments."""
+    result_keys: tuple[Any, ...] | None = None
+    """The kernel returns a dict with these keys, and its translation a tuple."""
+    written: tuple[int, ...] = ()
+    """The places, in the flat list, of the arguments that the kernel may write to."""
+
+    def save(self, folder: Path) -> None:
+        (folder / _FILE).write_text(json.dumps(asdict(self)))
+
+    @classmethod
+    def read(cls, folder: Path) -> "Convention":
+        saved = json.loads((folder / _FILE).read_text())
+        keys = saved["result_keys"]
+        return cls(tuple(saved["constants"]), keys and tuple(keys), tuple(saved["written"]))
+
+    def constant_arrays(self, request: Request) -> Arguments:
+        values = [request.program.constants[name] for name in self.constants]
+        return tuple(array for value in values for array in arrays_of_constant(value))
+
+
+class TranslatedCall(Compiled):
+    def __init__(self, function: Callable[..., Any], convention: Convention, request: Request) -> None:
+        self.function = function
+        self._keys = convention.result_keys
+        self._constants = convention.constant_arrays(request)
+
+    def prepare(self, args: Arguments) -> tuple[Arguments, Arguments]:
+        return (*leaves(args), *self._constants), args
+
+    def call(self, prepared: tuple[Arguments, Arguments]) -> Any:
+        return self.function(*prepared[0])
+
+    def outputs(self, prepared: tuple[Arguments, Arguments], result: Any) -> Outputs:
+        result = _with_python_integers(result)
+        return Outputs(dict(zip(self._keys, result, strict=True)) if self._keys else result, prepared[1])
+
+
+def _with_python_integers(result: Any) -> Any:
+    """A Python integer that may outgrow int64 is compiled as a uint64."""
+    if isinstance(result, tuple):
+        return tuple(map(_with_python_integers, result))
+    return int(result) if isinstance(result, np.uint64) else result
+
+
+def is_fixed(value: Any) -> bool:
+    """Whether the value itself, not only its type, is part of a build's signature."""
+    return value is None or isinstance(value, bool | np.bool_ | str | np.dtype | type)
+
+
+def is_number_list(value: Any) -> bool:
+    kinds = set(map(type, value)) if isinstance(value, list) else ()
+    return kinds in ({int}, {float}, {complex})
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """What is passed for an argument. A 0-d array goes as a view of one element, so it can be written."""
+    if isinstance(value, tuple | list | dict) and not is_number_list(value):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    elif isinstance(value, np.ndarray) and value.ndim == 0:
+        yield value.reshape(1)
+    elif not is_fixed(value):
+        yield value
+
+
+def unit_axes(args: Arguments) -> list[tuple[int, ...]]:
+    """For each value that is passed, its axes of length 1."""
+    shapes = (getattr(value, "shape", ()) for value in leaves(args))
+    return [tuple(axis for axis, length in enumerate(shape) if length == 1) for shape in shapes]
+
+
+def is_table(value: Any) -> bool:
+    """Whether a constant is passed as an array, rather than written into the source."""
+    is_long_list = is_number_list(value) and len(value) > _LONGEST_LITERAL
+    return is_long_list or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def arrays_of_constant(value: Any) -> Iterator[np.ndarray]:
+    if is_table(value):
+        yield np.array(value, order="C")
+    elif isinstance(value, tuple | list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from arrays_of_constant(item)

@@ -1,0 +1,79 @@
+"""Moves the inside of a deep loop nest into a function of its own.
+
+Pythran's analyses go through a loop's body up to three times, at every level: eight levels took 159 s.
+"""
+
+import ast
+
+from pybench.runners.adapters.source import liveness, nodes
+
+_DEEPEST = 4
+_MOVED_LEVELS = 3
+
+
+def split(functions: list[ast.FunctionDef]) -> list[ast.FunctionDef]:
+    """The same functions, each after the new ones that it calls."""
+    result: list[ast.FunctionDef] = []
+    for function in functions:
+        while loop := _movable_loop(function):
+            result.append(_moved(loop, function, f"{function.name}_loops{len(result)}"))
+        result.append(function)
+    return result
+
+
+def _movable_loop(function: ast.FunctionDef) -> ast.For | None:
+    liveness.annotate(function)
+    for nest in (node for node in ast.walk(function) if _levels(node) > _DEEPEST and _is_loop(node)):
+        for loop in (node for node in ast.walk(nest) if isinstance(node, ast.For)):
+            if _levels(loop) == _MOVED_LEVELS and _can_move(loop, function):
+                return loop
+    return None
+
+
+def _is_loop(node: ast.AST) -> bool:
+    return isinstance(node, ast.For | ast.While)
+
+
+def _levels(node: ast.AST) -> int:
+    inside = (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.stmt))
+    return _is_loop(node) + max(map(_levels, inside), default=0)
+
+
+def _can_move(loop: ast.For, function: ast.FunctionDef) -> bool:
+    if loop.orelse or nodes.mark_of(loop, "parallel"):
+        return False
+    if any(isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) for node in ast.walk(loop)):
+        return False
+    inside = set(ast.walk(loop))
+    set_outside = {
+        node.id
+        for node in ast.walk(function)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node not in inside
+    }
+    return set(_inputs(loop, function)) <= set_outside | _parameters(function)
+
+
+def _parameters(function: ast.FunctionDef) -> set[str]:
+    return {arg.arg for arg in function.args.args}
+
+
+def _inputs(loop: ast.For, function: ast.FunctionDef) -> list[str]:
+    live = liveness.live_at_head(loop) | liveness.names_read([loop.iter])
+    mentioned = liveness.names_read([loop]) | liveness.names_assigned([loop])
+    return sorted(live & mentioned & (liveness.names_assigned([function]) | _parameters(function)))
+
+
+def _moved(loop: ast.For, function: ast.FunctionDef, name: str) -> ast.FunctionDef:
+    inputs = ", ".join(_inputs(loop, function))
+    outputs = ", ".join(sorted(liveness.names_assigned([loop]) & liveness.live_after(loop)))
+    call = f"{outputs} = {name}({inputs})" if outputs else f"{name}({inputs})"
+    definition, statement = ast.parse(f"def {name}({inputs}): return {outputs}\n{call}").body
+    assert isinstance(definition, ast.FunctionDef)
+    for node in (*ast.walk(definition), statement):
+        ast.copy_location(node, loop)
+    for parent in ast.walk(function):
+        for block in (getattr(parent, field, None) for field in ("body", "orelse")):
+            if isinstance(block, list) and loop in block:
+                block[block.index(loop)] = statement
+    definition.body.insert(0, loop)
+    return definition

@@ -1,0 +1,154 @@
+"""Proves that the iterations of a typed `for` loop may run in any order."""
+
+import ast
+from collections.abc import Iterator
+
+from pybench.runners.adapters.source import liveness, nodes
+from pybench.runners.adapters.source.inference import subscripts
+from pybench.runners.adapters.source.nodes import array_of, type_of
+from pybench.runners.adapters.source.value_types import (
+    Array,
+    Fixed,
+    Scalar,
+    Series,
+    is_narrow,
+    parts_of,
+    roots_of,
+)
+
+_ENDS_EARLY = ast.Return | ast.Raise | ast.Assert | ast.Yield | ast.YieldFrom
+_COMBINERS = {ast.Add: "+", ast.Sub: "+", ast.Mult: "*"}
+
+
+def reductions_if_independent(loop: ast.For, counters: frozenset[str]) -> dict[str, str] | None:
+    """None unless it is proved. Otherwise the operator of each scalar that the iterations only add up.
+
+    The function must have been through `liveness.annotate`. `counters` are variables never below 0.
+    """
+    if not counts_upwards(loop, counters) or loop.orelse or _breaks(loop.body):
+        return None
+    inside = [node for statement in loop.body for node in ast.walk(statement)]
+    if any(isinstance(node, _ENDS_EARLY) or _is_opaque(node) for node in inside):
+        return None
+    counter, assigned = nodes.dotted(loop.target), liveness.names_assigned(loop.body)
+    assigned -= {node.target.id for node in inside if _updates_array(node)} - _rebound(inside)  # type: ignore[attr-defined]
+    if counter in assigned or counter in liveness.live_at_head(loop):
+        return None
+    reductions = {name: _combiner(name, inside) for name in sorted(assigned & liveness.live_at_head(loop))}
+    if not all(reductions.values()) or not _touches_own_part(counter, assigned, inside):
+        return None
+    return reductions
+
+
+def counts_upwards(loop: ast.For, counters: frozenset[str]) -> bool:
+    """From 0 or more, since an index of -1 and one of n - 1 are the same element."""
+    call = loop.iter
+    if not (isinstance(call, ast.Call) and nodes.dotted(call.func) == "range" and len(call.args) <= 2):
+        return False
+    return len(call.args) == 1 or _is_never_negative(call.args[0], counters)
+
+
+def _is_never_negative(node: ast.expr, counters: frozenset[str]) -> bool:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Mult):
+        return _is_never_negative(node.left, counters) and _is_never_negative(node.right, counters)
+    return isinstance(node, ast.Constant) or nodes.dotted(node) in counters
+
+
+def _breaks(statements: list[ast.stmt]) -> bool:
+    return any(
+        isinstance(node, ast.Break)
+        or (isinstance(node, ast.If) and _breaks(node.body))
+        or _breaks(getattr(node, "orelse", []))
+        for node in statements
+    )
+
+
+def _is_opaque(node: ast.AST) -> bool:
+    """Whether it may have an effect that roots do not describe: on a list, on output, on a random stream."""
+    if isinstance(node, ast.Name) and nodes.is_typed(node):
+        found = type_of(node)
+        return isinstance(found, Series) or not all(
+            isinstance(p, Scalar | Array | Fixed) for p in parts_of(found)
+        )
+    if isinstance(node, ast.Expr):
+        return nodes.mark_of(node.value, "writes") is None
+    return (isinstance(node, ast.Attribute) and node.attr == "random") or bool(nodes.mark_of(node, "opaque"))
+
+
+def has_opaque_effects(function: ast.FunctionDef) -> bool:
+    return any(map(_is_opaque, ast.walk(function)))
+
+
+def _updates_array(node: ast.AST) -> bool:
+    return (
+        isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name) and bool(array_of(node.target))
+    )
+
+
+def _rebound(inside: list[ast.AST]) -> frozenset[str]:
+    targets = [node.target for node in inside if isinstance(node, ast.For)]
+    return liveness.names_assigned([*targets, *(node for node in inside if isinstance(node, ast.Assign))])
+
+
+def accumulation(node: ast.AST) -> ast.BinOp | None:
+    """The right-hand side of `total = total + term`."""
+    if not (isinstance(node, ast.Assign) and isinstance(value := node.value, ast.BinOp)):
+        return None
+    is_own = isinstance(value.left, ast.Name) and nodes.dotted(node.targets[0]) == value.left.id
+    return value if is_own and type(value.op) in _COMBINERS else None
+
+
+def _combiner(name: str, inside: list[ast.AST]) -> str:
+    sums = [value for node in inside if (value := accumulation(node)) and nodes.dotted(value.left) == name]
+    mentions = sum(isinstance(node, ast.Name) and node.id == name for node in inside)
+    operators = {_COMBINERS[type(value.op)] for value in sums}
+    if mentions != 2 * len(sums) or len(operators) != 1:
+        return ""
+    found = type_of(sums[0])
+    # Reordering a float32 sum would change it by more than the tolerance.
+    is_plain = isinstance(found, Scalar) and found.dtype.kind in "if" and not is_narrow(found.dtype)
+    return operators.pop() if is_plain else ""
+
+
+def _touches_own_part(counter: str, private: frozenset[str], inside: list[ast.AST]) -> bool:
+    """Every use of a shared array that is written has the counter as its index on one and the same axis."""
+    written = frozenset(root for node in inside for root in _roots_written(node))
+    parents = {id(child): node for node in inside for child in ast.iter_child_nodes(node)}
+    patterns: dict[str, set[tuple[str, int, str]]] = {}
+    for node in inside:
+        if not isinstance(node, ast.Name) or node.id in private:
+            continue
+        parent = parents.get(id(node))
+        if isinstance(parent, ast.Attribute) and parent.attr in ("shape", "size"):
+            continue
+        if isinstance(parent, ast.Call) and nodes.dotted(parent.func) == "len":
+            continue
+        for root in roots_of(type_of(node)) & written:
+            own = set(_counter_positions(node, parent, counter))
+            patterns[root] = patterns.get(root, own) & own
+    return all(patterns.values())
+
+
+def _roots_written(node: ast.AST) -> frozenset[str]:
+    if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+        return roots_of(type_of(node.value))
+    if isinstance(node, ast.AugAssign):
+        return roots_of(type_of(node.target))
+    return frozenset(nodes.mark_of(node, "writes") or ())
+
+
+def _counter_positions(
+    array: ast.Name, parent: ast.AST | None, counter: str
+) -> Iterator[tuple[str, int, str]]:
+    if not (isinstance(parent, ast.Subscript) and parent.value is array and array_of(array)):
+        return
+    axis = 0
+    for part in subscripts.parts_in(parent):
+        is_shifted = (
+            isinstance(part, ast.BinOp)
+            and isinstance(part.op, ast.Add)
+            and isinstance(part.right, ast.Constant)
+        )
+        if nodes.dotted(part.left if is_shifted else part) == counter:  # type: ignore[attr-defined]
+            yield array.id, axis, ast.unparse(part)
+        axis += subscripts.axes_used(part)

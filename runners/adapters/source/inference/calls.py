@@ -1,0 +1,267 @@
+"""Types a call, and sends it to a replacement where the compiler lacks or miscompiles the function."""
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pybench.runners.adapters.source import nodes
+from pybench.runners.adapters.source.frame import Frame, NeedsUnrolling
+from pybench.runners.adapters.source.inference import primitives, sequences
+from pybench.runners.adapters.source.inference.coercion import coerced
+from pybench.runners.adapters.source.inference.operations import (
+    elementwise_type,
+    is_elementwise,
+    operation_of,
+)
+from pybench.runners.adapters.source.inference.stand_ins import result_type
+from pybench.runners.adapters.source.library import catalogue
+from pybench.runners.adapters.source.nodes import array_of, template, type_of, typed
+from pybench.runners.adapters.source.rules import indexing
+from pybench.runners.adapters.source.value_types import (
+    UNKNOWN,
+    Array,
+    Fixed,
+    Group,
+    Scalar,
+    Series,
+    is_known,
+    is_narrow,
+    is_static,
+    join,
+    roots_of,
+    without_values,
+)
+from pybench.runners.failures import Unsupported
+
+Keywords = dict[str, ast.expr]
+
+_METHODS_OF_THEIR_OWN = ("sort", "fill", "flatten", "item", "partition")
+_LIBRARY_QUESTIONS: dict[str, Callable[[Any], bool]] = {
+    "is_known_unit": lambda length: length.value == 1,
+    "is_function": lambda found: isinstance(found, Group | Fixed),
+    "is_slice": lambda array: array.layout in ("rows", "view"),
+}
+
+
+def call(frame: Frame, node: ast.Call, attribute: Callable[[Frame, ast.expr, str], ast.expr]) -> ast.expr:
+    if isinstance(made := node.func, ast.Call) and nodes.dotted(made.func) == "np.vectorize":
+        given = [frame.visit(made.args[0]), *as_arrays(frame, spread(frame, node.args))] if made.args else []
+        if given and not (made.keywords or node.keywords):
+            return replaced(frame, "np.vectorize()", given, {})
+    owner = frame.visit(node.func.value) if isinstance(node.func, ast.Attribute) else None
+    args, keywords = spread(frame, node.args), _keywords(frame, node.keywords)
+    if isinstance(node.func, ast.Attribute) and owner is not None:
+        if not isinstance(type_of(owner), Fixed):
+            return _method(frame, owner, node.func.attr, args, keywords)
+        function = attribute(frame, owner, node.func.attr)
+    else:
+        function = frame.visit(node.func)
+    found = type_of(function)
+    if isinstance(found, Group) and found.kind == "closure":
+        definition, *captured = found.keys
+        if not frame.is_users and (answer := _LIBRARY_QUESTIONS.get(definition.name)):
+            return nodes.constant(answer(type_of(args[0])))
+        return frame.call(
+            definition, args, keywords | dict(zip(captured, frame.items_of(function), strict=True))
+        )
+    if isinstance(found, Fixed):
+        return _function(frame, found.value, function, args, keywords)
+    return typed(_call_node(function, args, keywords), UNKNOWN)
+
+
+def spread(frame: Frame, items: Sequence[ast.expr]) -> list[ast.expr]:
+    """Typed items, with each `*tuple` written out."""
+    result: list[ast.expr] = []
+    for item in items:
+        if not isinstance(item, ast.Starred):
+            result.append(frame.visit(item))
+        elif (parts := sequences.fixed_items(frame, frame.visit(item.value))) is not None:
+            result += parts
+        else:
+            raise frame.unsupported("the compilers must know how many items * gives. Write them out")
+    return result
+
+
+def as_arrays(frame: Frame, operands: list[ast.expr]) -> list[ast.expr]:
+    return [
+        frame.expression("np.array(_0)", x) if isinstance(type_of(x), Group | Series) else x for x in operands
+    ]
+
+
+def replaced(frame: Frame, name: str, args: list[ast.expr], keywords: Keywords) -> ast.expr:
+    result = frame.call(catalogue.replacements()[name].definition, args, keywords)
+    spelling = name.replace("ndarray", "") + (
+        f"({', '.join(f'{key}=' for key in keywords)})" if keywords else ""
+    )
+    if not is_known(type_of(result)):
+        frame.note(f"{spelling} by a helper")
+    return result
+
+
+def _keywords(frame: Frame, given: list[ast.keyword]) -> Keywords:
+    keywords: Keywords = {}
+    for keyword in given:
+        value = frame.visit(keyword.value)
+        if keyword.arg:
+            keywords[keyword.arg] = value
+        elif isinstance(found := type_of(value), Group):
+            keywords |= dict(zip(found.keys, frame.items_of(value), strict=True))
+        else:
+            raise frame.unsupported("the compilers must know the keywords that ** gives. Write them out")
+    return keywords
+
+
+def _call_node(function: ast.expr, args: list[ast.expr], keywords: Keywords) -> ast.Call:
+    return ast.Call(function, args, [ast.keyword(key, value) for key, value in keywords.items()])
+
+
+def _method(frame: Frame, owner: ast.expr, name: str, args: list[ast.expr], keywords: Keywords) -> ast.expr:
+    found, method = type_of(owner), ast.Attribute(owner, name, ast.Load())
+    if isinstance(found, Scalar) and name == "bit_length":
+        return replaced(frame, "int.bit_length", [owner], keywords)
+    if isinstance(found, Scalar | Array):
+        if name in _METHODS_OF_THEIR_OWN and f"ndarray.{name}" in catalogue.replacements():
+            return replaced(frame, f"ndarray.{name}", [owner, *args], keywords)
+        if name in ("reshape", "transpose") and args and isinstance(type_of(args[0]), Scalar):
+            args = [nodes.group(args)]
+        if hasattr(np, name) and name not in (*_METHODS_OF_THEIR_OWN, "compress", "resize"):
+            return _function(frame, getattr(np, name), template(f"np.{name}"), [owner, *args], keywords)
+        types = [without_values(found), *map(type_of, args)]
+        return typed(_call_node(method, args, keywords), result_type(getattr(np.ndarray, name, len), types))
+    if isinstance(found, Group) and found.kind == "dict" and name in ("keys", "values", "items"):
+        keys, values = map(nodes.constant, found.keys), frame.items_of(owner)
+        pairs = map(nodes.group, zip(map(nodes.constant, found.keys), values, strict=True))
+        return nodes.group({"keys": keys, "values": values, "items": pairs}[name])
+    frame.written |= roots_of(found)
+    if isinstance(found, Series) and name in ("append", "insert", "extend") and args:
+        args = [*args[:-1], _added_to_list(frame, owner, found, args[-1], many=name == "extend")]
+    result = found.item if isinstance(found, Series) and name == "pop" else None
+    return typed(_call_node(method, args, keywords), result or UNKNOWN)
+
+
+def _added_to_list(frame: Frame, owner: ast.expr, found: Series, value: ast.expr, many: bool) -> ast.expr:
+    frame.put_in_list(owner, value)
+    value = value if many else frame.contiguous(value)
+    item = without_values(sequences.item_type(value) if many else type_of(value))
+    wider = join(found, Series(item))
+    assert isinstance(wider, Series)
+    if frame.target.numba and frame.target.thorough and found.item is None and isinstance(item, Scalar):
+        frame.wider_lists[nodes.dotted(owner)] = item  # Numba can mistake a list that starts empty
+    for variable, held in frame.variables.items():
+        if isinstance(held, Series) and frame.spelling(variable, held) == nodes.dotted(owner):
+            frame.variables[variable] = wider
+    return value if many or wider.item is None else coerced(value, wider.item)
+
+
+def _function(
+    frame: Frame, function: Any, node: ast.expr, args: list[ast.expr], keywords: Keywords
+) -> ast.expr:
+    name = nodes.function_name(function)
+    if name == "np.matmul" and len(args) == 2 and max(map(nodes.rank_of, args)) <= 2:
+        name, function = "np.dot", np.dot
+    if name == "enumerate":
+        args = [*args, *keywords.values()]
+    if iterator := sequences.builtin_iterator(frame, name, args):
+        return iterator
+    if "out" in keywords or (isinstance(function, np.ufunc) and len(args) == function.nin + 1):
+        out = keywords.pop("out") if "out" in keywords else args.pop()
+        where = keywords.pop("where", None) if isinstance(function, np.ufunc) and array_of(out) else None
+        value = _function(frame, function, node, args, keywords)
+        if where is not None:
+            return replaced(frame, "out=", [out, value], {"where": where})
+        return value if is_static(type_of(out)) else replaced(frame, "out=", [out, value], {})
+    if special := primitives.primitive(frame, name, function, args, keywords):
+        return special
+    found = result_type(function, list(map(type_of, args)), {key: type_of(x) for key, x in keywords.items()})
+    if name and is_known(found) and not isinstance(found, Series) and found != Fixed(None):
+        return nodes.literal(found)
+    if is_elementwise(function, len(args)) and set(keywords) <= {"dtype", "casting"}:
+        return _elementwise(frame, function, args, keywords.get("dtype"))
+    if isinstance(ufunc := getattr(function, "__self__", None), np.ufunc):
+        if function.__name__ == "at" and len(args) == 3:
+            return indexing.ufunc_at(frame, ufunc, *args)
+        name, args = f"ufunc.{function.__name__}", [nodes.constant(ufunc), *args]
+        return _replacement(frame, name, args, keywords) or typed(_call_node(node, args[1:], keywords), found)
+    if replacement := _replacement(frame, name, args, keywords):
+        return replacement
+    if (
+        not name
+        and is_known(found)
+        and all(is_known(type_of(arg)) for arg in args)
+        and "random" not in ast.unparse(node)
+    ):
+        return nodes.literal(found)
+    if found == Fixed(None):
+        frame.written |= roots_of(*map(type_of, args[:1]))
+    return _native(
+        frame,
+        name,
+        template(name) if name else node,
+        args,
+        keywords,
+        found if name else without_values(found),
+    )
+
+
+def _elementwise(frame: Frame, function: Any, args: list[ast.expr], dtype: ast.expr | None) -> ast.expr:
+    args = as_arrays(frame, args)
+    if dtype is not None:
+        args = [frame.expression("np.astype(_0, _1)", arg, dtype) for arg in args]
+    node = typed(_call_node(template(f"np.{function.__name__}"), args, {}), elementwise_type(function, args))
+    return nodes.marked(node, "elementwise", function.__name__)
+
+
+def _replacement(frame: Frame, name: str, args: list[ast.expr], keywords: Keywords) -> ast.expr | None:
+    replacement = catalogue.replacements().get(name)
+    # BLAS takes a transposed matrix as it takes the matrix itself.
+    types = [type_of(_untransposed(arg) if name == "np.dot" else arg) for arg in args]
+    given = replacement.bind(types, {key: type_of(x) for key, x in keywords.items()}) if replacement else None
+    if not replacement or given is None or replacement.is_native(frame.target, given):
+        return None
+    if (needed := replacement.first_unknown_constant(given)) and frame.may_unroll:
+        raise frame.needs_unrolling(
+            f"the {needed} of {name} must be known when compiling. Write it as a number"
+        )
+    if needed:
+        return None
+    args = [*as_arrays(frame, args[:1]), *args[1:]] if replacement.takes_array_first else args
+    try:
+        return replaced(frame, name, args, keywords)
+    except NeedsUnrolling:
+        if frame.may_unroll:
+            raise
+    except Unsupported:
+        pass  # The helper does not cover this form either, so the compiler has the last word.
+    return None
+
+
+def _native(
+    frame: Frame, name: str, function: ast.expr, args: list[ast.expr], keywords: Keywords, found: Any
+) -> ast.expr:
+    if frame.target.pythran and name.startswith("np.") and not roots_of(found):
+        stays_lazy = len(args) + len(keywords) == 1 and isinstance(found, Scalar)
+        args = [frame.contiguous(x) if _is_transposed(x) and name != "np.dot" else x for x in args]
+        if not stays_lazy and any(array_of(x) and operation_of(x) for x in args):
+            frame.note(f"the expression in {name} is evaluated first")
+        args = args if stays_lazy else list(map(frame.computed, args))
+    node = typed(_call_node(function, args, keywords), found)
+    if isinstance(found, Scalar) and is_narrow(found.dtype):
+        return nodes.converted(node, found.dtype)
+    if isinstance(found, Array) and is_narrow(found.dtype) and not found.roots:
+        # Both compilers are apt to widen a result that NumPy keeps narrow.
+        # Pythran's asarray gives a reference, which cannot share a variable; its array does not copy.
+        cast = "np.array" if frame.target.pythran else "np.asarray"
+        return typed(template(f"{cast}(_0, {nodes.dtype_name(found.dtype)})", node), found)
+    return node
+
+
+def _untransposed(node: ast.expr) -> ast.expr:
+    """Not for complex numbers, for which Pythran's transposed product does not compile."""
+    inner: ast.expr = (nodes.mark_of(node, "transposes") or (node,))[0]
+    return inner if (array := array_of(node)) and array.dtype.kind == "f" else node
+
+
+def _is_transposed(node: ast.expr) -> bool:
+    return getattr(type_of(node), "layout", "") == "transposed"

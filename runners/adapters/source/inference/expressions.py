@@ -1,0 +1,319 @@
+"""Types each kind of expression, and works out those whose value is already known."""
+
+import ast
+import builtins
+import operator
+from dataclasses import replace
+from functools import singledispatch
+from typing import Any
+
+from pybench.runners.adapters.source import liveness, nodes
+from pybench.runners.adapters.source.frame import FLAT_VIEW, Frame, item_of
+from pybench.runners.adapters.source.inference import calls, sequences, subscripts
+from pybench.runners.adapters.source.inference.coercion import as_list, coerced
+from pybench.runners.adapters.source.inference.operations import elementwise_type
+from pybench.runners.adapters.source.inference.stand_ins import result_type, value_of
+from pybench.runners.adapters.source.nodes import changed, constant, literal, template, type_of, typed
+from pybench.runners.adapters.source.value_types import (
+    BOOL,
+    INT,
+    NONE,
+    UNKNOWN,
+    Array,
+    Conflict,
+    Fixed,
+    Group,
+    Scalar,
+    Series,
+    is_known,
+    is_optional,
+    join,
+    join_all,
+    map_roots,
+    type_of_value,
+    without_values,
+)
+from pybench.runners.compiler.frontend.operators import OPERATORS
+
+
+def visit(frame: Frame, node: ast.expr) -> ast.expr:
+    if nodes.is_typed(node):
+        return node
+    result = _visit(node, frame)
+    found = type_of(result)
+    if isinstance(found, Conflict):
+        raise frame.needs_unrolling(
+            f"`{ast.unparse(node)[:30]}` may be {found.description}, and compiled code needs one type. "
+            "Use a variable for each"
+        )
+    if isinstance(found, Scalar) and is_known(found) and not isinstance(result, ast.Name):
+        return literal(found)
+    return item_of(result, 1) if is_optional(found) else result
+
+
+@singledispatch
+def _visit(node: ast.expr, frame: Frame) -> ast.expr:
+    """Any other expression goes to the compiler as it is."""
+    fields: dict[str, Any] = {}
+    for field, value in ast.iter_fields(node):
+        if isinstance(value, ast.expr):
+            fields[field] = frame.visit(value)
+        elif isinstance(value, list):
+            fields[field] = [frame.visit(item) if isinstance(item, ast.expr) else item for item in value]
+    return typed(changed(node, **fields), UNKNOWN)
+
+
+@_visit.register
+def _constant(node: ast.Constant, frame: Frame) -> ast.expr:
+    return typed(changed(node), type_of_value(node.value, exact=True))
+
+
+@_visit.register
+def _name(node: ast.Name, frame: Frame) -> ast.expr:
+    if node.id in frame.inlined:
+        return frame.inlined[node.id]
+    if node.id in frame.variables:
+        return frame.read(node.id)
+    if node.id in frame.nested:
+        return _closure(frame, frame.nested[node.id])
+    if found := frame.global_named(node.id):
+        return found
+    value = nodes.MODULES.get(node.id) or getattr(builtins, node.id, None)
+    return typed(nodes.name(node.id), UNKNOWN if value is None else Fixed(value))
+
+
+@_visit.register
+def _lambda(node: ast.Lambda, frame: Frame) -> ast.expr:
+    if "definition" not in node.__dict__:
+        definition = changed(frame.definition, name="anonymous", args=node.args, body=[ast.Return(node.body)])
+        node.__dict__["definition"] = definition
+        ast.copy_location(definition.body[0], frame.place)
+    return _closure(frame, node.__dict__["definition"])
+
+
+def _closure(frame: Frame, definition: ast.FunctionDef) -> ast.expr:
+    """The variables that a nested function reads become arguments of a top-level one."""
+    own = liveness.names_assigned([definition]) | {
+        arg.arg for arg in ast.walk(definition.args) if isinstance(arg, ast.arg)
+    }
+    visible = {*frame.variables, *frame.inlined, *frame.nested} - own - {definition.name}
+    captured = sorted(liveness.names_read([definition]) & visible)
+    return nodes.group(
+        map(frame.visit, map(nodes.name, captured)), Group((), "closure", (definition, *captured))
+    )
+
+
+@_visit.register
+def _attribute(node: ast.Attribute, frame: Frame) -> ast.expr:
+    return attribute(frame, frame.visit(node.value), node.attr)
+
+
+def attribute(frame: Frame, owner: ast.expr, name: str) -> ast.expr:
+    found = type_of(owner)
+    if isinstance(found, Fixed) and hasattr(found.value, name):
+        value = getattr(found.value, name)
+        result = type_of_value(value, exact=True)
+        if (is_known(result) and not callable(value)) or isinstance(value, type):
+            return literal(result)
+        return typed(ast.Attribute(owner, name, ast.Load()), Fixed(value))
+    if isinstance(found, Group) and name in found.keys:
+        return item_of(owner, found.keys.index(name))
+    if isinstance(found, Group) and found.kind == "slice":
+        return item_of(owner, ("start", "stop", "step").index(name))
+    kept = ast.Attribute(owner, name, ast.Load())
+    if not isinstance(found, Scalar | Array):
+        return typed(kept, UNKNOWN)
+    rank = nodes.rank_of(owner)
+    if name in ("ndim", "dtype", "itemsize"):
+        return constant({"ndim": rank, "dtype": found.dtype, "itemsize": found.dtype.itemsize}[name])
+    if name in ("shape", "size") and isinstance(found, Scalar):
+        return constant(() if name == "shape" else 1)
+    if name == "shape" and isinstance(found, Array):
+        return typed(
+            kept, Group(tuple(replace(INT, value=1) if at in found.unit else INT for at in range(rank)))
+        )
+    if (name == "T" and rank < 2) or (name == "real" and found.dtype.kind != "c"):
+        return owner
+    if name == "flat" and rank > 1 and getattr(found, "layout", "") in ("view", "transposed"):
+        line = frame.expression("np.ravel(_0)", owner)
+        return changed(line, type=map_roots(type_of(line), lambda roots: roots | {FLAT_VIEW}))
+    if text := {"T": "np.transpose(_0)", "mT": "np.swapaxes(_0, -1, -2)", "flat": "np.ravel(_0)"}.get(name):
+        return frame.expression(text, owner)
+    return typed(kept, result_type(operator.attrgetter(name), [without_values(found)]))
+
+
+@_visit.register
+def _subscript(node: ast.Subscript, frame: Frame) -> ast.expr:
+    helper = nodes.dotted(node.value)
+    if helper in ("np.s_", "np.index_exp"):
+        return frame.visit(node.slice)
+    if helper in ("np.mgrid", "np.ogrid", "np.r_", "np.c_"):
+        parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        return calls.replaced(frame, helper, [nodes.group(map(frame.visit, parts))], {})
+    return subscripts.subscript(frame, frame.visit(node.value), frame.visit(node.slice))
+
+
+@_visit.register
+def _slice(node: ast.Slice, frame: Frame) -> ast.expr:
+    ends = [frame.visit(end or ast.Constant(None)) for end in (node.lower, node.upper, node.step)]
+    return nodes.group(ends, Group((), "slice"))
+
+
+@_visit.register
+def _tuple(node: ast.Tuple | ast.List, frame: Frame) -> ast.expr:
+    like = Group((), "list" if isinstance(node, ast.List) else "tuple", nodes.mark_of(node, "fields") or ())
+    return nodes.group(calls.spread(frame, node.elts), like)
+
+
+@_visit.register
+def _dict(node: ast.Dict, frame: Frame) -> ast.expr:
+    keys = [type_of(frame.visit(key)) if key else UNKNOWN for key in node.keys]
+    if not keys or not all(map(is_known, keys)):
+        return _visit.dispatch(ast.expr)(node, frame)
+    return nodes.group(map(frame.visit, node.values), Group((), "dict", tuple(map(value_of, keys))))
+
+
+@_visit.register
+def _comprehension(node: ast.ListComp | ast.GeneratorExp, frame: Frame) -> ast.expr:
+    return sequences.comprehension(frame, node)
+
+
+@_visit.register
+def _call(node: ast.Call, frame: Frame) -> ast.expr:
+    return calls.call(frame, node, attribute)
+
+
+@_visit.register
+def _binary(node: ast.BinOp, frame: Frame) -> ast.expr:
+    left, right = frame.visit(node.left), frame.visit(node.right)
+    if isinstance(node.op, ast.MatMult):
+        return frame.expression("np.matmul(_0, _1)", left, right)
+    if isinstance(node.op, ast.Mod) and type_of(right) == type_of(constant(2**64)):
+        return frame.expression("_0 & _1", left, constant(2**64 - 1))  # the same, in numbers that fit
+    if not (nodes.array_of(left) or nodes.array_of(right)) and (
+        built := _of_sequences(frame, node, left, right)
+    ):
+        return built
+    left, right = calls.as_arrays(frame, [left, right])
+    return typed(
+        changed(node, left=left, right=right), elementwise_type(OPERATORS[type(node.op)][0], [left, right])
+    )
+
+
+def _of_sequences(frame: Frame, node: ast.BinOp, left: ast.expr, right: ast.expr) -> ast.expr | None:
+    if isinstance(node.op, ast.Mult) and isinstance(type_of(left), Scalar):
+        left, right = right, left
+    first, second = type_of(left), type_of(right)
+    if isinstance(first, Group) and isinstance(second, Group):
+        return nodes.group(frame.items_of(left) + frame.items_of(right), replace(first, keys=()))
+    if isinstance(first, Group) and is_known(second) and value_of(second) <= sequences.LONGEST_UNROLLED:
+        return nodes.group(frame.items_of(left) * value_of(second), first)
+    if not isinstance(first, Group | Series):
+        return None
+    left, right = as_list(frame, left), as_list(frame, right)
+    lists = [found for found in map(type_of, (left, right)) if isinstance(found, Series)]
+    return typed(changed(node, left=left, right=right), join_all(lists) if lists else UNKNOWN)
+
+
+@_visit.register
+def _unary(node: ast.UnaryOp, frame: Frame) -> ast.expr:
+    operand = frame.visit(node.operand)
+    if isinstance(node.op, ast.Not):
+        known = truth(operand)
+        return typed(changed(node, operand=operand), BOOL) if known is None else constant(not known)
+    return typed(changed(node, operand=operand), elementwise_type(OPERATORS[type(node.op)][0], [operand]))
+
+
+def truth(node: ast.expr) -> bool | None:
+    found = type_of(node)
+    if isinstance(found, Group):
+        return bool(found.items)
+    return bool(value_of(found)) if is_known(found) else None
+
+
+@_visit.register
+def _compare(node: ast.Compare, frame: Frame) -> ast.expr:
+    if len(node.ops) > 1:
+        sides = [node.left, *node.comparators]
+        pairs: list[ast.expr] = [
+            ast.Compare(sides[at], [op], [sides[at + 1]]) for at, op in enumerate(node.ops)
+        ]
+        return frame.visit(ast.BoolOp(ast.And(), pairs))
+    op, right = node.ops[0], frame.visit(node.comparators[0])
+    if isinstance(op, ast.Is | ast.IsNot):
+        left = node.left if nodes.is_typed(node.left) else _visit(node.left, frame)
+        return _identity(frame, left, right, negated=isinstance(op, ast.IsNot))
+    left = frame.visit(node.left)
+    if isinstance(op, ast.In | ast.NotIn):
+        return _membership(frame, left, right, negated=isinstance(op, ast.NotIn))
+    function, types = OPERATORS[type(op)][0], (type_of(left), type_of(right))
+    if any(isinstance(found, Fixed) for found in types) and not all(map(is_known, types)):
+        return constant(isinstance(op, ast.NotEq))
+    if nodes.array_of(left) or nodes.array_of(right):
+        left, right = calls.as_arrays(frame, [left, right])
+    return typed(ast.Compare(left, [op], [right]), elementwise_type(function, [left, right]))
+
+
+def _identity(frame: Frame, left: ast.expr, right: ast.expr, negated: bool) -> ast.expr:
+    first, second = type_of(left), type_of(right)
+    if is_optional(first) and second == NONE:
+        return frame.expression("_0" if negated else "not _0", item_of(left, 0))
+    has_fixed = isinstance(first, Fixed) or isinstance(second, Fixed)
+    if UNKNOWN not in (first, second) and (has_fixed or (is_known(first) and is_known(second))):
+        return constant((first == second) != negated)
+    return typed(template("_0 is not _1" if negated else "_0 is _1", left, right), BOOL)
+
+
+def _membership(frame: Frame, left: ast.expr, right: ast.expr, negated: bool) -> ast.expr:
+    if is_known(type_of(left)) and is_known(type_of(right)):
+        return constant((value_of(type_of(left)) in value_of(type_of(right))) != negated)
+    if isinstance(type_of(right), Group):
+        tests = [template("_0 == _1", left, item) for item in sequences.fixed_items(frame, right) or []]
+        found: ast.expr = ast.BoolOp(ast.Or(), [*tests, constant(False)])
+    else:
+        found = typed(template("_0 in _1", left, right), BOOL)
+    return frame.expression("not _0" if negated else "_0", found)
+
+
+@_visit.register
+def _boolean(node: ast.BoolOp, frame: Frame) -> ast.expr:
+    decisive, kept = isinstance(node.op, ast.Or), list[ast.expr]()
+    with frame.conditionally():
+        for value in node.values:
+            part = frame.visit(value)
+            if truth(part) is not (not decisive) or (value is node.values[-1] and not kept):
+                kept.append(part)
+            if truth(part) is decisive:
+                break
+    if len(kept) == 1:
+        return kept[0]
+    found = without_values(join_all(map(type_of, kept)))
+    return typed(changed(node, values=kept), found if isinstance(found, Scalar) else UNKNOWN)
+
+
+@_visit.register
+def _conditional(node: ast.IfExp, frame: Frame) -> ast.expr:
+    test = frame.visit(node.test)
+    if (known := truth(test)) is not None:
+        return frame.visit(node.body if known else node.orelse)
+    with frame.conditionally():
+        body, orelse = (frame.computed(frame.visit(side)) for side in (node.body, node.orelse))
+    found = join(type_of(body), type_of(orelse))
+    return typed(ast.IfExp(test, coerced(body, found), coerced(orelse, found)), found)
+
+
+@_visit.register
+def _named(node: ast.NamedExpr, frame: Frame) -> ast.expr:
+    value = frame.visit(node.value)
+    target = frame.bind(node.target.id, without_values(type_of(value)))
+    if frame.prelude is None:
+        return typed(ast.NamedExpr(target, value), type_of(target))
+    frame.prelude.append(ast.Assign([target], value))
+    return frame.read(node.target.id)
+
+
+@_visit.register
+def _yield(node: ast.Yield, frame: Frame) -> ast.expr:
+    value = frame.computed(frame.visit(node.value or ast.Constant(None)))
+    frame.results.append(Series(without_values(type_of(value))))
+    return typed(ast.Yield(value), UNKNOWN)

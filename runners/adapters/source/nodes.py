@@ -1,0 +1,185 @@
+"""Syntax trees whose expressions carry their types."""
+
+import ast
+import cmath
+import copy
+import math
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pybench.runners.adapters.source.value_types import (
+    UNKNOWN,
+    Array,
+    Fixed,
+    Group,
+    Scalar,
+    Type,
+    type_of_value,
+)
+
+Node = TypeVar("Node", bound=ast.AST)
+
+MODULES = {"np": np, "math": math, "cmath": cmath}
+
+
+def typed(node: Node, found: Type) -> Node:
+    node.__dict__["type"] = found
+    return node
+
+
+def type_of(node: ast.AST) -> Type:
+    found: Type = node.__dict__.get("type", UNKNOWN)
+    return found
+
+
+def is_typed(node: ast.AST) -> bool:
+    return "type" in node.__dict__
+
+
+def array_of(node: ast.AST) -> Array | None:
+    found = type_of(node)
+    return found if isinstance(found, Array) else None
+
+
+def number_of(node: ast.AST) -> Scalar | Array | None:
+    found = type_of(node)
+    return found if isinstance(found, Scalar | Array) else None
+
+
+def rank_of(node: ast.AST) -> int:
+    return getattr(type_of(node), "ndim", 0)
+
+
+def marked(node: Node, mark: str, value: Any = True) -> Node:
+    """A copy that carries a fact for a later step. Nodes are shared, so they are never changed."""
+    node = copy.copy(node)
+    node.__dict__[mark] = value
+    return node
+
+
+def mark_of(node: ast.AST, mark: str) -> Any:
+    return node.__dict__.get(mark)
+
+
+def changed(node: Node, **fields: Any) -> Node:
+    node = copy.copy(node)
+    node.__dict__.update(fields)
+    return node
+
+
+def name(identifier: str) -> ast.Name:
+    return ast.Name(identifier, ast.Load())
+
+
+def dotted(node: ast.AST) -> str:
+    """`np.linalg.norm` for that expression; empty for anything but a chain of names."""
+    if isinstance(node, ast.Attribute) and (owner := dotted(node.value)):
+        return f"{owner}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def template(text: str, *parts: ast.expr) -> ast.expr:
+    """The expression `text`, with `parts` in the places `_0`, `_1` and so on."""
+    filled: ast.expr = substitute(_parsed(text), {f"_{place}": part for place, part in enumerate(parts)})
+    return filled
+
+
+@cache
+def _parsed(text: str) -> ast.expr:
+    return ast.parse(text, mode="eval").body
+
+
+def substitute(node: Node, replacements: Mapping[str, ast.expr]) -> Any:
+    """A copy of the tree with names replaced."""
+    if isinstance(node, ast.Name) and node.id in replacements:
+        return replacements[node.id]
+    fields: dict[str, Any] = {}
+    for field, value in ast.iter_fields(node):
+        if isinstance(value, list):
+            fields[field] = [substitute(x, replacements) if isinstance(x, ast.AST) else x for x in value]
+        elif isinstance(value, ast.AST):
+            fields[field] = substitute(value, replacements)
+    return changed(node, **fields)
+
+
+def group(items: Iterable[ast.expr], like: Group | None = None) -> ast.expr:
+    """A typed tuple of typed items, standing for the same kind of thing as `like`."""
+    parts = list(items)
+    found = Group(tuple(map(type_of, parts)), like.kind if like else "tuple", like.keys if like else ())
+    return typed(ast.Tuple(parts, ast.Load()), found)
+
+
+def dtype_name(dtype: np.dtype[Any]) -> str:
+    return "np.bool_" if dtype.kind == "b" else f"np.{dtype}"
+
+
+def constant(value: Any) -> ast.expr:
+    return literal(type_of_value(value, exact=True))
+
+
+def literal(found: Type) -> ast.expr:
+    """The typed expression for a value that is known or static."""
+    if isinstance(found, Group):
+        return group(map(literal, found.items), found)
+    if isinstance(found, Scalar):
+        node = _number(found.value)
+        return typed(node if found.weak else template(f"{dtype_name(found.dtype)}(_0)", node), found)
+    assert isinstance(found, Fixed)
+    return typed(_fixed(found.value), found)
+
+
+def _number(value: Any) -> ast.expr:
+    if isinstance(value, complex) and (value.real or str(value).startswith(("-", "("))):
+        return template("complex(_0, _1)", _number(value.real), _number(value.imag))
+    if isinstance(value, float) and not math.isfinite(value):
+        return template("np.nan" if math.isnan(value) else "np.inf" if value > 0 else "-np.inf")
+    # A negative Constant is printed without brackets, so `(-1) ** k` would change its meaning.
+    return (
+        ast.UnaryOp(ast.USub(), ast.Constant(-value)) if str(value).startswith("-") else ast.Constant(value)
+    )
+
+
+def _fixed(value: Any) -> ast.expr:
+    if isinstance(value, np.dtype) or value in (bool, int, float, complex):
+        return template(dtype_name(np.dtype(value)))
+    if isinstance(value, type) and issubclass(value, np.generic) and value in np.sctypeDict.values():
+        return template(dtype_name(np.dtype(value)))
+    if callable(value) and (spelling := function_name(value)):
+        return template(spelling)
+    return ast.Constant(value if isinstance(value, str) else None)
+
+
+def function_name(function: Any) -> str:
+    """The one name under which the rules know a function: `np.absolute` for `np.abs`."""
+    own = getattr(function, "__name__", "")
+    if isinstance(owner := getattr(function, "__self__", None), np.ufunc):
+        return f"np.{owner.__name__}.{own}"
+    homes = {
+        **MODULES,
+        "np.linalg": np.linalg,
+        "np.fft": np.fft,
+        "np.lib.stride_tricks": np.lib.stride_tricks,
+    }
+    for prefix, module in homes.items():
+        if own and getattr(module, own, None) is function:
+            return f"{prefix}.{own}"
+    return own if getattr(function, "__module__", "") == "builtins" else ""
+
+
+def converted(node: ast.expr, dtype: np.dtype[Any]) -> ast.expr:
+    """A scalar or an array in another dtype. No rule looks at the conversion again."""
+    if array := array_of(node):
+        result: Type = Array(
+            dtype, array.ndim, "transposed" if array.layout == "transposed" else "lazy", array.unit
+        )
+        return settled(typed(template(f"_0.astype({dtype_name(dtype)})", node), result))
+    spelling = "bool" if dtype.kind == "b" else dtype_name(dtype)
+    return settled(typed(template(f"{spelling}(_0)", node), Scalar(dtype)))
+
+
+def settled(node: Node) -> Node:
+    """Marks a node that no rule is to rewrite, though its children may be."""
+    return marked(node, "settled")

@@ -1,0 +1,110 @@
+"""Gives arithmetic on single numbers NumPy's precision and meaning.
+
+Left alone, both compilers widen float32 beside a Python float, and neither wraps a small integer.
+"""
+
+import ast
+
+import numpy as np
+
+from pybench.runners.adapters.source import nodes
+from pybench.runners.adapters.source.frame import Frame
+from pybench.runners.adapters.source.inference.coercion import coerced
+from pybench.runners.adapters.source.inference.operations import COMPARISONS, Operation, operation_of
+from pybench.runners.adapters.source.library import catalogue
+from pybench.runners.adapters.source.nodes import converted, settled, template, type_of, typed
+from pybench.runners.adapters.source.value_types import Scalar, is_narrow, without_values
+
+_EXACT_IN_ANY_PRECISION = ("add", "subtract", "multiply", "divide", "negative")
+
+
+def scalar_operation(node: ast.expr, frame: Frame) -> ast.expr | None:
+    operation = operation_of(node)
+    if operation is None or not isinstance(operation.result, Scalar):
+        return None
+    if operation.name == "where":
+        test, *choices = operation.operands
+        body, orelse = (coerced(choice, operation.result) for choice in choices)
+        return typed(ast.IfExp(test, body, orelse), operation.result)
+    if helper := helper_for(operation, frame):
+        frame.note(f"np.{operation.name} by a helper, for NumPy's meaning")
+        call = frame.call(helper, in_numpy_precision(operation))
+        return coerced(call, operation.result)
+    if operation.name == "invert" and operation.result.dtype.kind == "b":
+        return typed(ast.UnaryOp(ast.Not(), operation.operands[0]), operation.result)
+    if not changes_precision(operation):
+        return None
+    frame.note(precision_note(operation))
+    exact, dtype = settled(operation.with_operands(in_numpy_precision(operation))), operation.result.dtype
+    keeps_dtype = operation.name in COMPARISONS or (
+        dtype.kind in "fc" and operation.name in _EXACT_IN_ANY_PRECISION
+    )
+    return exact if keeps_dtype else converted(exact, dtype)
+
+
+def helper_for(operation: Operation, frame: Frame) -> ast.FunctionDef | None:
+    """Our own version of an operation that the compiler lacks, or gets wrong, for this dtype."""
+    last = getattr(type_of(operation.operands[-1]), "value", None)
+    if operation.name == "power" and last == 2:
+        return None
+    if operation.name == "floor_divide" and isinstance(last, int) and last > 0:
+        return None
+    helper = catalogue.scalar_helper(operation.name, operation.computed_in[0], frame.target)
+    return None if helper is frame.definition else helper
+
+
+def changes_precision(operation: Operation) -> bool:
+    """Whether a compiler's own promotion rules could give another answer than NumPy's."""
+    dtypes = [found.dtype for found in operation.types]
+    if operation.name.startswith("logical_") or operation.name in (
+        "bitwise_and",
+        "bitwise_or",
+        "bitwise_xor",
+        "invert",
+    ):
+        return any(is_narrow(dtype) for dtype in dtypes)
+    if all(dtype.kind == "b" for dtype in dtypes):
+        return operation.name not in (*COMPARISONS, "where")
+    return any(map(is_narrow, dtypes))
+
+
+def precision_note(operation: Operation) -> str:
+    is_float = any(found.dtype.kind in "fc" and is_narrow(found.dtype) for found in operation.types)
+    return "casts keep NumPy's float32" if is_float else "casts keep NumPy's integer widths"
+
+
+def in_numpy_precision(operation: Operation) -> list[ast.expr]:
+    """The operands, with each scalar converted as NumPy converts it."""
+    compares_integers = operation.name in COMPARISONS and operation.computed_in[0].kind in "iu"
+    operands = []
+    for place, (operand, dtype) in enumerate(zip(operation.operands, operation.computed_in, strict=True)):
+        found = type_of(operand)
+        is_square = operation.name == "power" and place == 1 and getattr(found, "value", None) == 2
+        # NumPy compares integers by value, even where one would not fit in the other's dtype.
+        wanted = np.dtype(np.int64) if compares_integers and dtype != np.uint64 else dtype
+        operands.append(
+            coerced(operand, Scalar(wanted)) if isinstance(found, Scalar) and not is_square else operand
+        )
+    return operands
+
+
+def large_integer(node: ast.expr, frame: Frame) -> ast.expr | None:
+    """Pythran has no literal beyond int64, such as the multiplier of a hash."""
+    if not (frame.target.pythran and isinstance(node, ast.Constant) and isinstance(node.value, int)):
+        return None
+    if not 2**63 <= node.value < 2**64:
+        return None
+    high, low = divmod(node.value, 2**32)
+    return settled(typed(template(f"np.uint64({high}) << np.uint64(32) | np.uint64({low})"), type_of(node)))
+
+
+def math_in_double_precision(node: ast.expr, frame: Frame) -> ast.expr | None:
+    """Python's math module works on floats, whatever it is given."""
+    if not (isinstance(node, ast.Call) and nodes.dotted(node.func).startswith(("math.", "cmath."))):
+        return None
+    args = []
+    for arg in node.args:
+        found = without_values(type_of(arg))
+        is_narrow_scalar = isinstance(found, Scalar) and is_narrow(found.dtype)
+        args.append(converted(arg, np.dtype(type(found.dtype.type(0).item()))) if is_narrow_scalar else arg)  # type: ignore[union-attr]
+    return settled(nodes.changed(node, args=args))

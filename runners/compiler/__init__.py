@@ -1,0 +1,1 @@
+"""What the compilers share. Nothing here imports a framework."""

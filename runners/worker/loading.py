@@ -1,0 +1,96 @@
+"""Turns a job's names into objects: the kernel, its inputs, and the request for an adapter."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pybench.kernels.definition import Kernel
+from pybench.runners.adapter import Adapter, Request
+from pybench.runners.failures import Failure, Unavailable, Unsupported
+from pybench.runners.measure.arguments import Arguments, byte_size
+from pybench.runners.registry import load_adapter
+from pybench.runners.worker.job import Job
+from pybench.runners.worker.user_files import import_file, kernels_in
+
+ReportPhase = Callable[[str], None]
+
+_COPIES_OF_INPUTS = 3  # the originals, the working copy, and NumPy's answer
+
+
+def load_kernel(job: Job, report_phase: ReportPhase) -> Kernel:
+    report_phase("import")
+    kernels = kernels_in(import_file(Path(job.file)))
+    if job.function not in kernels:
+        raise Failure(f"{Path(job.file).name} no longer defines the kernel {job.function}")
+    return kernels[job.function]
+
+
+def make_inputs(kernel: Kernel, job: Job, report_phase: ReportPhase) -> Arguments:
+    report_phase("inputs")
+    args = kernel.inputs(np.random.default_rng(job.seed), **job.params)
+    if isinstance(args, np.ndarray):
+        args = (args,)
+    if not isinstance(args, tuple | list):
+        raise Failure(
+            f"inputs() returned {type(args).__name__}. Return the arguments as a tuple, such as (x,) for one"
+        )
+    if job.memory_limit and (needed := _COPIES_OF_INPUTS * byte_size(args)) > job.memory_limit:
+        raise Failure(
+            f"out of memory: checking and restoring these inputs takes {needed / 2**20:,.0f} MB, over the "
+            f"limit of {job.memory_limit / 2**20:,.0f} MB. Try a smaller --size or raise --memory-limit"
+        )
+    return tuple(args) if job.dtype is None else _converted(tuple(args), np.dtype(job.dtype), {})
+
+
+def load_request(kernel: Kernel, args: Arguments, job: Job) -> tuple[Adapter, Request]:
+    variant, (platform, _, index) = job.variant, job.device.partition(":")
+    try:
+        adapter = load_adapter(variant.framework)
+    except ImportError as error:
+        raise Unavailable(f"{variant.framework} cannot be imported ({error}). Install it again.") from error
+    if adapter.platforms is not None and (platform not in adapter.platforms or (platform == "cpu" and index)):
+        raise Unavailable(f"{variant.framework} cannot run on {job.device}. Leave out --device, or use jax.")
+    request = Request(
+        function=_hand_port(variant.source, job.function) if variant.source else kernel.function,
+        args=args,
+        toolchain_folder=Path(job.cache, "pybench-toolchains"),
+        options=variant.options,
+        passes=tuple(map(_load_pass, variant.passes)),
+        hand_port=variant.source is not None,
+        kernel=kernel.function,
+        threads=job.threads,
+        platform=platform,
+        device_index=int(index or 0),
+    )
+    return adapter, request
+
+
+def _hand_port(file: str, name: str) -> Any:
+    port = getattr(import_file(Path(file)), name, None)
+    if not callable(port):
+        raise Unsupported(f"{Path(file).name} has no function {name}. Add one, named as the kernel")
+    return port
+
+
+def _load_pass(address: str) -> Any:
+    file, _, name = address.rpartition(":")
+    rewrite = getattr(import_file(Path(file)), name, None)
+    if not callable(rewrite):
+        raise Failure(f"{Path(file).name} has no function {name}. Correct the variant's passes")
+    return rewrite
+
+
+def _converted(value: Any, dtype: np.dtype[Any], seen: dict[int, Any]) -> Any:
+    """Floating-point values at the width of `dtype`. Python floats stay: they take an array's width."""
+    if isinstance(value, dict):
+        return {key: _converted(item, dtype, seen) for key, item in value.items()}
+    if type(value) in (tuple, list):
+        return type(value)(_converted(item, dtype, seen) for item in value)
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fc":
+        wanted = dtype if value.dtype.kind == "f" else np.result_type(dtype, np.complex64)
+        if id(value) not in seen:  # an array that is passed twice stays one array
+            seen[id(value)] = value.astype(wanted, copy=False)
+        return seen[id(value)]
+    return value

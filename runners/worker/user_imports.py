@@ -1,0 +1,99 @@
+"""How a worker imports users' code: always from the source, and in whatever encoding it was saved.
+
+Bytecode caches are neither read nor written. They would litter the user's folders, and they miss an edit
+that keeps a file's size within the same second.
+"""
+
+import codecs
+import importlib.util
+import linecache
+import site
+import sys
+import sysconfig
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+
+_PACKAGE = Path(__file__).parents[2]
+
+imported_sources: dict[str, str] = {}
+"""The text of each user's file that this process has imported, by path."""
+
+
+def decode_text(data: bytes) -> str:
+    """A text file as editors and spreadsheets save it, with its line ends as they were."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def read_source(path: str | Path) -> str:
+    data = Path(path).read_bytes()
+    try:
+        text = importlib.util.decode_source(data)
+    except (SyntaxError, UnicodeDecodeError):
+        text = decode_text(data)
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+class UserLoader(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType:
+        text = imported_sources[self.path] = read_source(self.path)
+        # Without a time of change, linecache keeps this text: the compilers see what Python saw.
+        linecache.cache[self.path] = (len(text), None, [f"{line}\n" for line in text.split("\n")], self.path)
+        return compile(text, self.path, "exec", dont_inherit=True)
+
+
+class _UserFinder:
+    def __init__(self, redirect: Mapping[str, str]) -> None:
+        self.redirect = redirect
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+        spec = next(filter(None, specs), None)
+        if spec is None or type(spec.loader) is not SourceFileLoader or not is_user_code(spec.loader.path):
+            return spec
+        file = self.redirected(spec.loader.path)
+        return importlib.util.spec_from_file_location(name, file, loader=UserLoader(name, file))
+
+    def redirected(self, path: str) -> str:
+        real = Path(path).resolve()
+        for folder, other in self.redirect.items():
+            if real.is_relative_to(folder) and (twin := other / real.relative_to(folder)).exists():
+                return str(twin)
+        return path
+
+
+def install(redirect: Mapping[str, str]) -> None:
+    _library_folders()  # now, because sysconfig imports a module, which would come back to the finder
+    finder = _UserFinder(redirect)
+    sys.meta_path.insert(0, finder)
+    if redirect:
+        # For modules that exist only in the other folder.
+        twins = [finder.redirected(entry) for entry in sys.path if is_user_code(entry)]
+        sys.path.extend(twin for twin in twins if twin not in sys.path)
+
+
+@cache
+def is_user_code(filename: str) -> bool:
+    """Whether a file is a kernel's own code, rather than Python's, a library's or pybench's."""
+    if filename.startswith("<"):
+        return filename.startswith("<ipython")
+    if filename.startswith(_library_folders()):
+        return Path(filename).parent.parent == _PACKAGE / "kernels"
+    return not str(Path(filename).resolve()).startswith(_library_folders())
+
+
+@cache
+def _library_folders() -> tuple[str, ...]:
+    standard = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+    own = [str(_PACKAGE / name) for name in ("", "runners", "suite")]
+    folders = [*standard, *site.getsitepackages(), site.getusersitepackages(), *own]
+    return tuple({f"{spelling}/" for folder in folders for spelling in (folder, Path(folder).resolve())})

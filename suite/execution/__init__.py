@@ -1,0 +1,1 @@
+"""From a plan to measurements: workers, their supervision, and clusters."""

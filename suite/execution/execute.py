@@ -1,0 +1,238 @@
+"""Measures planned cases: builds side by side, then timings alone, in interleaved rounds."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pybench.runners import system
+from pybench.runners.registry import REFERENCE
+from pybench.runners.worker.job import Job, Sampling
+from pybench.suite.execution.last_builds import LastBuilds
+from pybench.suite.execution.notes import Explainer
+from pybench.suite.execution.other_programs import Usage, others_ran, usage_now
+from pybench.suite.execution.progress import Progress
+from pybench.suite.execution.supervision import JobFailed, Supervised
+from pybench.suite.execution.trials import Trial
+from pybench.suite.execution.workers import Workers, cores_for
+from pybench.suite.planning.plan import PlannedCase, group_cases
+from pybench.suite.records import Measurement
+
+# A process that waits for its turn holds its framework and three copies of its data.
+_LOADED_AT_ONCE, _SMALL_DATA_BYTES = 6, 64 << 20
+
+
+@dataclass(frozen=True)
+class Effort:
+    processes: int
+    sampling: Sampling
+    explains: bool = True
+    """Whether to add break-even and notes, which may take one more measurement."""
+    loads_ahead: bool = False
+    """Start a round's processes side by side. Quicker, but it bunches the samples in one spell of noise."""
+
+
+QUICK = Effort(1, Sampling(min_samples=3, max_samples=9, min_seconds=0.02, max_seconds=0.2), loads_ahead=True)
+NORMAL = Effort(3, Sampling(min_samples=4, max_samples=30, min_seconds=0.05, max_seconds=1.0))
+
+
+@dataclass(frozen=True)
+class Finished:
+    planned: PlannedCase
+    measurement: Measurement
+    log: str = ""
+
+
+@dataclass
+class _Reference:
+    file: Path
+    answer: Future[Any]
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    process: Future[Supervised]
+    since: Usage
+    """From before it started: a quick timing alone is too short for the clock's ticks."""
+
+
+class Executor:
+    def __init__(self, workers: Workers, progress: Progress, earlier: Sequence[Measurement] = ()) -> None:
+        self._workers, self._progress = workers, progress
+        self._explainer = Explainer(workers, earlier)
+        self._last_builds = LastBuilds(workers)
+        self._builds: dict[PlannedCase, Future[Any]] = {}
+        self._met_stale_build = False
+        self._serial = itertools.count()
+        self._rounds = itertools.count()
+
+    def measure(self, planned: Sequence[PlannedCase], effort: Effort) -> Iterator[Finished]:
+        """Each case, as soon as it ends. A failing case is a result like any other."""
+        groups = group_cases(planned)
+        compiled = [each for group in groups for each in group if _needs_build(each)]
+        last = {each: build for each in compiled if (build := self._last_builds.recall(each))}
+        unbuilt = deque(each for each in compiled if each not in last)
+        self._met_stale_build = False
+        for number, group in enumerate(groups):
+            if self._met_stale_build and last:  # a compiler or its flags changed: build the rest side by side
+                rest = {*unbuilt, *last}.intersection(itertools.chain(*groups[number:]))
+                unbuilt, last = deque(filter(rest.__contains__, compiled)), {}
+            references: dict[Path, _Reference] = {}
+            try:
+                yield from self._measure_group(group, references, unbuilt, last, effort)
+            finally:
+                for reference in references.values():
+                    reference.file.unlink(missing_ok=True)
+
+    def _measure_group(
+        self,
+        group: list[PlannedCase],
+        references: dict[Path, _Reference],
+        unbuilt: deque[PlannedCase],
+        last_builds: Mapping[PlannedCase, str],
+        effort: Effort,
+    ) -> Iterator[Finished]:
+        for each in group:
+            if not each.kernel.failure and each.kernel.file not in references:
+                references[each.kernel.file] = self._start_reference(each)
+        self._build(group, references, unbuilt)
+        trials = []
+        for trial in (Trial(each, last_builds.get(each)) for each in group):
+            try:
+                self._collect(trial, references)
+                trials.append(trial)
+            except JobFailed as failure:
+                yield _failed(trial, failure)
+        for number in range(1, effort.processes + 1):
+            rotation, label = next(self._rounds), f"{number}/{effort.processes}"
+            job_for = partial(Trial.timing_job, sampling=effort.sampling, rotation=rotation)
+            for trial, loaded in self._in_turn(list(trials), job_for, effort.loads_ahead):
+                try:
+                    self._time(trial, job_for, loaded, label)
+                except JobFailed as failure:
+                    trials.remove(trial)
+                    yield _failed(trial, failure)
+                    continue
+                if number == effort.processes:
+                    plain = trial.measurement()
+                    yield Finished(
+                        trial.planned, self._explainer.explain(plain) if effort.explains else plain
+                    )
+
+    def _in_turn(
+        self, trials: list[Trial], job_for: Callable[[Trial], Job], loads_ahead: bool
+    ) -> Iterator[tuple[Trial, _Loaded | None]]:
+        """Each trial, with its process if that was started beside others and now waits to be timed."""
+        for start in range(0, len(trials), _LOADED_AT_ONCE):
+            batch = trials[start : start + _LOADED_AT_ONCE]
+            ahead = [trial for trial in batch if loads_ahead and _can_wait_loaded(trial)]
+            since, loading = self._usage(), {}
+            if len(ahead) > 1 and self._workers.slots > 1:
+                subject = f"{ahead[0].planned.case.kernel} {ahead[0].planned.case.size}"
+                on_phase = partial(self._progress.phase, subject)
+                self._progress.began(subject, "loading")
+                loading = {trial: self._workers.start_paused(job_for(trial), on_phase) for trial in ahead}
+                wait(loading.values())
+                self._progress.ended(subject)
+            for trial in batch:
+                yield trial, _Loaded(loading[trial], since) if trial in loading else None
+
+    def _start_reference(self, planned: PlannedCase) -> _Reference:
+        file = self._workers.scratch / f"reference-{next(self._serial)}"
+        job = planned.job("pybench.runners.worker.tasks:make_reference")
+        job = replace(job, reference_file=str(file), threads=system.usable_cores())
+        return _Reference(
+            file, self._start(job, f"{planned.case.kernel} {planned.case.size}", "NumPy's answer")
+        )
+
+    def _build(
+        self, group: list[PlannedCase], references: dict[Path, _Reference], unbuilt: deque[PlannedCase]
+    ) -> None:
+        """Finish this group's builds. Slots that would stand idle meanwhile take later groups' builds."""
+        answers = [reference.answer for reference in references.values()]
+        running = set(answers)
+        while True:
+            while unbuilt and unbuilt[0] in group and _has_failed(references[unbuilt[0].kernel.file].answer):
+                unbuilt.popleft()
+            own = answers + [self._builds[each] for each in group if each in self._builds]
+            is_waiting = bool(unbuilt and unbuilt[0] in group) or not all(job.done() for job in own)
+            if unbuilt and is_waiting and len(running) < self._workers.slots:
+                planned = unbuilt.popleft()
+                self._builds[planned] = self._start_build(planned)
+                running.add(self._builds[planned])
+            elif running:
+                running = wait(running, return_when=FIRST_COMPLETED).not_done
+            else:
+                return
+
+    def _start_build(self, planned: PlannedCase) -> Future[Any]:
+        job = planned.job("pybench.runners.worker.tasks:build")
+        job = replace(job, cores=cores_for(job.threads, next(self._serial)))
+        return self._start(job, str(planned.case), "building")
+
+    def _start(self, job: Job, subject: str, activity: str) -> Future[Any]:
+        self._progress.began(subject, activity)
+        future = self._workers.start(job, partial(self._progress.phase, subject))
+        future.add_done_callback(lambda _: self._progress.ended(subject))
+        return future
+
+    def _collect(self, trial: Trial, references: dict[Path, _Reference]) -> None:
+        build = self._builds.pop(trial.planned, None)
+        if trial.planned.kernel.failure:
+            raise trial.planned.kernel.failure
+        reference = references[trial.planned.kernel.file]
+        trial.reference_file, trial.facts = str(reference.file), reference.answer.result()
+        if build:
+            self._take_build(trial, build)
+
+    def _take_build(self, trial: Trial, build: Future[Any]) -> None:
+        trial.build = build.result()
+        self._last_builds.remember(trial.planned, trial.build["folder"])
+
+    def _time(
+        self, trial: Trial, job_for: Callable[[Trial], Job], loaded: _Loaded | None, label: str
+    ) -> None:
+        subject = str(trial.planned.case)
+        on_phase = partial(self._progress.phase, subject)
+        self._progress.began(subject, f"timing, process {label}")
+        before = loaded.since if loaded else self._usage()
+        try:
+            if loaded:
+                timing = self._workers.finish_alone(loaded.process.result(), on_phase)
+            else:
+                timing = self._workers.run_alone(job_for(trial), on_phase)
+        finally:
+            self._progress.ended(subject)
+        if timing is None:
+            self._met_stale_build = True
+            self._take_build(trial, self._start_build(trial.planned))
+            self._time(trial, job_for, None, label)
+            return
+        if not others_ran(before, self._usage()):
+            timing["contention"] = 0.0  # its own threads kept each other waiting, as JAX's do
+        trial.add(timing)
+
+    def _usage(self) -> Usage:
+        return usage_now(self._workers.paused_cpu_seconds())
+
+
+def _needs_build(planned: PlannedCase) -> bool:
+    return planned.variant.framework != REFERENCE and not planned.kernel.failure
+
+
+def _has_failed(job: Future[Any]) -> bool:
+    return job.done() and job.exception() is not None
+
+
+def _failed(trial: Trial, failure: JobFailed) -> Finished:
+    return Finished(trial.planned, trial.failure(failure), failure.log)
+
+
+def _can_wait_loaded(trial: Trial) -> bool:
+    """Processes of one thread are all pinned to one core, so they would gain nothing."""
+    case = trial.planned.case
+    return case.threads > 1 and case.device == "cpu" and trial.facts["data_bytes"] <= _SMALL_DATA_BYTES

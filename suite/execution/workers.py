@@ -1,0 +1,123 @@
+"""A run's supply of workers: their limits, their scratch space, and their turns on the machine."""
+
+import contextlib
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pybench.runners import system
+from pybench.runners.worker.job import Job
+from pybench.suite.cache import cache_root, scratch_space
+from pybench.suite.execution.machine_lock import turn
+from pybench.suite.execution.supervision import Cancelled, Supervised
+from pybench.suite.planning.options import DEFAULT_TIMEOUT_SECONDS, RunOptions
+from pybench.suite.planning.settings import Settings
+
+OnPhase = Callable[[str], None]
+
+_MEMORY_SHARE = 0.8
+_BYTES_PER_BUILD = 2 << 30  # what g++ takes for a large Pythran module
+
+
+class Workers:
+    def __init__(self, scratch: Path, options: RunOptions) -> None:
+        self.scratch = scratch
+        self.options = options
+        self.slots = max(1, min(system.usable_cores(), system.usable_memory() // _BYTES_PER_BUILD))
+        self.salt = secrets.token_hex() if options.no_cache else ""
+        self._pool = ThreadPoolExecutor(self.slots)
+        self._cancel = threading.Event()
+        self._paused: set[Supervised] = set()
+
+    def start(self, job: Job, on_phase: OnPhase = lambda _: None) -> Future[Any]:
+        """Run a job beside others, never beside a timing."""
+        return self._pool.submit(self._run, job, on_phase, alone=False)
+
+    def run_alone(self, job: Job, on_phase: OnPhase = lambda _: None) -> Any:
+        """Run a job while nothing else of pybench's runs on this machine."""
+        return self._run(job, on_phase, alone=True)
+
+    def start_paused(self, job: Job, on_phase: OnPhase) -> Future[Supervised]:
+        """Load a timing beside other jobs. It then stands still until `finish_alone`."""
+        return self._pool.submit(self._run_until_paused, job, on_phase)
+
+    def finish_alone(self, process: Supervised, on_phase: OnPhase) -> Any:
+        with self._turn(True, on_phase), contextlib.closing(process):
+            self._paused.remove(process)
+            return process.finish(on_phase)
+
+    def paused_cpu_seconds(self) -> float:
+        return sum(process.cpu_seconds() for process in self._paused)
+
+    def forget_builds(self) -> None:
+        """From now on, reuse nothing that was built before."""
+        self.salt = secrets.token_hex()
+
+    def cancel(self) -> None:
+        """End every job, now and from now on. Any thread may call this."""
+        self._cancel.set()
+
+    def close(self) -> None:
+        self.cancel()
+        self._pool.shutdown(cancel_futures=True)
+        while self._paused:
+            self._paused.pop().close()
+
+    def _run(self, job: Job, on_phase: OnPhase, alone: bool) -> Any:
+        with self._turn(alone, on_phase), contextlib.closing(self._launch(job)) as process:
+            return process.finish(on_phase)
+
+    def _run_until_paused(self, job: Job, on_phase: OnPhase) -> Supervised:
+        with self._turn(False, on_phase):
+            process = self._launch(replace(job, pauses=True))
+            try:
+                process.until_paused()
+            except BaseException:
+                process.close()
+                raise
+            self._paused.add(process)
+            return process
+
+    def _turn(self, alone: bool, on_phase: OnPhase) -> AbstractContextManager[None]:
+        asked = time.monotonic()
+
+        def while_waiting() -> None:
+            if self._cancel.is_set():
+                raise Cancelled
+            if time.monotonic() - asked > 1:
+                on_phase("waiting for another run")
+
+        return turn(alone, while_waiting)
+
+    def _launch(self, job: Job) -> Supervised:
+        job = replace(
+            job,
+            cache=str(cache_root()),
+            cache_salt=self.salt,
+            scratch=str(self.scratch),
+            seed=self.options.seed or 0,
+            dtype=self.options.dtype,
+            memory_limit=self.options.memory_limit or int(_MEMORY_SHARE * system.usable_memory()),
+        )
+        return Supervised(job, self.options.timeout or DEFAULT_TIMEOUT_SECONDS, self._cancel)
+
+
+@contextlib.contextmanager
+def open_workers(options: RunOptions, settings: Settings) -> Iterator[Workers]:
+    with (
+        scratch_space(settings.cache_limit) as scratch,
+        contextlib.closing(Workers(scratch, options)) as workers,
+    ):
+        yield workers
+
+
+def cores_for(threads: int, rotation: int) -> list[int]:
+    """The cores to pin to. Rounds rotate through them, so that one busy core does not spoil every process."""
+    cores = system.allowed_cores()
+    return sorted({cores[(rotation * threads + i) % len(cores)] for i in range(threads)})

@@ -1,0 +1,1 @@
+"""From options and settings to a plan: the cases that a run will measure."""

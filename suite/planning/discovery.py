@@ -1,0 +1,188 @@
+"""Turns what --kernel names into kernels, described as plain data."""
+
+import ast
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pybench.kernels.catalog import DEFAULT_KERNELS, bundled_files
+from pybench.kernels.definition import Param
+from pybench.runners.worker.job import Job
+from pybench.runners.worker.user_imports import read_source
+from pybench.suite.errors import BadInput, unknown
+from pybench.suite.execution.supervision import JobFailed
+from pybench.suite.execution.workers import Workers
+
+
+@dataclass(frozen=True)
+class KernelInfo:
+    name: str
+    """The function's name, with its file in front where two clash."""
+    file: Path
+    function: str
+    sizes: Mapping[str, Mapping[str, Param]] = field(default_factory=dict)
+    parameters: Sequence[str] = ()
+    summary: str = ""
+    source: str = ""
+    code: str = ""
+    """A fingerprint of `files`: the kernel's own, and the user's files that it imports."""
+    files: Sequence[str] = ()
+    redirect: Mapping[str, str] = field(default_factory=dict)
+    failure: JobFailed | None = None
+    """Set where the file could not be imported. This then stands for all of the file's kernels."""
+
+    @property
+    def is_bundled(self) -> bool:
+        return bundled_files().get(self.file.stem) == self.file
+
+
+@dataclass(frozen=True)
+class Selection:
+    file: Path
+    function: str | None = None
+    may_be_empty: bool = False
+
+
+def find_kernels(specs: Sequence[str], workers: Workers) -> list[KernelInfo]:
+    selections = select(specs or DEFAULT_KERNELS)
+    listed = list_files((selection.file for selection in selections), workers)
+    found: dict[tuple[Path, str], KernelInfo] = {}
+    for selection in selections:
+        for kernel in _chosen(selection, listed[selection.file]):
+            found.setdefault((kernel.file, kernel.function), kernel)
+    if not found:
+        raise BadInput(f"no kernel in {', '.join(specs)}. Mark a function with @kernel(inputs=...)")
+    return _with_distinct_names(list(found.values()))
+
+
+def select(specs: Iterable[str]) -> list[Selection]:
+    """The files that the specs name. Nothing is imported yet, so a slip is reported at once."""
+    return [selection for spec in split_specs(specs) for selection in _select(spec)]
+
+
+def split_specs(specs: Iterable[str]) -> list[str]:
+    """Split comma lists, but not a path that has a comma in it."""
+    parts = [[spec] if _path_of(spec)[0].exists() and spec.strip() else spec.split(",") for spec in specs]
+    if any(not any(part.strip() for part in each) for each in parts):
+        raise BadInput(
+            "--kernel is empty. Name a kernel, a file or a folder; `pybench list` shows the bundled ones"
+        )
+    return [part if Path(part).exists() else part.strip() for each in parts for part in each if part.strip()]
+
+
+def portable_spec(spec: str) -> str:
+    """`spec` with any path made relative to the working folder, for storing."""
+    path, function = _path_of(spec)
+    return os.path.relpath(path) + (f":{function}" if function else "") if path.is_absolute() else spec
+
+
+def list_files(
+    files: Iterable[Path], workers: Workers, redirect: Mapping[str, str] | None = None
+) -> dict[Path, list[KernelInfo]]:
+    """Each file's kernels. A worker imports each user's file, so that a bad one harms no other."""
+    redirect, distinct, bundled = (
+        dict(redirect or {}),
+        list(dict.fromkeys(files)),
+        set(bundled_files().values()),
+    )
+    started = {
+        file: workers.start(
+            Job("pybench.runners.worker.listing:list_kernels", file=str(file), redirect=redirect)
+        )
+        for file in distinct
+        if file not in bundled
+    }
+    listed = {}
+    for file in distinct:
+        try:
+            entries = started[file].result() if file in started else _describe_bundled(file)
+            listed[file] = [
+                KernelInfo(entry["function"], file, redirect=redirect, **entry) for entry in entries
+            ]
+        except JobFailed as failure:
+            listed[file] = [KernelInfo(file.stem, file, "", failure=failure)]
+    return listed
+
+
+def _describe_bundled(file: Path) -> list[dict[str, Any]]:
+    from pybench.runners.worker.listing import describe
+    from pybench.runners.worker.user_files import import_file, kernels_in
+
+    sources = {str(file): read_source(file)}
+    return [describe(name, kernel, sources) for name, kernel in kernels_in(import_file(file)).items()]
+
+
+def _path_of(spec: str) -> tuple[Path, str | None]:
+    match = re.fullmatch(r"(.+\.py)::?\s*(\w+)", spec, re.IGNORECASE | re.DOTALL)
+    text, function = (match[1], match[2]) if match else (spec, None)
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 - Path.expanduser raises for an unknown user
+    return path if os.path.exists(path) else Path(str(path).replace("\\", "/")), function  # noqa: PTH110
+
+
+def _select(spec: str) -> list[Selection]:
+    bundled, (path, function) = bundled_files(), _path_of(spec)
+    name = spec.lower().replace("-", "_")
+    if name == "all":
+        return [Selection(file) for file in bundled.values()]
+    if name in bundled:
+        return [Selection(bundled[name])]
+    if path.is_file():
+        return [Selection(path.resolve(), function)]
+    if path.is_dir():
+        return [Selection(file, may_be_empty=True) for file in _kernel_files(path.resolve())]
+    if path.suffix == ".py" or "/" in spec:
+        beside = [str(path.with_name(file.name)) for file in path.parent.glob("*.py")]
+        raise unknown("kernel file or folder", str(path), beside, "It does not exist.")
+    nearby = [*bundled, *(file.name for file in Path().glob("*.py"))]
+    raise unknown("kernel", spec, nearby, "`pybench list` shows the bundled ones; give your own as FILE.py.")
+
+
+def _kernel_files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        is_environment = [name for name in folders if Path(parent, name, "pyvenv.cfg").exists()]
+        folders[:] = sorted(name for name in folders if name[0] not in "._" and name not in is_environment)
+        files = (Path(parent, name) for name in sorted(names) if name.endswith(".py") and name[0] not in "._")
+        yield from filter(_may_hold_kernels, files)
+
+
+def _may_hold_kernels(file: Path) -> bool:
+    """Importing runs a file, so a folder's other scripts are left alone. A broken file earns its row."""
+    try:
+        tree = ast.parse(read_source(file))
+    except (OSError, SyntaxError, ValueError):
+        return True
+    for node in ast.walk(tree):
+        is_imported = isinstance(node, ast.alias) and node.name == "kernel"
+        called = node.func if isinstance(node, ast.Call) else None
+        if is_imported or "kernel" in (getattr(called, "id", None), getattr(called, "attr", None)):
+            return True
+    return False
+
+
+def _chosen(selection: Selection, kernels: list[KernelInfo]) -> list[KernelInfo]:
+    if not kernels and not selection.may_be_empty:
+        raise BadInput(f"{selection.file.name} defines no kernel. Mark a function with @kernel(inputs=...)")
+    if selection.function is None:
+        return kernels
+    if kernels[0].failure:
+        return [replace(kernels[0], name=selection.function, function=selection.function)]
+    if chosen := [kernel for kernel in kernels if kernel.function == selection.function]:
+        return chosen
+    raise unknown(f"kernel in {selection.file.name}:", selection.function, [k.function for k in kernels])
+
+
+def _with_distinct_names(kernels: list[KernelInfo]) -> list[KernelInfo]:
+    names = Counter(kernel.name for kernel in kernels)
+    files = Counter((kernel.file.name, kernel.name) for kernel in kernels if not kernel.is_bundled)
+
+    def distinct(kernel: KernelInfo) -> str:
+        if names[kernel.name] == 1 or kernel.is_bundled:
+            return kernel.name
+        is_clear = files[kernel.file.name, kernel.name] == 1
+        return f"{kernel.file.name if is_clear else os.path.relpath(kernel.file)}:{kernel.name}"
+
+    return [replace(kernel, name=distinct(kernel)) for kernel in kernels]

@@ -1,0 +1,88 @@
+"""Records what a run measured, and finds its kernels again later, in any clone."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pybench.kernels.catalog import bundled_files
+from pybench.runners.failures import Status
+from pybench.runners.machine import this_machine, versions
+from pybench.runners.system import usable_cores
+from pybench.suite.execution.supervision import JobFailed
+from pybench.suite.execution.workers import Workers
+from pybench.suite.git import current_commit
+from pybench.suite.planning.discovery import KernelInfo, list_files, portable_spec, split_specs
+from pybench.suite.planning.options import RunOptions
+from pybench.suite.planning.plan import PlannedCase
+from pybench.suite.planning.variants import variant_fingerprint
+from pybench.suite.records import Run, RunInfo
+
+
+def describe_run(planned: Sequence[PlannedCase], options: RunOptions, folder: Path, command: str) -> RunInfo:
+    """No absolute path is stored: a baseline is committed, and is used in other clones."""
+    kernels = {each.kernel.name: each.kernel for each in planned}
+    variants = {each.variant.name: each.variant for each in planned}
+    specs = tuple(map(portable_spec, split_specs(options.kernels)))
+    return RunInfo(
+        started=datetime.now(UTC).isoformat(timespec="microseconds"),
+        command=command,
+        finished=False,
+        planned=len(planned),
+        machines={this_machine().id: asdict(this_machine())},
+        usable_cores=usable_cores(),
+        versions=versions(),
+        flags=asdict(replace(options, kernels=specs)),
+        seed=options.seed or 0,
+        commit=current_commit(),
+        kernels={name: _kernel_record(kernel, folder) for name, kernel in kernels.items()},
+        variants={name: variant_fingerprint(variant) for name, variant in variants.items()},
+    )
+
+
+def find_again(run: Run, workers: Workers) -> tuple[list[KernelInfo], list[KernelInfo]]:
+    """The run's kernels as they are now, and the other kernels that their files hold.
+
+    One that is gone comes back with a `failure` that says so.
+    """
+    files = {name: _file_of(record, run.folder) for name, record in run.info.kernels.items()}
+    listed = list_files(filter(Path.is_file, files.values()), workers)
+    found = []
+    for name, file in files.items():
+        function = str(run.info.kernels[name].get("function"))
+        matches = [k for k in listed.get(file, []) if k.function == function or k.failure]
+        cause = (
+            f"{file.name} no longer defines {function}"
+            if file in listed
+            else f"{os.path.relpath(file)} is missing"
+        )
+        gone = KernelInfo(
+            name, file, function, failure=JobFailed(Status.ERROR, f"the kernel is gone: {cause}")
+        )
+        found.append(replace(matches[0], name=name, function=function) if matches else gone)
+    known = {(kernel.file, kernel.function) for kernel in found}
+    others = [
+        k for each in listed.values() for k in each if not k.failure and (k.file, k.function) not in known
+    ]
+    return found, others
+
+
+def _kernel_record(kernel: KernelInfo, folder: Path) -> dict[str, Any]:
+    return {
+        "function": kernel.function,
+        "file": None if kernel.is_bundled else os.path.relpath(kernel.file),
+        "file_from_run": None if kernel.is_bundled else os.path.relpath(kernel.file, folder.resolve()),
+        "code": kernel.code,
+        "source": kernel.source,
+    }
+
+
+def _file_of(record: Mapping[str, Any], folder: Path) -> Path:
+    if record.get("file") is None:
+        name = str(record.get("function"))
+        return bundled_files().get(name, Path(f"{name}.py").absolute())
+    # From the working folder first: a baseline copied from another clone should judge this clone's code.
+    candidates = [Path(str(record["file"])), folder.resolve() / str(record.get("file_from_run"))]
+    return next(filter(Path.is_file, candidates), candidates[0]).resolve()
