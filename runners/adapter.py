@@ -44,9 +44,13 @@ class Request:
 @dataclass(frozen=True)
 class Build:
     notes: tuple[str, ...] = ()
-    """What a reader of the time must know, such as each rewrite that was applied."""
+    """What explains the time, such as each rewrite that was applied."""
     specialised: bool = False
     """The build holds only for these shapes and scalar values, not for all that share its signature."""
+    rewritten: bool = False
+    """The framework was given something other than the source as written, so the speed is not its alone."""
+    warnings: tuple[str, ...] = ()
+    """Notes that change what the user should believe or do. These are shown without --verbose."""
 
 
 @dataclass(frozen=True)
