@@ -1,0 +1,1 @@
+"""One table of NumPy functions and Python constructs, which every compiler must get right or refuse."""

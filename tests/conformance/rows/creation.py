@@ -1,0 +1,44 @@
+"""Making and joining arrays"""
+
+np.zeros((2, count)), np.ones(count, np.int8), np.full((2, 6), x), np.full(2, n[0]), np.empty((0, count))
+(
+    np.zeros_like(i8),
+    np.ones_like(A, dtype=bool),
+    np.full_like(k, 2.7),
+    np.empty_like(no_rows),
+    np.ndarray((0, 2)),
+)
+(
+    np.array([x[0], 1]),
+    np.array([x, y]),
+    np.array(k, float),
+    np.asarray(strided),
+    np.asanyarray(x),
+    np.copy(fortran),
+)
+np.ascontiguousarray(A.T), np.asfortranarray(A), np.fromiter((t * 2 for t in x), float)
+np.arange(count), np.arange(5, -4, -count), np.arange(0.5, 3, 0.25), np.arange(count, 0)
+(
+    np.linspace(0, x[0], 7),
+    np.linspace(x[0], 2, 4, endpoint=False),
+    np.linspace(x, 2, 3),
+    np.logspace(0, x[0], 4),
+)
+np.geomspace(1, 2 + x[0], 4), np.geomspace(1, 2 + x[0], 4, endpoint=False)
+np.meshgrid(x, k), np.mgrid[0:3, 0 : len(x)], np.ogrid[0:2, 0:1:3j], np.indices(A.shape)
+(
+    np.eye(3, len(x), 1),
+    np.identity(count),
+    np.diag(x, 1),
+    np.diag(A),
+    np.diagflat(A[:2, :2], 1),
+    np.vander(x, 3),
+)
+np.tri(len(x)), np.tril(W), np.triu(W, 1), np.tril_indices(len(x), -1), np.triu_indices(count)
+np.tril_indices_from(S), np.triu_indices_from(S), np.diag_indices(count), np.diag_indices_from(S)
+np.fromfunction(lambda i, j: i - j, A.shape), np.hanning(len(x)), np.hamming(len(x)), np.blackman(len(x))
+np.concatenate((A, strided), 1), np.concatenate((f32, empty, i8)), np.stack([x, k], 1), np.vstack((A, x))
+np.hstack([x, 1.0]), np.dstack((A, A)), np.column_stack((x, y)), np.block([[A, A], [A, A]])
+np.r_[x, 0:3], np.c_[x, y], np.append(x, 2), np.insert(x, -1, 7), np.delete(A, -1, 0)
+np.tile(x, (2, 2)), np.repeat(A, 2, 1), np.resize(x, (2, 4))
+np.pad(A, 1), np.pad(A, (1, 2), "reflect"), np.pad(x, 2, "wrap"), np.pad(x, (0, 2), mode="edge")
