@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 
 from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.compiler.frontend.program import Program
+from pybench.runners.compiler.pipeline import program_of
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Unsupported
 from pybench.runners.measure.arguments import Arguments, type_signature
@@ -36,9 +37,18 @@ class Request:
     platform: str = "cpu"
     device_index: int = 0
 
+    @property
+    def unaided(self) -> bool:
+        """The framework is to work alone, with its own defaults."""
+        return self.options.get("unaided") is True
+
+    @property
+    def as_written(self) -> bool:
+        return self.hand_port or self.unaided
+
     @cached_property
     def program(self) -> Program:
-        return collect(self.function)
+        return collect(self.function) if self.as_written else program_of(self.function)
 
 
 @dataclass(frozen=True)
@@ -69,6 +79,9 @@ class Compiled(ABC):
 
     empty_call_seconds: float = 1e-6
     """Roughly what a call that does nothing costs. A time close to it earns a note."""
+
+    copies_to_transpose: bool = False
+    """It has no views with three or more axes reordered, so a write through one is lost."""
 
     transfer_seconds: float | None = None
     """How long it took to place one full set of arguments on the device, where they must be placed."""

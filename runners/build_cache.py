@@ -19,6 +19,8 @@ from functools import cache
 from pathlib import Path
 
 from pybench.runners.adapter import Adapter, Request
+from pybench.runners.compiler.recursion import room_to_recurse
+from pybench.runners.failures import Unsupported
 from pybench.runners.machine import cpu_flags, this_machine, versions
 from pybench.runners.measure.arguments import exact_signature
 from pybench.runners.registry import BUILT_IN
@@ -34,6 +36,7 @@ class StoredBuild:
     compile_s: float
     notes: list[str]
     specialised: bool
+    rewritten: bool
     cached: bool = False
 
 
@@ -61,11 +64,13 @@ class BuildCache:
             report_phase("the build")
             draft = Path(tempfile.mkdtemp(dir=self._scratch))
             start = time.perf_counter()
-            build = adapter.build(request, draft)
+            with room_to_recurse():
+                build = adapter.build(request, draft)
             seconds = time.perf_counter() - start
             folder = exact if build.specialised else general
-            notes = [*(() if request.hand_port else request.program.notes), *build.notes]
-            return _store(draft, StoredBuild(str(folder), seconds, notes, build.specialised))
+            notes = [*(() if request.as_written else request.program.notes), *build.notes]
+            notes += [f"warning: {warning.removeprefix('warning: ')}" for warning in build.warnings]
+            return _store(draft, StoredBuild(str(folder), seconds, notes, build.specialised, build.rewritten))
 
     def _folders(self, adapter: Adapter, request: Request) -> tuple[Path, Path]:
         """Where a build for all sizes goes, and where one for just these arguments does."""
@@ -73,14 +78,15 @@ class BuildCache:
         return self._builds / key, self._builds / _digest([key, exact_signature(request.args)])
 
     def _key(self, adapter: Adapter, request: Request) -> str:
-        # A hand port or a pass is any Python at all, so every file that it imported counts.
-        is_opaque = request.hand_port or bool(request.passes)
+        # Source as written, or a pass, is any Python at all, so every file that it imported counts.
+        is_opaque = request.as_written or bool(request.passes)
         return _digest(
             [
                 self._salt,
                 _adapter_fingerprint(type(adapter)),
                 adapter.signature(request),
-                request.function.__name__ if request.hand_port else request.program.fingerprint(),
+                request.function.__name__,
+                _source_fingerprint(request, self._scratch),
                 sorted(user_imports.imported_sources.values()) if is_opaque else None,
                 [_identify(rewrite) for rewrite in request.passes],
                 dict(request.options),
@@ -90,6 +96,19 @@ class BuildCache:
                 {name: value for name, value in os.environ.items() if name.startswith(_COMPILER_VARIABLES)},
             ]
         )
+
+
+def _source_fingerprint(request: Request, scratch: Path) -> str:
+    if request.hand_port:
+        return ""
+    try:
+        return request.program.fingerprint()
+    except Unsupported:
+        if not request.unaided:
+            raise
+        # A framework may take what our front end refuses. Its constants are then unknown, so no other run
+        # may reuse the build.
+        return str(scratch)
 
 
 def _wait_for(lock: int, report_phase: Callable[[str], None]) -> None:
@@ -108,9 +127,8 @@ def _open(folder: Path) -> StoredBuild | None:
         if any(_checksum(folder / name) != checksum for name, checksum in record["files"].items()):
             return None
         os.utime(folder)  # builds are evicted by their last use
-        return StoredBuild(
-            str(folder), record["compile_s"], record["notes"], record["specialised"], cached=True
-        )
+        facts = {name: record[name] for name in ("compile_s", "notes", "specialised", "rewritten")}
+        return StoredBuild(str(folder), **facts, cached=True)
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapter import Adapter, Request
+from pybench.runners.compiler.recursion import room_to_recurse
 from pybench.runners.failures import Unavailable
 from pybench.runners.measure.arguments import Snapshot, byte_size
 from pybench.runners.toolchain import cxx_command, cxx_version
@@ -20,14 +21,16 @@ _OPENMP_PROGRAM = "#include <omp.h>\nint main() { return omp_get_max_threads() <
 
 def inspect_build(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     adapter, request = _set_up(job, report_phase)
-    inspection = adapter.inspect(request, Path(tempfile.mkdtemp()))
+    with room_to_recurse():
+        inspection = adapter.inspect(request, Path(tempfile.mkdtemp()))
     largest = max(map(byte_size, request.args), default=0)
     return {"inspection": asdict(inspection), "largest_argument_bytes": largest}
 
 
 def profile_call(job: Job, report_phase: ReportPhase) -> dict[str, Any] | None:
     adapter, request = _set_up(job, report_phase)
-    profile = adapter.profile(request, Path(tempfile.mkdtemp()))
+    with room_to_recurse():
+        profile = adapter.profile(request, Path(tempfile.mkdtemp()))
     return None if profile is None else asdict(profile)
 
 

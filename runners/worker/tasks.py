@@ -117,7 +117,9 @@ def _time(kernel: Kernel, reference: Reference, job: Job, report_phase: ReportPh
             report_phase("the build")
             compiled.diagnose()
             if not job.variant.source and not job.variant.passes:  # whose faults are the user's own
-                refuse_known_limits(collect(kernel.function), reference.inputs.fresh())
+                refuse_known_limits(
+                    collect(kernel.function), reference.inputs.fresh(), compiled.copies_to_transpose
+                )
             raise
         report_phase("a call")
 
