@@ -5,11 +5,12 @@ from pathlib import Path
 
 from pybench.runners.adapter import Adapter, Build, Compiled, Request
 from pybench.runners.adapters.dace.calls import LibraryCall, read_manifest
-from pybench.runners.adapters.dace.compiler import Compiler, has_blas
+from pybench.runners.adapters.dace.flags import compiler_for, has_blas
 from pybench.runners.adapters.dace.framework import import_dace
 from pybench.runners.adapters.dace.gpu import DeviceCall, Gpu
 from pybench.runners.adapters.dace.options import parse_options
 from pybench.runners.adapters.dace.translation import interfaces, translate
+from pybench.runners.adapters.reporting import describe_build
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Unsupported
 from pybench.runners.measure.arguments import type_signature
@@ -29,9 +30,9 @@ class DaceAdapter(Adapter):
         return repr((type_signature(request.args), lowered and lowered.digest, toolchain))
 
     def set_up(self, request: Request) -> None:
-        if not _gpu_of(request):
-            Compiler(request.toolchain_folder, parse_options(request.options).fastmath).precompile_header()
         import_dace(request.toolchain_folder)
+        if not _gpu_of(request):
+            compiler_for(request).set_up()
         importlib.import_module("pybench.runners.adapters.dace.building")
 
     def build(self, request: Request, folder: Path) -> Build:
@@ -39,7 +40,7 @@ class DaceAdapter(Adapter):
         from pybench.runners.adapters.dace.building import Building
 
         draft = Building(request, folder).run()
-        return Build(tuple(draft.notes), specialised=draft.lowered is None)
+        return describe_build(request, draft.notes, draft.lowered is not None, specialised=not draft.lowered)
 
     def load(self, request: Request, folder: Path) -> Compiled:
         manifest = read_manifest(folder)

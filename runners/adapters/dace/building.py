@@ -7,7 +7,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,11 @@ from dace.codegen import codegen
 from dace.codegen.compiler import generate_program_folder
 
 from pybench.runners.adapter import Request
+from pybench.runners.adapters.as_written import place_of
+from pybench.runners.adapters.cxx import CxxError
 from pybench.runners.adapters.dace import native, optimise, small_maps
 from pybench.runners.adapters.dace.calls import MANIFEST, library_path
-from pybench.runners.adapters.dace.compiler import Compiler, has_blas
-from pybench.runners.adapters.dace.framework import first_line
+from pybench.runners.adapters.dace.flags import compiler_for, dace_folder, has_blas
 from pybench.runners.adapters.dace.gpu import Gpu
 from pybench.runners.adapters.dace.graph.assembly import to_sdfg
 from pybench.runners.adapters.dace.interface import SDFG_NAME, Interface, Manifest
@@ -27,9 +28,11 @@ from pybench.runners.adapters.dace.lowering.kernel import Lowered
 from pybench.runners.adapters.dace.options import parse_options
 from pybench.runners.adapters.dace.restraints import restrained
 from pybench.runners.adapters.dace.translation import translate
+from pybench.runners.adapters.reporting import TRY_REWRITES, WARNING, first_line
 from pybench.runners.failures import Failure, Unsupported
 
 _USES_PRODUCTS = re.compile(r"np_(matmul|lapack_\w+)\(|cblas_|_MatMult_")
+_NO_BLAS = f"{WARNING}DaCe found no BLAS, so products are plain loops (pip install scipy-openblas64)"
 
 
 @dataclass
@@ -58,6 +61,9 @@ class Building:
         attempts = [(optimise.simplify, "simplify"), (optimise.leave_as_it_is, "")]
         if self._options.auto_optimize:
             attempts.insert(0, (optimise.auto_optimise, "auto_optimize"))
+        if self._request.unaided:
+            optimiser = optimise.auto_optimise if self._options.auto_optimize else optimise.simplify_unaided
+            attempts = [(optimiser, "")]
         notes: list[str] = []
         # DaCe saves an SDFG that it finds fault with in the working folder.
         with contextlib.chdir(self._folder), warnings.catch_warnings():
@@ -69,7 +75,7 @@ class Building:
                 except Unsupported as error:
                     if not name:
                         raise self._blame(draft, error) from error
-                    notes.append(f"built without {name}, which failed: {error}")
+                    notes.append(f"{WARNING}built without {name}, which failed: {error}")
                 else:
                     break
         draft.notes += notes
@@ -99,17 +105,21 @@ class Building:
         with self._timing("back end"):
             with _daces_own_faults():
                 sources = self._generate(draft)
-            self._compile(sources)
-        if not self._gpu and not has_blas() and _USES_PRODUCTS.search(draft.code):
-            draft.notes.append(
-                "DaCe found no BLAS, so products are plain loops (pip install scipy-openblas64)"
-            )
-        (self._folder / MANIFEST).write_bytes(pickle.dumps(self._manifest(draft)))
+            try:
+                self._compile(sources)
+            except CxxError as error:
+                raise Unsupported(f"DaCe's C++ does not compile ({error.cause})", str(error)) from None
+        if not (self._gpu or self._request.unaided or has_blas()) and _USES_PRODUCTS.search(draft.code):
+            draft.notes.append(_NO_BLAS)
+        manifest = self._manifest(draft)
+        if manifest.interface:
+            native.require_all_parameters(manifest, self._request.args)
+        (self._folder / MANIFEST).write_bytes(pickle.dumps(manifest))
 
     def _generate(self, draft: Draft) -> list[Path]:
         marked = small_maps.mark(draft.sdfg) if draft.lowered else []
         if self._gpu:
-            self._gpu.configure(dace.Config)
+            self._gpu.configure(dace.Config, draft.sdfg)
         objects = codegen.generate_code(draft.sdfg)
         if marked:
             objects[0].code = small_maps.guard(objects[0].clean_code, marked)
@@ -122,13 +132,14 @@ class Building:
     def _compile(self, sources: list[Path]) -> None:
         library = library_path(self._folder)
         library.parent.mkdir(exist_ok=True)
-        compiler = Compiler(self._request.toolchain_folder, self._options.fastmath)
         if self._gpu:
-            self._gpu.compile(sources, library, self._options.fastmath)
-        else:
-            compiler.compile(sources, library)
-        if self._options.jit:
-            compiler.compile_loader(library.with_name(f"libdacestub_{SDFG_NAME}.so"))
+            self._gpu.compile(sources, library, self._options)
+            return
+        compiler = compiler_for(self._request)
+        compiler.build(sources, library)
+        if self._options.jit:  # DaCe's own Python classes open a library through this stub
+            stub = dace_folder() / "codegen" / "tools" / "dacestub.cpp"
+            replace(compiler, header="").build([stub], library.with_name(f"libdacestub_{SDFG_NAME}.so"))
 
     def _manifest(self, draft: Draft) -> Manifest:
         def parameters_of(function: str) -> list[str]:
@@ -145,6 +156,7 @@ class Building:
         return Manifest(
             parameters=tuple((name, dtype_of(name)) for name in parameters_of("__program")),
             init_parameters=tuple(parameters_of("__dace_init")),
+            written=frozenset(draft.sdfg.read_and_write_sets()[1] if self._gpu else ()),
             uses_blas=b"scipy_" in library_path(self._folder).read_bytes(),
             digest=draft.lowered.digest if draft.lowered else "",
             interface=None if draft.lowered else draft.interface,
@@ -153,9 +165,8 @@ class Building:
     def _blame(self, draft: Draft, error: Unsupported) -> Failure:
         """With no optimiser in between, C++ that does not compile is the fault of our own tasklets."""
         if draft.lowered is None:
-            return Unsupported(
-                f"{native.place_of(self._request.function)}: {error}. Simplify the port", error.log
-            )
+            advice = "Simplify the port" if self._request.hand_port else TRY_REWRITES
+            return Unsupported(f"{place_of(self._request.function)}: {error}. {advice}", error.log)
         place = self._request.program.locate(self._request.program.functions[-1].lineno)
         if error.__cause__ is None and not self._gpu and not self._request.passes:
             return Failure(f"{place}: {error}. This is a fault in pybench: please report it", error.log)

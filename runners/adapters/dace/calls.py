@@ -90,7 +90,7 @@ class LibraryCall(Compiled):
         slots = {name: ctypes.c_void_p() for name in interface.results}
         inputs = interface.inputs(args) | self._workspaces
         values = {
-            name: slots[name] if name in slots else self._to_c(inputs[name], dtype)
+            name: slots[name] if name in slots else self._to_c(name, inputs[name], dtype)
             for name, dtype in self._manifest.parameters
         }
         results = [(name, shape, dtype, slots[name]) for name, (shape, dtype) in interface.results.items()]
@@ -110,12 +110,12 @@ class LibraryCall(Compiled):
         raise_any_fault(lambda: self._library.np_take_fault(), prepared.interface)
         return Outputs(prepared.interface.assemble(prepared.args, result), prepared.args)
 
-    def address(self, array: Any) -> int:
+    def address(self, name: str, array: Any) -> int:
         return int(array.ctypes.data)
 
-    def _to_c(self, value: Any, dtype: str | None) -> Any:
+    def _to_c(self, name: str, value: Any, dtype: str | None) -> Any:
         if dtype is None:
-            return ctypes.c_void_p(self.address(value))
+            return ctypes.c_void_p(self.address(name, value))
         if dtype.startswith("complex"):
             return (_ComplexFloat if dtype == "complex64" else _ComplexDouble)(value.real, value.imag)
         return np.ctypeslib.as_ctypes_type(dtype)(np.array(value, dtype).item())

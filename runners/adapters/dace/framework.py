@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from pybench.runners.adapters.reporting import first_line
 from pybench.runners.failures import Unavailable
 
 _SETTINGS = {
@@ -28,10 +29,6 @@ def import_dace(toolchain_folder: Path) -> Any:
     for key, value in _SETTINGS.items():
         dace.Config.set(*key.split("."), value=value)
     return dace
-
-
-def first_line(error: BaseException) -> str:
-    return next(iter(str(error).strip().splitlines()), type(error).__name__)[:200]
 
 
 def _restore_defaults(config: Any, schema: dict[str, Any], path: tuple[str, ...]) -> None:

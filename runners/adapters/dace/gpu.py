@@ -1,8 +1,9 @@
 """Builds DaCe's CUDA code with nvcc, and calls it on arrays that are already on the device."""
 
 import ctypes
+import itertools
+import math
 import os
-import shlex
 import shutil
 import subprocess
 import time
@@ -16,9 +17,11 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapter import Outputs
+from pybench.runners.adapters import cxx
 from pybench.runners.adapters.dace.calls import InterfaceFor, LibraryCall, Prepared
-from pybench.runners.adapters.dace.compiler import first_error, include_flags, run_tool
+from pybench.runners.adapters.dace.flags import include_flags
 from pybench.runners.adapters.dace.interface import Manifest
+from pybench.runners.adapters.dace.options import Options
 from pybench.runners.failures import Failure, Unavailable, Unsupported
 from pybench.runners.measure.arguments import Arguments
 from pybench.runners.toolchain import cxx_command
@@ -63,40 +66,33 @@ class Gpu:
         nvcc = shutil.which(os.environ.get("CUDACXX") or "nvcc") or shutil.which(toolkit)
         if nvcc is None:
             raise Unavailable("dace: nvcc was not found. Install the CUDA toolkit, or set CUDACXX")
-        self._nvcc = nvcc
+        self._index, self._nvcc = index, nvcc
 
     def identity(self) -> str:
         version = subprocess.run([self._nvcc, "--version"], capture_output=True, text=True, check=False)
         return repr((self._capability, version.stdout, os.environ.get("CUDAFLAGS")))
 
-    def configure(self, config: Any) -> None:
+    def configure(self, config: Any, sdfg: Any) -> None:
         config.set("compiler", "cuda", "backend", value="cuda")
         config.set("compiler", "cuda", "max_concurrent_streams", value=-1)
+        # DaCe always selects GPU 0. CUDA_VISIBLE_DEVICES is no way out in a process that has started CUDA.
+        sdfg.append_global_code(f"#define cudaSetDevice(first) cudaSetDevice({self._index})\n", "cuda")
 
-    def compile(self, sources: Sequence[Path], library: Path, fastmath: bool) -> None:
+    def compile(self, sources: Sequence[Path], library: Path, options: Options) -> None:
         code = "".join(source.read_text(encoding="utf-8") for source in sources)
+        # CXX may start with a launcher, such as ccache, and end with flags.
+        host = cxx_command("dace")
+        programs = list(itertools.takewhile(lambda word: not word.startswith("-"), host))
         flags = ["-std=c++20", "-O3", "-w", "-DWITH_CUDA", "--expt-relaxed-constexpr", "-shared"]
-        flags += [
-            f"-arch=sm_{self._capability}",
-            "-ccbin",
-            cxx_command("dace")[-1],
-            "-Xcompiler=-fPIC,-fopenmp",
-        ]
-        flags += [
-            "--use_fast_math" if fastmath else "--fmad=false",
-            *shlex.split(os.environ.get("CUDAFLAGS", "")),
-        ]
-        flags += include_flags()
+        flags += [f"-arch=sm_{self._capability}", "-ccbin", programs[-1]]
+        flags += [f"-Xcompiler={flag}" for flag in ("-fPIC", "-fopenmp", *host[len(programs) :])]
+        flags += ["--use_fast_math"] if options.fastmath else [] if options.unaided else ["--fmad=false"]
+        flags += [*cxx.from_environment("CUDAFLAGS"), *include_flags(options.unaided)]
         flags += [flag for header, flag in _LIBRARIES.items() if header in code]
         # nvcc passes its paths through a shell, so it is given short relative ones.
         root = library.parents[1]
-        files: list[str | Path] = [
-            *(source.relative_to(root) for source in sources),
-            "-o",
-            library.relative_to(root),
-        ]
-        if log := run_tool([self._nvcc, *flags, *files], root):
-            raise Unsupported(f"DaCe's CUDA code does not compile ({first_error(log)})", log)
+        files = [source.relative_to(root) for source in sources]
+        cxx.run([self._nvcc, *flags, *files, "-o", library.relative_to(root)], root)
 
 
 class _Memory:
@@ -124,57 +120,57 @@ class _Memory:
 @dataclass(frozen=True)
 class _Placed:
     prepared: Prepared
-    inputs: list[tuple[np.ndarray, _Memory]]
-    results: dict[str, _Memory]
+    inputs: dict[str, tuple[np.ndarray, _Memory]]
 
 
 class DeviceCall(LibraryCall):
-    """Arguments are copied over, and results are allocated, before the timer starts."""
+    """Arguments are copied over before the timer starts, and back after it stops."""
 
     empty_call_seconds = 1e-5
 
     def __init__(self, folder: Path, manifest: Manifest, interface_for: InterfaceFor, index: int) -> None:
-        context, self._driver = ctypes.c_void_p(), open_driver()
-        _require(self._driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), _device(index)), "start-up")
-        _require(self._driver.cuCtxSetCurrent(context), "start-up")  # which the CUDA runtime then uses too
+        self._context, self._driver = ctypes.c_void_p(), open_driver()
+        status = self._driver.cuDevicePrimaryCtxRetain(ctypes.byref(self._context), _device(index))
+        _require(status, "start-up")
         super().__init__(folder, manifest, interface_for)
-        self._inputs: list[tuple[np.ndarray, _Memory]] = []
+        self._take_last_error = getattr(self._library, "__dace_gpu_last_error", lambda _: 0)
+        self._inputs: dict[str, tuple[np.ndarray, _Memory]] = {}
         self._copying_seconds = 0.0
 
     def prepare(self, args: Arguments) -> Any:
-        self._inputs, self._copying_seconds = [], 0.0
+        # For this thread. The CUDA runtime then uses it too.
+        _require(self._driver.cuCtxSetCurrent(self._context), "start-up")
+        self._inputs, self._copying_seconds = {}, 0.0
         prepared = super().prepare(args)
         self.transfer_seconds = self._copying_seconds
-        results = {}
-        for name, shape, dtype, slot in prepared.results:
-            results[name] = _Memory(int(np.prod(shape)) * dtype.itemsize)
-            slot.value = results[name].pointer.value
-        self._wait()
-        return _Placed(prepared, self._inputs, results)
+        return _Placed(prepared, self._inputs)
 
-    def address(self, array: Any) -> int:
+    def address(self, name: str, array: Any) -> int:
         if not (array.flags.c_contiguous or array.flags.f_contiguous):
             raise Unsupported("dace: on a GPU arguments must be contiguous. Copy them in inputs()")
         memory, start = _Memory(array.nbytes), time.perf_counter()
         memory.upload(array)
-        self._wait()
+        _require(self._driver.cuCtxSynchronize(), "a copy")
         self._copying_seconds += time.perf_counter() - start
-        self._inputs.append((array, memory))
+        self._inputs[name] = array, memory
         return memory.pointer.value or 0
 
-    def call(self, prepared: Any) -> Any:
-        self._program(*prepared.prepared.c_arguments)
-        self._wait()
+    def call(self, prepared: Any) -> dict[str, _Memory]:
+        results, c_arguments = {}, prepared.prepared.c_arguments
+        for name, shape, dtype, slot in prepared.prepared.results:
+            results[name] = _Memory(math.prod(shape) * dtype.itemsize)
+            slot.value = results[name].pointer.value
+        self._program(*c_arguments)
+        # A launch that CUDA refused leaves nothing to wait for: only DaCe's record of it tells.
+        _require(self._driver.cuCtxSynchronize() or self._take_last_error(c_arguments[0]), "the kernel")
+        return results
 
-    def outputs(self, prepared: Any, result: Any) -> Outputs:
-        for array, memory in prepared.inputs:
-            if array.flags.writeable:
+    def outputs(self, prepared: Any, result: dict[str, _Memory]) -> Outputs:
+        for name, (array, memory) in prepared.inputs.items():
+            if name in self._manifest.written and array.flags.writeable:
                 memory.download(array)
         results = {
-            name: prepared.results[name].download(np.empty(shape, dtype))
+            name: result[name].download(np.empty(shape, dtype))
             for name, shape, dtype, _ in prepared.prepared.results
         }
         return super().outputs(prepared.prepared, results)
-
-    def _wait(self) -> None:
-        _require(self._driver.cuCtxSynchronize(), "the kernel")

@@ -8,9 +8,10 @@ from typing import Any
 import dace
 
 from pybench.runners.adapter import Request
+from pybench.runners.adapters.as_written import plain_function
 from pybench.runners.adapters.dace.building import Building, Draft
 from pybench.runners.adapters.dace.calls import library_path
-from pybench.runners.adapters.dace.compiler import dace_folder
+from pybench.runners.adapters.dace.flags import dace_folder
 from pybench.runners.adapters.dace.optimise import as_text
 from pybench.runners.explanation import Buffer, Inspection
 
@@ -20,7 +21,7 @@ def inspect_build(request: Request, folder: Path) -> Inspection:
     if draft.lowered:
         source = draft.lowered.listing(request.program.locate)
     else:
-        source = inspect.getsource(getattr(request.function, "f", request.function))
+        source = inspect.getsource(plain_function(request.function))
     transients = [
         _buffer(draft, request, sdfg, name)
         for sdfg, name, data in draft.sdfg.arrays_recursive()

@@ -87,6 +87,8 @@ class Manifest:
     parameters: tuple[tuple[str, str | None], ...]
     """In the order of the C function, each with its dtype, or None for a pointer."""
     init_parameters: tuple[str, ...]
+    written: frozenset[str]
+    """On a GPU, the arrays that must be copied back."""
     uses_blas: bool
     digest: str
     """Of the lowered kernel, if there is one."""

@@ -9,27 +9,20 @@ from typing import Any
 
 import dace
 import numpy as np
-from dace.frontend.python.parser import DaceProgram, infer_symbols_from_datadescriptor
+from dace.frontend.python.parser import infer_symbols_from_datadescriptor
 
 from pybench.runners.adapter import Request
-from pybench.runners.adapters.dace.framework import first_line
-from pybench.runners.adapters.dace.interface import SDFG_NAME, Interface, ReturnedArray, ReturnedNumber
-from pybench.runners.failures import Unsupported
-from pybench.runners.measure.arguments import overlapping_groups
+from pybench.runners.adapters.as_written import place_of, rebound
+from pybench.runners.adapters.dace.interface import Interface, Manifest, ReturnedArray, ReturnedNumber
+from pybench.runners.adapters.reporting import TRY_REWRITES, first_line
+from pybench.runners.failures import Failure, Unsupported
+from pybench.runners.measure.arguments import Arguments, overlapping_groups
 
 
-def as_program(function: Any) -> Any:
-    """A program object of our own, so that the user's keeps its cache and its settings."""
-    if isinstance(function, DaceProgram):
-        return dace.program(function.f)
-    twin = FunctionType(
-        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
-    )
-    twin.__kwdefaults__ = function.__kwdefaults__
-    # DaCe takes an annotation that is not its own, such as NDArray, for an opaque Python object.
-    hints = function.__annotations__.items()
-    twin.__annotations__ = {name: hint for name, hint in hints if _is_for_dace(hint)}
-    return dace.program(twin)
+def _without_foreign_hints(copy: FunctionType, _original: object) -> FunctionType:
+    """DaCe takes an annotation that is not its own, such as NDArray, for an opaque Python object."""
+    copy.__annotations__ = {name: hint for name, hint in copy.__annotations__.items() if _is_for_dace(hint)}
+    return copy
 
 
 def _is_for_dace(hint: Any) -> bool:
@@ -38,33 +31,39 @@ def _is_for_dace(hint: Any) -> bool:
     return hint is dace.compiletime or isinstance(hint, dace.data.Data | dace.typeclass)
 
 
-def place_of(function: Any) -> str:
-    code = getattr(function, "f", function).__code__
-    return f"{Path(code.co_filename).name}:{code.co_firstlineno}"
-
-
 def parse(request: Request) -> tuple[Any, Interface]:
-    program = as_program(request.function)
-    place = place_of(program)
+    place = place_of(request.function)
+    advice = "Write it with simpler statements" if request.hand_port else TRY_REWRITES
     if any(len(group) > 1 for group in overlapping_groups(request.args)):
         raise Unsupported(f"{place}: DaCe assumes that arguments do not overlap. Pass separate arrays")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
+            program = dace.program(rebound(request.function, _without_foreign_hints))
             sdfg = program.to_sdfg(*request.args, simplify=False)
+            if callbacks := [name for name, kind in sdfg.symbols.items() if isinstance(kind, dace.callback)]:
+                raise Unsupported(
+                    f"{place}: DaCe would call back into Python for {', '.join(callbacks)}. {advice}",
+                    "\n".join(str(warning.message) for warning in caught),
+                )
+            return sdfg, _interface(program, sdfg, request, place)
+        except (Failure, MemoryError):
+            raise
         except Exception as error:
+            cause = f"DaCe's front end failed ({first_line(error).rstrip('.')})"
             raise Unsupported(
-                f"{_line_in(error) or place}: DaCe's front end failed: {first_line(error)}. "
-                "Write it with simpler statements, or leave the translation to pybench",
-                traceback.format_exc(),
+                f"{_line_in(error) or place}: {cause}. {advice}", traceback.format_exc()
             ) from error
-    if callbacks := [name for name, kind in sdfg.symbols.items() if isinstance(kind, dace.callback)]:
-        raise Unsupported(
-            f"{place}: DaCe would call back into Python for {', '.join(callbacks)}. Write that as loops",
-            "\n".join(str(warning.message) for warning in caught),
-        )
-    sdfg.name = SDFG_NAME
-    return sdfg, _interface(program, sdfg, request, place)
+
+
+def require_all_parameters(manifest: Manifest, args: Arguments) -> None:
+    """The library checks nothing, so a parameter that DaCe has made up must not be left to chance."""
+    assert manifest.interface is not None
+    values = manifest.interface.inputs(args)
+    for name, dtype in manifest.parameters:
+        kind = np.ndarray if dtype is None else int | float | complex | np.generic
+        if name not in manifest.interface.results and not isinstance(values.get(name), kind):
+            raise Unsupported(f"DaCe needs {name} as {'a number' if dtype else 'an array'}, which it is not")
 
 
 def _interface(program: Any, sdfg: Any, request: Request, place: str) -> Interface:
@@ -96,9 +95,10 @@ def _interface(program: Any, sdfg: Any, request: Request, place: str) -> Interfa
     results = {n: (concrete(sdfg.arrays[n].shape), sdfg.arrays[n].dtype.as_numpy_dtype()) for n in names}
     # DaCe returns a scalar as an array of one element.
     parts = tuple(ReturnedNumber(n) if results[n][0] == (1,) else ReturnedArray(n) for n in names)
+    defaults = {name: value for name, value in program.default_args.items() if name not in given}
     return Interface(
         arguments={name: (position,) for position, name in enumerate(given)},
-        fixed=symbols | {name: getter() for name, getter in _closure_arrays(program)},
+        fixed=defaults | symbols | {name: getter() for name, getter in _closure_arrays(program)},
         results=results,
         returned=parts[0] if names == ["__return"] else parts or None,
     )

@@ -8,8 +8,8 @@ from typing import Any
 import dace
 from dace.transformation.auto import auto_optimize as auto
 
-from pybench.runners.adapters.dace.compiler import has_blas
-from pybench.runners.adapters.dace.framework import first_line
+from pybench.runners.adapters.dace.flags import has_blas
+from pybench.runners.adapters.reporting import WARNING, first_line
 from pybench.runners.failures import Failure
 
 Optimiser = Callable[[Any, Any], None]
@@ -34,6 +34,14 @@ def leave_as_it_is(sdfg: Any, device: Any) -> None:
         nested.openmp_sections = False  # a map inside a section would get one thread
 
 
+def simplify_unaided(sdfg: Any, device: Any) -> None:
+    """All that calling a `dace.program` does. For a GPU, DaCe's manual adds one transformation."""
+    sdfg.simplify()
+    if device == dace.DeviceType.GPU:
+        auto.apply_gpu_storage(sdfg)
+        sdfg.apply_gpu_transformations()
+
+
 def apply_passes(sdfg: Any, passes: Sequence[Callable[[Any], object]]) -> list[str]:
     """Returns a note for each."""
     notes = []
@@ -49,7 +57,7 @@ def apply_passes(sdfg: Any, passes: Sequence[Callable[[Any], object]]) -> list[s
                 f"{reason}. Mend it, or take it out of the variant", traceback.format_exc()
             ) from error
         notes.append(
-            f"the pass {name} changed nothing" if as_text(sdfg) == before else f"pass {name} applied"
+            f"{WARNING}the pass {name} changed nothing" if as_text(sdfg) == before else f"pass {name} applied"
         )
     return notes
 

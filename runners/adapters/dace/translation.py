@@ -2,7 +2,7 @@
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.dace.calls import InterfaceFor
-from pybench.runners.adapters.dace.compiler import has_blas
+from pybench.runners.adapters.dace.flags import has_blas
 from pybench.runners.adapters.dace.interface import Interface, Manifest
 from pybench.runners.adapters.dace.lowering.kernel import Lowered, lower
 from pybench.runners.adapters.dace.options import parse_options
@@ -12,7 +12,7 @@ from pybench.runners.measure.arguments import Arguments, exact_signature, overla
 
 def translate(request: Request, args: Arguments) -> Lowered | None:
     options = parse_options(request.options)
-    if request.hand_port or not options.translate:
+    if request.as_written or not options.translate:
         return None
     lowered = lower(request.program, args, fuse=options.auto_optimize, on_host=request.platform == "cpu")
     if not has_blas() and "np_lapack_" in lowered.listing():

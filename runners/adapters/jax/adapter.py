@@ -10,6 +10,7 @@ from pybench.runners.adapters.jax.convention import digest_of, same_arrays
 from pybench.runners.adapters.jax.devices import find_device
 from pybench.runners.adapters.jax.options import Options
 from pybench.runners.adapters.jax.structure import flatten
+from pybench.runners.adapters.reporting import describe_build
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Failure
 from pybench.runners.measure.arguments import type_signature
@@ -29,14 +30,14 @@ class JaxAdapter(Adapter):
         return repr((type_signature(tuple(leaves)), structure, layouts, same_arrays(leaves)))
 
     def set_up(self, request: Request) -> None:
-        device = find_device(request.platform, request.device_index)
+        device = find_device(request)
         from pybench.runners.adapters.jax import compilation
 
         compilation.warm_up(device)
 
     def build(self, request: Request, folder: Path) -> Build:
-        find_device(request.platform, request.device_index)
-        from pybench.runners.adapters.jax import compilation, executable_file
+        find_device(request)
+        from pybench.runners.adapters.jax import as_written, compilation, executable_file
 
         if Options.parse(request.options).eager:
             if request.passes:
@@ -44,13 +45,16 @@ class JaxAdapter(Adapter):
                     "jax: passes rewrite a compiled program, and eager has none. Remove one of the two"
                 )
             traced = compilation.trace(request)
-            return Build((_EAGER_NOTE, *traced.notes), specialised=bool(traced.static))
-        result = compilation.Compilation(request)
-        executable_file.save(result.executable, result.traced.convention, folder)
-        return Build(tuple(result.notes), specialised=bool(result.traced.static))
+            notes = [_EAGER_NOTE, *traced.notes]
+        else:
+            result = compilation.Compilation(request)
+            executable_file.save(result.executable, result.traced.convention, folder)
+            traced, notes = result.traced, result.notes
+        rewritten = not request.as_written and as_written.differs_from(request, traced)
+        return describe_build(request, notes, rewritten, specialised=bool(traced.static))
 
     def load(self, request: Request, folder: Path) -> Compiled:
-        device = find_device(request.platform, request.device_index)
+        device = find_device(request)
         if Options.parse(request.options).eager:
             from pybench.runners.adapters.jax import eager
 
@@ -65,7 +69,7 @@ class JaxAdapter(Adapter):
 
                 anew = Compilation(request)  # the cache does not tell contents apart
                 compiled = calls.DeviceCall(anew.executable, anew.traced.convention, device)
-        compiled.checked_run = None if request.hand_port else partial(_run_checked, request)
+        compiled.checked_run = None if request.as_written else partial(_run_checked, request)
         return compiled
 
     def inspect(self, request: Request, folder: Path) -> Inspection:

@@ -12,8 +12,6 @@ from pybench.runners.adapters.jax.convention import Convention
 from pybench.runners.adapters.jax.structure import leaves_of
 from pybench.runners.measure.arguments import Arguments
 
-_ALIGNMENT = 64
-
 
 class Prepared(NamedTuple):
     inputs: list[Any]
@@ -24,22 +22,27 @@ class DeviceCall(Compiled):
     empty_call_seconds = 5e-6
     checked_run: Callable[[], None] | None = None
 
-    def __init__(self, program: Callable[..., Sequence[Any]], convention: Convention, device: Any) -> None:
+    def __init__(
+        self, program: Callable[..., Sequence[Any]], convention: Convention, device: Any, donates: bool = True
+    ) -> None:
         self.program, self.convention, self.device = program, convention, device
-        self.repeatable = not convention.donated
-        self._placed: dict[int, tuple[Any, Any]] = {}
+        self.repeatable = not (donates and convention.donated)
+        self._unchanged: dict[int, tuple[np.ndarray, Any]] = {}
+        """The last array at each position that the kernel only reads, and its copy on the device."""
 
     def prepare(self, args: Arguments) -> Prepared:
-        leaves, inputs, began = leaves_of(args), [], time.perf_counter()
-        for position in self.convention.inputs:
-            leaf = leaves[position]
-            if position in self.convention.donated:
-                inputs.append(self._place(leaf))
-                continue
-            if position not in self._placed or self._placed[position][0] is not leaf:
-                self._placed[position] = leaf, self._place(leaf)
-            inputs.append(self._placed[position][1])
-        jax.block_until_ready(inputs)
+        leaves, began = leaves_of(args), time.perf_counter()
+        placed = {at: copy for at, (array, copy) in self._unchanged.items() if array is leaves[at]}
+        hosts = {at: _native(leaves[at]) for at in self.convention.inputs if at not in placed}
+        for at, copy in zip(hosts, jax.device_put(list(hosts.values()), self.device), strict=True):
+            if at in self.convention.donated:
+                # On a CPU, JAX adopts aligned NumPy memory. Donating that would copy it inside the call.
+                is_adopted = copy.unsafe_buffer_pointer() == hosts[at].ctypes.data
+                copy = jax.device_put(copy, may_alias=False) if is_adopted else copy
+            elif isinstance(leaves[at], np.ndarray):
+                self._unchanged[at] = leaves[at], copy
+            placed[at] = copy
+        inputs = jax.block_until_ready([placed[at] for at in self.convention.inputs])
         if self.transfer_seconds is None:
             self.transfer_seconds = time.perf_counter() - began
         return Prepared(inputs, leaves)
@@ -64,18 +67,8 @@ class DeviceCall(Compiled):
         if self.checked_run is not None:
             self.checked_run()
 
-    def _place(self, leaf: Any) -> Any:
-        """A buffer of JAX's own.
 
-        On a CPU, `device_put` adopts aligned NumPy memory instead of copying it. Such a buffer would change
-        with the NumPy array, and donating it would copy it inside the timed call.
-        """
-        if not isinstance(leaf, np.ndarray):
-            return jax.device_put(np.asarray(leaf), self.device)
-        host = np.asarray(leaf, leaf.dtype.newbyteorder("="), order="C")
-        if self.device.platform == "cpu" and host.ctypes.data % _ALIGNMENT == 0:
-            memory = np.empty(host.nbytes + _ALIGNMENT, np.uint8)
-            offset = (_ALIGNMENT // 4 - memory.ctypes.data) % _ALIGNMENT
-            host = memory[offset : offset + host.nbytes].view(host.dtype).reshape(host.shape)
-            host[...] = leaf
-        return jax.device_put(host, self.device)
+def _native(leaf: Any) -> np.ndarray:
+    """JAX takes any strides, and puts the array in C order as it copies it. It takes one byte order."""
+    array = np.asarray(leaf)
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))

@@ -11,14 +11,15 @@ from jax.extend.core import jaxpr_as_fun
 from jax.extend.mlir import ir
 
 from pybench.runners.adapter import Request
-from pybench.runners.adapters.jax import hlo
+from pybench.runners.adapters.jax import as_written, hlo
 from pybench.runners.adapters.jax.calls import DeviceCall
 from pybench.runners.adapters.jax.devices import find_device
 from pybench.runners.adapters.jax.options import Options, unknown_option
-from pybench.runners.adapters.jax.ports import trace_port
 from pybench.runners.adapters.jax.traced import Traced
 from pybench.runners.adapters.jax.translator.kernel import translate
+from pybench.runners.adapters.reporting import WARNING, first_line
 from pybench.runners.failures import Failure, Unsupported
+from pybench.runners.measure.arguments import Snapshot
 
 
 def warm_up(device: Any) -> None:
@@ -28,8 +29,8 @@ def warm_up(device: Any) -> None:
 
 
 def trace(request: Request) -> Traced:
-    if request.hand_port:
-        return trace_port(request)
+    if request.as_written:
+        return as_written.trace(request)
     return translate(
         request.program, request.args, Options.parse(request.options).unroll, threads=request.threads
     )
@@ -39,16 +40,16 @@ def run_checked(request: Request) -> None:
     """Raise Unsupported if a Python integer outgrows 64 bits. The check is too dear for a timed build."""
     traced = translate(request.program, request.args, checks_overflow=True)
     if traced.convention.assumptions:
-        device = find_device(request.platform, request.device_index)
+        device = find_device(request)
         checked = DeviceCall(jax.jit(jaxpr_as_fun(traced.jaxpr)), traced.convention, device)
-        prepared = checked.prepare(request.args)
+        prepared = checked.prepare(Snapshot(request.args).fresh())
         checked.outputs(prepared, checked.call(prepared))
 
 
 class Compilation:
     def __init__(self, request: Request, extra_options: dict[str, Any] | None = None) -> None:
         self.request, self.seconds = request, dict[str, float]()
-        self.device = find_device(request.platform, request.device_index)
+        self.device = find_device(request)
         self.options = Options.parse(request.options).compiler_options(self.device.platform)
         with self._timed("trace"):
             self.traced = trace(request)
@@ -91,12 +92,12 @@ class Compilation:
                     rewrite(module)
                     module.operation.verify()
                 except Exception as error:
-                    cause = f"{type(error).__name__}: {_first_line(error)}"
+                    cause = f"{type(error).__name__}: {first_line(error)}"
                     raise Failure(
                         f"jax: the pass {name} failed ({cause}). Correct the pass", str(error)
                     ) from error
             self.notes.append(
-                f"warning: the pass {name} changed nothing" if str(module) == before else f"pass {name}"
+                f"{WARNING}the pass {name} changed nothing" if str(module) == before else f"pass {name}"
             )
 
     def _compile(self, lowered: Any, options: dict[str, Any]) -> Any:
@@ -107,7 +108,7 @@ class Compilation:
                 if match := re.search(r"No such compile option: '(.*?)'", str(error)):
                     raise unknown_option(match[1]) from error
                 if "While setting option" in str(error):
-                    raise Failure(f"jax: {_first_line(error)} Correct the variant's options") from error
+                    raise Failure(f"jax: {first_line(error)} Correct the variant's options") from error
                 raise
 
     def _warn_of_idle_options(self) -> None:
@@ -117,7 +118,7 @@ class Compilation:
             plain = self._compile(self.lowered, rest)
             if hlo.readable(self.executable.as_text()) == hlo.readable(plain.as_text()):
                 self.notes.append(
-                    f"warning: the options {', '.join(names)} changed nothing in the optimised HLO"
+                    f"{WARNING}the options {', '.join(names)} changed nothing in the optimised HLO"
                 )
 
 
@@ -127,9 +128,5 @@ def _as_unsupported() -> Iterator[None]:
         yield
     except (jax.errors.JaxRuntimeError, NotImplementedError) as error:
         raise Unsupported(
-            f"XLA cannot compile it ({_first_line(error)}). Simplify the kernel", str(error)
+            f"XLA cannot compile it ({first_line(error)}). Simplify the kernel", str(error)
         ) from error
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:200]

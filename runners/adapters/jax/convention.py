@@ -43,7 +43,7 @@ class Convention:
     inputs: tuple[int, ...]
     """The leaves of the arguments that the program takes."""
     donated: tuple[int, ...]
-    """Those of them whose buffers it overwrites."""
+    """Those of them whose buffers it overwrites. Their new values are its first outputs."""
     template: Any
     """The returned value and the arguments after the call, with an Input or an Output for each leaf."""
     assumptions: tuple[tuple[str, int], ...] = ()
@@ -56,10 +56,18 @@ class Convention:
             if results[position]:
                 raise Unsupported(failure)
 
+        # A caller who holds NumPy arrays needs the new values in those very arrays.
+        written = [leaves[position] for position in self.donated]
+        for array, result in zip(written, results, strict=False):
+            if array.flags.writeable:
+                np.copyto(array, np.asarray(result))
+
         def value(leaf: Any) -> Any:
             if isinstance(leaf, Input):
                 return leaves[leaf.position]
-            return leaf.value(results) if isinstance(leaf, Output) else leaf
+            if not isinstance(leaf, Output):
+                return leaf
+            return written[leaf.position] if leaf.position < len(written) else leaf.value(results)
 
         return Outputs(*map_leaves(value, self.template))
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pybench.runners.adapter import Request
 from pybench.runners.failures import Unavailable
 
 # Published for JAX's CPU and IPU back ends alike: the second key, and four draws from the first.
@@ -21,14 +22,13 @@ _SETTINGS = {
     "jax_debug_nans": False,
     "jax_numpy_rank_promotion": "allow",
     "jax_numpy_dtype_promotion": "standard",
-    "jax_default_matmul_precision": "highest",  # a GPU would otherwise multiply float32 with fewer bits
 }
 
 
-def start() -> ModuleType:
+def start(unaided: bool = False) -> ModuleType:
     """Import JAX, with the settings that NumPy's meaning needs, whatever the environment asks for."""
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # builds share a GPU
-    if "xla_backend_extra_options" not in (flags := os.environ.get("XLA_FLAGS", "")):
+    if not unaided and "xla_backend_extra_options" not in (flags := os.environ.get("XLA_FLAGS", "")):
         os.environ["XLA_FLAGS"] = f"{flags} {_NATIVE_LOOPS}".strip()
     try:
         import jax
@@ -38,11 +38,13 @@ def start() -> ModuleType:
         ) from error
     for name, value in _SETTINGS.items():
         jax.config.update(name, value)
+    # A GPU would otherwise multiply float32 with fewer bits.
+    jax.config.update("jax_default_matmul_precision", None if unaided else "highest")
     return jax
 
 
-def find_device(platform: str, index: int) -> Any:
-    jax = start()
+def find_device(request: Request) -> Any:
+    jax, platform, index = start(request.unaided), request.platform, request.device_index
     try:
         devices = jax.devices(platform)
     except RuntimeError as error:

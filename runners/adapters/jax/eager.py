@@ -9,19 +9,17 @@ from jax.extend.core import JaxprEqn
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.jax.calls import DeviceCall
 from pybench.runners.adapters.jax.compilation import trace
-from pybench.runners.adapters.jax.convention import Convention
 from pybench.runners.adapters.jax.replay import bind, replay
 
 
 def load(request: Request, device: Any) -> DeviceCall:
     traced = trace(request)
-    old = traced.convention
 
     def program(*inputs: Any) -> list[Any]:
         with jax.default_device(device):
             return [jnp.asarray(result) for result in replay(traced.jaxpr, inputs, _apply)]
 
-    call = DeviceCall(program, Convention(old.inputs, (), old.template, old.assumptions), device)
+    call = DeviceCall(program, traced.convention, device, donates=False)
     call.empty_call_seconds = 2e-5
     return call
 

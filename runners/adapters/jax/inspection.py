@@ -5,6 +5,7 @@ import inspect as python_inspect
 from pathlib import Path
 
 from pybench.runners.adapter import Request
+from pybench.runners.adapters.as_written import plain_function
 from pybench.runners.adapters.jax import hlo
 from pybench.runners.adapters.jax.compilation import Compilation, trace
 from pybench.runners.adapters.jax.options import Options
@@ -68,8 +69,8 @@ def _known(figure: float | None) -> float | None:
 
 
 def _source(request: Request) -> str:
-    if request.hand_port:
-        return python_inspect.getsource(request.function)
+    if request.as_written:
+        return python_inspect.getsource(plain_function(request.function))
     return ast.unparse(request.program.module()) + "\n"
 
 

@@ -1,4 +1,4 @@
-"""A variant's options: three of our own, and any of XLA's."""
+"""A variant's options: four of our own, and any of XLA's."""
 
 import difflib
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import Any
 
 from pybench.runners.failures import Failure
 
-_SWITCHES = ("unroll", "eager", "fastmath")
+_SWITCHES = ("unroll", "eager", "fastmath", "unaided")
 _COMMON_XLA_OPTIONS = (
     "xla_disable_hlo_passes",
     "xla_backend_optimization_level",
@@ -22,6 +22,7 @@ class Options:
     unroll: bool
     eager: bool
     fastmath: bool
+    unaided: bool
     xla: dict[str, Any]
 
     @staticmethod

@@ -2,12 +2,17 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from pybench.runners.adapter import Adapter, Build, Compiled, Request
+from pybench.runners.adapter import Adapter, Build, Compiled, Outputs, Request
+from pybench.runners.adapters.as_written import refuse_if_unaided, with_defaults
+from pybench.runners.adapters.reporting import describe_build, first_line
 from pybench.runners.adapters.source.convention import Convention, TranslatedCall, unit_axes
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Unavailable
+from pybench.runners.measure.arguments import Arguments
 
 _IRRELEVANT_SETTINGS = ("NUMBA_NUM_THREADS", "NUMBA_CACHE_DIR", "NUMBA_DISABLE_JIT", "NUMBA_NRT_STATS")
 
@@ -19,8 +24,8 @@ class NumbaAdapter(Adapter):
     def signature(self, request: Request) -> str:
         names = sorted(name for name in os.environ if name.startswith("NUMBA_"))
         settings = [(name, os.environ[name]) for name in names if name not in _IRRELEVANT_SETTINGS]
-        # A stored hand port finds its globals by the name of its module.
-        home = request.function.__module__ if request.hand_port else ""
+        # Stored code finds its globals by the name of its module.
+        home = request.function.__module__ if request.as_written else ""
         broadcast = unit_axes(request.args) if request.options.get("parallel") else []
         return repr((super().signature(request), settings, home, broadcast))
 
@@ -28,38 +33,56 @@ class NumbaAdapter(Adapter):
         _import_numba()
         from pybench.runners.adapters.numba import compiling
 
-        compiling.check_options(request)
-        compiling.warm_up(request)
+        compiling.warm_up(bool(compiling.njit_options(request).get("parallel")))
 
     def build(self, request: Request, folder: Path) -> Build:
         _import_numba()
-        from pybench.runners.adapters.numba import compiling, storage
+        from pybench.runners.adapters.numba import compiling, internals
 
-        storage.use_own_symbols()
+        internals.use_own_symbols()
         product = compiling.compile_kernel(request)
-        storage.save(product.dispatcher, product.helpers, folder)
+        internals.save(product.result, product.dispatchers, folder)
         product.convention.save(folder)
-        return Build(product.notes)
+        return describe_build(request, product.notes, product.rewritten)
 
     def load(self, request: Request, folder: Path) -> Compiled:
         _import_numba()
-        from pybench.runners.adapters.numba import hand_ports, storage
+        from pybench.runners.adapters.numba import internals
 
-        dispatcher = storage.load(folder)
-        if request.hand_port:
-            return hand_ports.HandPortCall(dispatcher, request)
-        return TranslatedCall(dispatcher, Convention.read(folder), request)
+        function = internals.load(folder)
+        if request.as_written:
+            return _AsWrittenCall(function, request)
+        return TranslatedCall(function, Convention.read(folder), request)
 
     def inspect(self, request: Request, folder: Path) -> Inspection:
-        from pybench.runners.adapters.numba import compiling, explaining
+        from pybench.runners.adapters.numba import compiling, inspection
 
-        return explaining.inspect(compiling.compile_kernel(request))
+        return inspection.inspect(compiling.compile_kernel(request))
 
     def profile(self, request: Request, folder: Path) -> Profile:
-        from pybench.runners.adapters.numba import explaining
+        from pybench.runners.adapters.numba import inspection
 
         self.build(request, folder)
-        return explaining.profile(self.load(request, folder), request)
+        return inspection.profile(self.load(request, folder), request)
+
+
+class _AsWrittenCall(Compiled):
+    def __init__(self, function: Callable[..., Any], request: Request) -> None:
+        self._function, self._request = function, request
+        self._defaults = with_defaults(request.function, request.args)[len(request.args) :]
+
+    def prepare(self, args: Arguments) -> Arguments:
+        return (*args, *self._defaults)
+
+    def call(self, prepared: Arguments) -> Any:
+        try:
+            return self._function(*prepared)
+        except Exception as error:
+            refuse_if_unaided(self._request, error)
+            raise
+
+    def outputs(self, prepared: Arguments, result: Any) -> Outputs:
+        return Outputs(result, prepared[: len(prepared) - len(self._defaults)])
 
 
 def _import_numba() -> None:
@@ -69,7 +92,7 @@ def _import_numba() -> None:
     try:
         import numba
     except Exception as error:
-        cause = str(error).partition("\n")[0]
+        cause = first_line(error)
         raise Unavailable(f"numba: it cannot be imported ({cause}). Run: pip install -U numba") from error
     if numba.config.DISABLE_JIT:
         raise Unavailable(

@@ -1,4 +1,4 @@
-"""Compiles a translated kernel, or a hand port, for the types of its arguments."""
+"""Compiles a kernel, translated or as written, for the types of its arguments."""
 
 import ast
 import inspect
@@ -6,52 +6,55 @@ import linecache
 import warnings
 from dataclasses import dataclass
 from functools import cache
+from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
-from numba.core.registry import CPUDispatcher, cpu_target
 
 from pybench.runners.adapter import Request
-from pybench.runners.adapters.numba import hand_ports, refusals, storage
-from pybench.runners.adapters.source.attempts import compile_translated
+from pybench.runners.adapters.as_written import rebound, with_defaults
+from pybench.runners.adapters.numba import internals, refusals
+from pybench.runners.adapters.options import check_options, refuse_passes
+from pybench.runners.adapters.source.attempts import compile_translated, has_rewrites
 from pybench.runners.adapters.source.convention import Convention, leaves
 from pybench.runners.adapters.source.listing import Listing
-from pybench.runners.adapters.source.options import check_variant
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.translation import Translation
 from pybench.runners.failures import Failure
 from pybench.runners.measure.arguments import Arguments
 
-_OBJECT_MODE_OPTIONS = ("forceobj", "nopython", "looplift")
+_OBJECT_MODE_OPTIONS = {"forceobj", "nopython", "looplift"}
 
 
 @dataclass(frozen=True)
 class Product:
-    dispatcher: Any
+    result: Any
+    """The kernel for these arguments. One that calls itself may be compiled for other types too."""
+    dispatchers: list[Any]
+    """The helpers, and last the kernel."""
     source: str
-    helpers: tuple[Any, ...] = ()
     convention: Convention = Convention()  # noqa: RUF009 - it is frozen
     notes: tuple[str, ...] = ()
+    rewritten: bool = False
 
 
-def check_options(request: Request) -> None:
-    for name in set(_OBJECT_MODE_OPTIONS) & set(request.options):
+def njit_options(request: Request) -> dict[str, Any]:
+    refuse_passes("numba", request)
+    for name in _OBJECT_MODE_OPTIONS & set(request.options):
         raise Failure(f"numba: only nopython mode is timed. Remove the option {name} from this variant.")
-    names = [name for name in dir(cpu_target.options) if not name.startswith("_")]
-    known = {
-        name: object for name in names if name not in (*_OBJECT_MODE_OPTIONS, "finalize", "parse_as_flags")
-    }
-    check_variant("numba", request, known)
-
-
-def warm_up(request: Request) -> None:
-    """The first compile in a process also imports and registers most of Numba."""
-    _compile_something(parallel=bool(request.options.get("parallel")))
+    known: dict[str, type] = dict.fromkeys(internals.option_names() - _OBJECT_MODE_OPTIONS, object)
+    check_options("numba", request.options, known | {"unaided": bool})
+    options = {name: value for name, value in request.options.items() if name in known}
+    if isinstance(options.get("fastmath"), list):
+        options["fastmath"] = set(options["fastmath"])
+    return options
 
 
 @cache
-def _compile_something(parallel: bool) -> None:
+def warm_up(parallel: bool) -> None:
+    """The first compile in a process also imports and registers most of Numba."""
+
     def doubled(values: Any) -> Any:
         return values * 2.0
 
@@ -59,12 +62,9 @@ def _compile_something(parallel: bool) -> None:
 
 
 def compile_kernel(request: Request) -> Product:
-    check_options(request)
-    options = dict(request.options)
-    if isinstance(options.get("fastmath"), list):
-        options["fastmath"] = set(options["fastmath"])
-    if request.hand_port:
-        return _compile_hand_port(request, options)
+    options = njit_options(request)
+    if request.as_written:
+        return _compile_as_written(request, options)
     target = Target("numba", parallel=bool(options.get("parallel")))
     return compile_translated(request, target, lambda found: _compile_translation(request, found, options))
 
@@ -74,7 +74,7 @@ def _compile_translation(request: Request, translation: Translation, options: di
     lines = listing.text.splitlines(keepends=True)
     linecache.cache[refusals.FILE] = (len(listing.text), None, lines, refusals.FILE)
     # Loading the machine code imports the module that its functions claim to come from.
-    namespace: dict[str, Any] = {"__name__": storage.__name__, "prange": numba.prange}
+    namespace: dict[str, Any] = {"__name__": internals.__name__, "prange": numba.prange}
     exec(compile(listing.text, refusals.FILE, "exec"), namespace)
     dispatchers = []
     for function in translation.module.body:
@@ -86,28 +86,47 @@ def _compile_translation(request: Request, translation: Translation, options: di
             chosen.pop("parallel", None)
         namespace[function.name] = numba.njit(namespace[function.name], **chosen)
         dispatchers.append(namespace[function.name])
-    *helpers, entry = dispatchers
+    args = (*leaves(request.args), *translation.convention.constant_arrays(request))
     try:
-        _compile_for(entry, (*leaves(request.args), *translation.convention.constant_arrays(request)))
+        result = _compile_for(dispatchers[-1], args)
     except Exception as error:
         raise refusals.of_translation(error, listing, request.program) from error
-    return Product(entry, listing.text, tuple(helpers), translation.convention, translation.notes)
+    return Product(
+        result,
+        dispatchers,
+        listing.text,
+        translation.convention,
+        translation.notes,
+        has_rewrites(translation),
+    )
 
 
-def _compile_hand_port(request: Request, options: dict[str, Any]) -> Product:
-    port: Any = request.function
-    function, own = (port.py_func, port.targetoptions) if isinstance(port, CPUDispatcher) else (port, {})
-    kept = {name: value for name, value in own.items() if name not in _OBJECT_MODE_OPTIONS}
-    hand_ports.register_helpers(function)
-    dispatcher = numba.njit(function, locals=getattr(port, "locals", {}), **(kept | options))
+def _compile_as_written(request: Request, options: dict[str, Any]) -> Product:
+    """Each function gets `njit`, with the options that its author gave it."""
+    dispatchers: list[Any] = []
+
+    def jitted(copy: FunctionType, original: Any) -> Any:
+        is_kernel = original is request.function
+        has_fixed_types = bool(getattr(original, "signatures", ()))
+        if not is_kernel and (has_fixed_types or internals.is_overloaded(original)):
+            return original
+        own = getattr(original, "targetoptions", {})
+        kept = {name: value for name, value in own.items() if name not in _OBJECT_MODE_OPTIONS}
+        chosen = kept | options if is_kernel else kept
+        dispatchers.insert(0, numba.njit(copy, locals=getattr(original, "locals", {}), **chosen))
+        return dispatchers[0]
+
+    kernel = rebound(request.function, jitted)
     try:
-        _compile_for(dispatcher, hand_ports.with_defaults(function, request.args))
+        result = _compile_for(kernel, with_defaults(request.function, request.args))
     except Exception as error:
-        raise refusals.of_hand_port(error, function) from error
-    return Product(dispatcher, inspect.getsource(function))
+        raise refusals.of_written(error, request, [each.py_func for each in dispatchers]) from error
+    return Product(result, dispatchers, "\n\n".join(inspect.getsource(each.py_func) for each in dispatchers))
 
 
-def _compile_for(dispatcher: Any, args: Arguments) -> None:
+def _compile_for(dispatcher: Any, args: Arguments) -> Any:
+    types = tuple(numba.typeof(arg) for arg in args)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", numba.NumbaWarning)
-        dispatcher.compile(tuple(numba.typeof(arg) for arg in args))
+        dispatcher.compile(types)
+    return dispatcher.overloads[types]

@@ -1,17 +1,14 @@
 """The Pythran adapter. A finished build is an extension module, which loads without Pythran."""
 
-import ctypes
-import importlib.util
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from pybench.runners.adapter import Adapter, Build, Compiled, Request
-from pybench.runners.adapters.pythran import cxx
+from pybench.runners.adapters import cxx
+from pybench.runners.adapters.pythran import extension
 from pybench.runners.adapters.pythran.layouts import accepting_any_layout
+from pybench.runners.adapters.reporting import describe_build
 from pybench.runners.adapters.source.convention import Convention, TranslatedCall
-from pybench.runners.compiler.known_limits import refuse_known_limits
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.measure.arguments import Snapshot
 from pybench.runners.toolchain import cxx_identity
@@ -33,11 +30,12 @@ class PythranAdapter(Adapter):
     def build(self, request: Request, folder: Path) -> Build:
         from pybench.runners.adapters.pythran import compiling
 
-        return Build(compiling.compile_kernel(request, folder).notes)
+        product = compiling.compile_kernel(request, folder)
+        return describe_build(request, product.notes, product.rewritten)
 
     def load(self, request: Request, folder: Path) -> Compiled:
         convention = Convention.read(folder)
-        function = accepting_any_layout(_open(folder), request, convention)
+        function = accepting_any_layout(extension.open_kernel(folder), request, convention)
         return _Call(function, convention, request)
 
     def inspect(self, request: Request, folder: Path) -> Inspection:
@@ -47,7 +45,7 @@ class PythranAdapter(Adapter):
         return Inspection(
             {"source": product.source, "cpp": product.cpp},
             {"trace": None, "lower": product.cpp_seconds, "optimise": None, "back end": product.cxx_seconds},
-            code_bytes=(folder / cxx.LIBRARY).stat().st_size,
+            code_bytes=(folder / extension.LIBRARY).stat().st_size,
             notes=[*product.notes, "lower is all of Pythran's own work; back end is the C++ compiler's"],
         )
 
@@ -58,7 +56,7 @@ class PythranAdapter(Adapter):
         compiled, inputs = self.load(request, folder), Snapshot(request.args)
         compiled.call(compiled.prepare(inputs.fresh()))
         prepared = compiled.prepare(inputs.fresh())
-        counters = (ctypes.c_long * 2).in_dll(ctypes.CDLL(str(folder / cxx.LIBRARY)), cxx.COUNTERS)
+        counters = extension.allocation_counters(folder)
         counters[0] = counters[1] = 0
         start = time.perf_counter()
         compiled.call(prepared)
@@ -68,20 +66,4 @@ class PythranAdapter(Adapter):
 
 
 class _Call(TranslatedCall):
-    def __init__(self, function: Callable[..., Any], convention: Convention, request: Request) -> None:
-        super().__init__(function, convention, request)
-        self._request = request
-
-    def diagnose(self) -> None:
-        if not self._request.hand_port:
-            refuse_known_limits(self._request.program, self._request.args, copies_to_transpose=True)
-
-
-def _open(folder: Path) -> Callable[..., Any]:
-    spec = importlib.util.spec_from_file_location(cxx.MODULE, folder / cxx.LIBRARY)
-    assert spec is not None
-    assert spec.loader is not None
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    (function,) = (value for name, value in vars(module).items() if callable(value))
-    return function  # type: ignore[no-any-return]
+    copies_to_transpose = True

@@ -1,9 +1,10 @@
-"""Takes a translated kernel, or a hand port, through Pythran and the C++ compiler."""
+"""Takes a kernel, translated or as written, through Pythran and the C++ compiler."""
 
 import ast
 import logging
 import os
 import re
+import tempfile
 import time
 import traceback
 import warnings
@@ -11,18 +12,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pybench.runners.adapter import Request
-from pybench.runners.adapters.pythran import cxx, directives, refusals
+from pybench.runners.adapters import cxx
+from pybench.runners.adapters.options import check_options, refuse_passes
+from pybench.runners.adapters.pythran import directives, refusals
+from pybench.runners.adapters.pythran.extension import COUNTING_MALLOC, LIBRARY, MODULE
+from pybench.runners.adapters.pythran.flags import compiler_for
 from pybench.runners.adapters.pythran.layouts import export_type, needs_copy
-from pybench.runners.adapters.source.attempts import compile_translated
+from pybench.runners.adapters.reporting import WARNING, first_line
+from pybench.runners.adapters.source.attempts import compile_translated, has_rewrites
 from pybench.runners.adapters.source.convention import leaves
 from pybench.runners.adapters.source.listing import Listing
-from pybench.runners.adapters.source.options import check_variant
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.translation import Translation, untranslated
 from pybench.runners.failures import Unavailable
 from pybench.runners.measure.arguments import overlapping_groups
 
-_OPTIONS = {"openmp": bool, "fastmath": bool, "flags": list}
+_OPTIONS = {"openmp": bool, "fastmath": bool, "flags": list, "unaided": bool}
 
 
 @dataclass(frozen=True)
@@ -30,49 +35,49 @@ class Product:
     source: str
     cpp: str
     notes: tuple[str, ...]
+    rewritten: bool
     cpp_seconds: float
     cxx_seconds: float
 
 
-def set_up(request: Request) -> None:
-    check_variant("pythran", request, _OPTIONS)
+def set_up(request: Request) -> cxx.Compiler:
+    refuse_passes("pythran", request)
+    check_options("pythran", request.options, _OPTIONS)
     _import_pythran()
-    _compiler(request).precompile_header()
+    compiler = compiler_for(request)
+    compiler.set_up()
+    return compiler
 
 
 def compile_kernel(request: Request, folder: Path, count_allocations: bool = False) -> Product:
-    set_up(request)
-    compiler = _compiler(request)
+    compiler = set_up(request)
 
     def compile_(translation: Translation) -> Product:
         notes = (*translation.notes, *_layout_notes(request, translation))
         types = _argument_types(request, translation)
-        listing = Listing.of(_with_cxx_names(translation.module))
+        listing = Listing.of(translation.module if request.unaided else _with_cxx_names(translation.module))
         export = f"#pythran export {translation.entry.name}({types})"
         start = time.perf_counter()
         cpp = _generate_cpp(request, listing, export)
         generated = time.perf_counter()
-        try:
-            compiler.build(cpp, folder, count_allocations)
-        except cxx.CxxError as error:
-            raise refusals.of_cxx(str(error), cpp, listing, request.program) from error
+        if cxx.blas_folder() is None and "pythonic/numpy/dot.hpp" in cpp:
+            raise Unavailable("pythran: matrix products need BLAS. Run: pip install scipy-openblas64")
+        with tempfile.TemporaryDirectory() as scratch:
+            file = Path(scratch, f"{MODULE}.cpp")
+            file.write_text(cpp + COUNTING_MALLOC * count_allocations, encoding="utf-8")
+            try:
+                compiler.build([file], folder / LIBRARY, ["-Wl,--wrap=malloc"] * count_allocations)
+            except cxx.CxxError as error:
+                raise refusals.of_cxx(str(error), file.name, cpp, listing, request) from error
         translation.convention.save(folder)
-        source = f"{export}\n{listing.text}"
-        return Product(source, cpp, notes, generated - start, time.perf_counter() - generated)
+        seconds = generated - start, time.perf_counter() - generated
+        return Product(f"{export}\n{listing.text}", cpp, notes, has_rewrites(translation), *seconds)
 
-    if request.hand_port:
-        port = untranslated(request)
-        directives.restore(port.module, request.program)
-        return compile_(port)
+    if request.as_written:
+        written = untranslated(request)
+        directives.restore(written.module, request.program)
+        return compile_(written)
     return compile_translated(request, Target("pythran", parallel=compiler.openmp), compile_)
-
-
-def _compiler(request: Request) -> cxx.Compiler:
-    options = request.options
-    has_directives = request.hand_port and directives.restore(request.program.module(), request.program)
-    flags = tuple(map(str, options.get("flags", ())))
-    openmp, fastmath = options.get("openmp", has_directives), options.get("fastmath", False)
-    return cxx.Compiler(request.toolchain_folder, openmp, fastmath, flags)
 
 
 def _import_pythran() -> None:
@@ -80,7 +85,7 @@ def _import_pythran() -> None:
     try:
         import pythran.toolchain  # noqa: F401
     except Exception as error:
-        cause = str(error).partition("\n")[0]
+        cause = first_line(error)
         raise Unavailable(f"pythran: it cannot be imported ({cause}). Run: pip install -U pythran") from error
     logging.getLogger("pythran").setLevel(logging.ERROR)
 
@@ -111,19 +116,21 @@ def _layout_notes(request: Request, translation: Translation) -> list[str]:
                 "Pythran cannot write to strided arguments that overlap. Pass one array, and slice it inside"
             )
             raise request.program.unsupported(translation.entry, reason)
-    return [f"{names[place]} is copied to C order inside each call" for place in copied]
+    return [f"{WARNING}{names[place]} is copied to C order inside each call" for place in copied]
 
 
 def _generate_cpp(request: Request, listing: Listing, export: str) -> str:
-    # g++ unrolls what is worth it. Pythran would also copy each array expression, at seconds apiece.
-    skipped = () if request.hand_port else ("LoopFullUnrolling",)
-    # Inlining is left to g++ too. Pythran's evaluates a helper's arguments ahead of the `and` that
-    # guards them, and mixes up the arguments of nested calls.
+    # Inlining is left to g++. Pythran's evaluates a helper's arguments ahead of the `and` that guards
+    # them, and mixes up the arguments of nested calls.
+    skipped = [] if request.unaided else ["Inlining"]
+    if not request.as_written:
+        # So is unrolling: Pythran would copy each array expression too, at seconds apiece.
+        skipped.append("LoopFullUnrolling")
     try:
-        cpp = _run_pythran(listing, export, (*skipped, "Inlining"))
+        cpp = _run_pythran(listing, export, tuple(skipped))
     except Exception as error:
-        raise refusals.of_pythran(error, traceback.format_exc(), listing, request.program) from error
-    return _without_macros(_with_shallow_types(cpp), listing)
+        raise refusals.of_pythran(error, traceback.format_exc(), listing, request) from error
+    return cpp if request.unaided else _without_macros(_with_shallow_types(cpp), listing)
 
 
 def _run_pythran(listing: Listing, export: str, skipped: tuple[str, ...]) -> str:
@@ -135,7 +142,7 @@ def _run_pythran(listing: Listing, export: str, skipped: tuple[str, ...]) -> str
     cfg.set("backend", "annotate", "true")
     passes = [name for name in cfg.get("pythran", "optimizations").split() if not name.endswith(skipped)]
     with warnings.catch_warnings(action="ignore"):
-        return str(pythran.generate_cxx(cxx.MODULE, listing.text, spec_parser(export), passes)[0])
+        return str(pythran.generate_cxx(MODULE, listing.text, spec_parser(export), passes)[0])
 
 
 def _with_shallow_types(cpp: str) -> str:

@@ -2,34 +2,37 @@
 
 import re
 
-from pybench.runners.adapters.pythran import cxx
-from pybench.runners.adapters.source.listing import Listing
-from pybench.runners.compiler.frontend.program import Program
+from pybench.runners.adapter import Request
+from pybench.runners.adapters.reporting import TRY_REWRITES
+from pybench.runners.adapters.source.listing import SIMPLER_CALLS, Listing
 from pybench.runners.failures import Unsupported
 
-_IN_LOOPS = "Say it with simpler NumPy calls, or with loops over elements"
+_SEE_LOG = "The log has its whole message"
 
 
-def of_pythran(error: Exception, log: str, listing: Listing, program: Program) -> Unsupported:
+def of_pythran(error: Exception, log: str, listing: Listing, request: Request) -> Unsupported:
     message = str(error.args[0] if error.args else type(error).__name__).partition("\n")[0][:120]
     if missing := re.search(r"(?:[Aa]ttribute|identifier) '(\w+)'", message):
-        reason = f"Pythran has no {missing[1]}. {_IN_LOOPS}"
+        cause, advice = f"Pythran has no {missing[1]}", SIMPLER_CALLS
     elif not isinstance(error, SyntaxError):
-        reason = f"Pythran fails on it with a {type(error).__name__} of its own. {_IN_LOOPS}"
+        cause, advice = f"Pythran fails on it with a {type(error).__name__} of its own", _SEE_LOG
     else:
-        reason = f"Pythran refuses it ({message.rstrip('.')}). {_IN_LOOPS}"
-    return listing.unsupported(program, getattr(error, "lineno", None), reason, log)
+        cause, advice = f"Pythran refuses it ({message.rstrip('.')})", "Write it without that"
+    reason = _reason(request, cause, advice)
+    return listing.unsupported(request.program, getattr(error, "lineno", None), reason, log)
 
 
-def of_cxx(output: str, cpp: str, listing: Listing, program: Program) -> Unsupported:
-    reason = (
-        f"Pythran's C++ does not compile for these types. {_IN_LOOPS}, and keep one type in each variable"
-    )
+def of_cxx(output: str, file: str, cpp: str, listing: Listing, request: Request) -> Unsupported:
+    advice = "Keep one type in each variable, or write this with loops over elements"
+    reason = _reason(request, "Pythran's C++ does not compile for these types", advice)
     cpp_lines, lines = cpp.splitlines(), [line.strip() for line in listing.text.splitlines()]
-    for number in re.findall(rf"{re.escape(cxx.SOURCE)}:(\d+)", output):
-        if line := _source_line(cpp_lines[: int(number)], lines):
-            return listing.unsupported(program, line, reason, output)
-    return listing.unsupported(program, None, reason, output)
+    numbers = re.findall(rf"{re.escape(file)}:(\d+)", output)
+    line = next(filter(None, (_source_line(cpp_lines[: int(number)], lines) for number in numbers)), None)
+    return listing.unsupported(request.program, line, reason, output)
+
+
+def _reason(request: Request, cause: str, advice: str) -> str:
+    return f"{cause}. {TRY_REWRITES if request.unaided else advice}"
 
 
 def _source_line(cpp_lines: list[str], lines: list[str]) -> int | None:

@@ -7,11 +7,14 @@ from dataclasses import replace
 from typing import TypeVar
 
 from pybench.runners.adapter import Request
+from pybench.runners.adapters.reporting import WARNING
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.translation import Translation, translate, untranslated
 from pybench.runners.failures import Unsupported
 
 Result = TypeVar("Result")
+
+_NO_REWRITE = ("compiled as written", "no prange", "no loop is provably independent")
 
 
 def compile_translated(request: Request, target: Target, compile_: Callable[[Translation], Result]) -> Result:
@@ -40,6 +43,11 @@ def _compile_rewritten(request: Request, target: Target, compile_: Callable[[Tra
             raise
         note = f"second attempt, with array forms as loops, after the compiler refused {_place(refusal)}"
         return compile_(replace(thorough, notes=(note, *thorough.notes)))
+
+
+def has_rewrites(translation: Translation) -> bool:
+    """Every rewrite leaves a note, and a few notes say that none was made."""
+    return any(not note.removeprefix(WARNING).startswith(_NO_REWRITE) for note in translation.notes)
 
 
 def _place(refusal: Unsupported) -> str:

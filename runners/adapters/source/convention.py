@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapter import Compiled, Outputs, Request
+from pybench.runners.adapters.as_written import refuse_if_unaided
+from pybench.runners.failures import Unsupported
 from pybench.runners.measure.arguments import Arguments
 
 _FILE = "convention.json"
@@ -44,7 +46,7 @@ class Convention:
 
 class TranslatedCall(Compiled):
     def __init__(self, function: Callable[..., Any], convention: Convention, request: Request) -> None:
-        self.function = function
+        self.function, self._request = function, request
         self._keys = convention.result_keys
         self._constants = convention.constant_arrays(request)
 
@@ -52,7 +54,13 @@ class TranslatedCall(Compiled):
         return (*leaves(args), *self._constants), args
 
     def call(self, prepared: tuple[Arguments, Arguments]) -> Any:
-        return self.function(*prepared[0])
+        try:
+            return self.function(*prepared[0])
+        except NotImplementedError as error:  # how a translation says that it has met one of its limits
+            raise Unsupported(str(error)) from None
+        except Exception as error:
+            refuse_if_unaided(self._request, error)
+            raise
 
     def outputs(self, prepared: tuple[Arguments, Arguments], result: Any) -> Outputs:
         result = _with_python_integers(result)

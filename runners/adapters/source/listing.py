@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pybench.runners.compiler.frontend.program import Program
 from pybench.runners.failures import Unsupported
 
+SIMPLER_CALLS = "Say it with simpler NumPy calls, or with loops over elements"
+"""The next step where a compiler lacks a function."""
+
 _IMPORTS = {"np": "import numpy as np", "math": "import math", "cmath": "import cmath"}
 
 

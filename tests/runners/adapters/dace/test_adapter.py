@@ -3,7 +3,8 @@ import os
 import numpy as np
 import pytest
 
-from pybench.runners.adapters.dace import building, compiler, optimise
+from pybench.runners.adapters import cxx
+from pybench.runners.adapters.dace import building, optimise
 from pybench.runners.adapters.dace.adapter import DaceAdapter
 from pybench.runners.failures import Failure, Status, Unavailable, Unsupported, Wrong
 from support import agrees, build, request_for
@@ -34,6 +35,7 @@ def signature(function, *args, **fields):
 def test_one_build_serves_every_size_and_an_integer_zero_widens():
     small, large = ((steps, RNG.random(n), np.zeros(n)) for steps, n in ((3, 10), (5, 200_000)))
     built = agrees("dace", smooth, *small)
+    assert built.build.rewritten
     assert not built.build.specialised
     assert signature(smooth, *small) == signature(smooth, *large)
     assert built.check(*large).returned[0] % 1 != 0
@@ -89,10 +91,9 @@ def test_without_blas_products_are_loops_with_a_note_and_factorisations_are_unav
     def inverse(a):
         return np.linalg.inv(a)
 
-    find = compiler.package_folder
-    monkeypatch.setattr(compiler, "package_folder", lambda name: find(name) if name == "dace" else None)
+    monkeypatch.setattr(cxx, "blas_folder", lambda: None)
     built = agrees("dace", product, RNG.random((20, 30)), RNG.random((30, 10)))
-    assert any("found no BLAS" in note for note in built.build.notes)
+    assert any("found no BLAS" in note for note in built.build.warnings)
     with pytest.raises(Unavailable, match="pip install scipy-openblas64"):
         signature(inverse, np.eye(3))
 
@@ -131,7 +132,7 @@ def test_a_pass_changes_its_own_build_only():
     assert "pass halve applied" in changed.build.notes
     with pytest.raises(Wrong):
         changed.check(x)
-    assert "the pass idle changed nothing" in agrees("dace", doubled, x, passes=(idle,)).build.notes
+    assert "the pass idle changed nothing" in agrees("dace", doubled, x, passes=(idle,)).build.warnings
 
 
 def test_a_pass_that_raises_is_an_error_that_names_it():
@@ -149,7 +150,7 @@ def crash(*args):
 
 def test_a_kernel_on_which_the_optimiser_breaks_down_is_built_without_it_and_says_so(monkeypatch):
     monkeypatch.setattr(optimise, "auto_optimise", crash)
-    notes = agrees("dace", doubled, RNG.random(5)).build.notes
+    notes = agrees("dace", doubled, RNG.random(5)).build.warnings
     assert any("without auto_optimize" in note and "RuntimeError" in note for note in notes)
 
 

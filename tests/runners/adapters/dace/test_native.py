@@ -25,7 +25,7 @@ def test_a_hand_port_is_compiled_as_it_is_written_for_its_own_arguments(options)
     args = np.arange(16.0).reshape(4, 4), np.arange(4.0)
     built = build("dace", port, *args, hand_port=True, options=options)
     assert built.build.specialised
-    assert built.build.notes == ()
+    assert (built.build.notes, built.build.rewritten) == ((), False)
     against_numpy = Built(original, built.build, built.compiled)
     against_numpy.check(*args)
     with pytest.raises(Failure, match="does not hold"):

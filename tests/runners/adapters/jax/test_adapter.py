@@ -69,6 +69,32 @@ def test_a_changed_argument_is_updated_in_its_own_buffer_and_not_in_the_callers(
     assert not compiled.repeatable
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_the_callers_own_array_gets_the_new_values(order):
+    def doubled(a):
+        a *= 2
+        return a
+
+    a = np.asarray(floats(4, 3), order=order)
+    compiled = build("jax", doubled, a).compiled
+    prepared = compiled.prepare((a,))
+    outputs = compiled.outputs(prepared, compiled.call(prepared))
+    assert outputs.returned is outputs.arguments[0] is a
+    assert (a == 2 * floats(4, 3)).all()
+
+
+def test_a_build_is_rewritten_unless_jax_alone_would_do_the_same():
+    def waves(x):
+        return np.sin(x).sum()
+
+    def positive(x):
+        return x[x > 0].sum()
+
+    assert not build("jax", waves, floats(5)).build.rewritten
+    assert build("jax", positive, floats(5)).build.rewritten
+    assert build("jax", scale_rows, floats(6, 3), 2, 0.5).build.rewritten
+
+
 class Pending:
     is_ready = False
 

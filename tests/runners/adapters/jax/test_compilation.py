@@ -31,7 +31,8 @@ def sine_to_cosine(module):
 
 
 def notes(**fields):
-    return "; ".join(agrees("jax", damped, floats(8), 3, **fields).build.notes)
+    found = agrees("jax", damped, floats(8), 3, **fields).build
+    return "; ".join([*found.notes, *(f"warning: {warning}" for warning in found.warnings)])
 
 
 def test_unroll_leaves_no_loop_and_says_so():

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numba
 import numpy as np
 import pytest
@@ -28,7 +30,7 @@ def doubled_rows(A):
 def test_one_build_serves_every_size():
     built = agrees("numba", doubled_rows, random(3, 4))
     built.check(random(50, 7))
-    assert built.build.notes == ()
+    assert (built.build.notes, built.build.rewritten) == ((), False)
     assert not built.build.specialised
 
 
@@ -58,6 +60,7 @@ def test_the_parallel_variant_keeps_sums_overlapping_writes_and_broadcasts_right
     narrow, wide, wider = map(load_adapter("numba").signature, requests)
     assert narrow != wide == wider
     assert any(note.startswith("prange at test_adapter.py:") for note in built.build.notes)
+    assert built.build.rewritten
 
 
 def test_what_only_numba_has_is_compiled_as_written():
@@ -80,6 +83,33 @@ def test_a_refusal_is_one_line_about_the_users_line_with_numbas_words_in_the_log
         build("numba", kernel, random(3))
     assert "\n" not in str(refusal.value)
     assert "nopython" in refusal.value.log
+
+
+@pytest.mark.parametrize(
+    ("kernel", "message"),
+    [
+        (lambda x: np.sort(x.shape, scaled), r"Numba has no sort\(tuple\(int64 x 1\), the function scaled\)"),
+        (lambda x: x.shape.total, r"Numba has no \.total for this tuple"),
+        (lambda x: x[x][0], r"no indexing with \(1-D float64 array, 1-D float64 array\)\. Index in a loop"),
+        (lambda x: Decimal(x[0]), "Numba cannot compile Decimal. Use NumPy, math and plain functions"),
+    ],
+)
+def test_a_refusal_names_none_of_numbas_own_types(kernel, message):
+    with pytest.raises(Unsupported, match=message):
+        build("numba", kernel, random(3), hand_port=True)
+
+
+def routes(east, north):
+    if east == 0 or north == 0:
+        return 1
+    if north == 1:
+        return routes(east, 0) + east
+    return routes(east - 1, north) + routes(east, north - 1)
+
+
+@pytest.mark.parametrize("options", [{}, {"unaided": True}])
+def test_the_kernel_may_call_itself_with_other_types(options):
+    agrees("numba", routes, 9, 4, options=options)
 
 
 def test_a_hand_port_keeps_its_own_options_helpers_and_defaults():

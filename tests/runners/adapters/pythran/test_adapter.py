@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
-from pybench.runners.adapters.pythran import cxx
+from pybench.runners.adapters import cxx
+from pybench.runners.adapters.pythran.extension import LIBRARY
+from pybench.runners.compiler.frontend.closure import collect
+from pybench.runners.compiler.known_limits import refuse_known_limits
 from pybench.runners.failures import Failure, Unavailable, Unsupported, Wrong
 from pybench.runners.registry import load_adapter
 from support import agrees, build, request_for
@@ -24,6 +27,7 @@ def test_the_mean_of_a_broadcast_product_is_right_at_every_size():
     built.check(random(40, 1), random(40, 7))
     built.check(random(4, 3), random(1, 3))
     assert "the expression in np.mean is evaluated first" in built.build.notes
+    assert built.build.rewritten
 
 
 def test_nested_and_guarded_calls_of_one_line_helpers_keep_their_arguments():
@@ -65,7 +69,7 @@ def test_a_strided_argument_is_written_back_and_names_need_not_be_ascii_or_free_
         λ[:] += union(I)
 
     built = agrees("pythran", double, random(8)[::2], 2.0)
-    assert "λ is copied to C order inside each call" in built.build.notes
+    assert "λ is copied to C order inside each call" in built.build.warnings
 
 
 def test_a_write_that_is_lost_in_a_copy_with_reordered_axes_is_unsupported():
@@ -77,7 +81,7 @@ def test_a_write_that_is_lost_in_a_copy_with_reordered_axes_is_unsupported():
     with pytest.raises(Wrong):
         built.check(random(2, 3, 4))
     with pytest.raises(Unsupported, match=r"`turned\[1:\]`: this write is lost"):
-        built.compiled.diagnose()
+        refuse_known_limits(collect(kernel), (random(2, 3, 4),), built.compiled.copies_to_transpose)
 
 
 def test_openmp_goes_on_independent_loops_and_fastmath_leaves_numpys_subnormals(tmp_path, monkeypatch):
@@ -92,7 +96,7 @@ def test_openmp_goes_on_independent_loops_and_fastmath_leaves_numpys_subnormals(
     monkeypatch.setenv("PYBENCH_CACHE_DIR", str(tmp_path / "é t"))
     built = agrees("pythran", kernel, random(999), options={"openmp": True, "fastmath": True}, threads=2)
     assert any(note.startswith("omp parallel for at test_adapter.py:") for note in built.build.notes)
-    assert b"GOMP_parallel" in next(tmp_path.glob(f"**/{cxx.LIBRARY}")).read_bytes()
+    assert b"GOMP_parallel" in next(tmp_path.glob(f"**/{LIBRARY}")).read_bytes()
     assert (np.array([1e-310]) * 0.5).view(np.int64) > 0
 
 
@@ -178,7 +182,7 @@ def test_a_product_without_blas_is_unavailable(monkeypatch):
         return A @ A
 
     monkeypatch.setattr(cxx, "blas_folder", lambda: None)
-    monkeypatch.setattr(cxx.Compiler, "precompile_header", lambda self: None)
+    monkeypatch.setattr(cxx.Compiler, "set_up", lambda self: None)
     with pytest.raises(Unavailable, match="pip install scipy-openblas64"):
         build("pythran", kernel, random(3, 3))
 

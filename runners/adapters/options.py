@@ -1,4 +1,4 @@
-"""Checks a variant's settings for an adapter that compiles source text."""
+"""Checks a variant's options."""
 
 import difflib
 from collections.abc import Mapping
@@ -9,14 +9,9 @@ from pybench.runners.failures import Failure
 _SPELLINGS = {bool: "true or false", list: 'a list, such as ["-O2"]'}
 
 
-def check_variant(framework: str, request: Request, known: Mapping[str, type]) -> None:
+def check_options(framework: str, given: Mapping[str, object], known: Mapping[str, type]) -> None:
     """`known` gives the type of each option; `object` leaves the value to the framework."""
-    if request.passes:
-        raise Failure(
-            f"{framework}: passes rewrite StableHLO or an SDFG, and {framework} has neither. "
-            "Remove `passes` from this variant, or give it a hand port with `source`."
-        )
-    for name, value in request.options.items():
+    for name, value in given.items():
         if name not in known:
             nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
             raise Failure(
@@ -25,3 +20,11 @@ def check_variant(framework: str, request: Request, known: Mapping[str, type]) -
             )
         if not isinstance(list(value) if isinstance(value, tuple) else value, known[name]):
             raise Failure(f"{framework}: option {name} is {value!r}. Make it {_SPELLINGS[known[name]]}.")
+
+
+def refuse_passes(framework: str, request: Request) -> None:
+    if request.passes:
+        raise Failure(
+            f"{framework}: passes rewrite StableHLO or an SDFG, and {framework} has neither. "
+            "Remove `passes` from this variant, or give it a hand port with `source`."
+        )

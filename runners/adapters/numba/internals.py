@@ -1,14 +1,15 @@
-"""Stores machine code in a build's folder, and opens it again without any means to compile.
+"""All that pybench takes from Numba's private modules, which may change in any release.
 
-This is the payload of Numba's own cache, without its index: that is tied to the source's path, goes
-stale when a helper in another file changes, and silently compiles again on a miss.
+Most of it stores machine code, and opens it again without any means to compile. That is the payload of
+Numba's own cache, without its index: the index is tied to the source's path, goes stale when a helper in
+another file changes, and silently compiles again on a miss.
 """
 
 import ctypes
 import itertools
 import pickle
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,39 @@ from numba.core import serialize
 from numba.core.bytecode import FunctionIdentity
 from numba.core.codegen import RuntimeLinker
 from numba.core.compiler import CompileResult
-from numba.core.registry import CPUDispatcher
-from numba.core.runtime import rtsys
+from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.runtime import _nrt_python, rtsys
 
 from pybench.runners.failures import Unsupported
 
 _FILE = "kernel.nbc"
 _POINTERS: dict[str, ctypes.c_void_p] = {}
 """Loaded code calls through these, so they live as long as the process."""
+
+
+def option_names() -> set[str]:
+    """The keywords that `njit` takes."""
+    return {name for name in dir(cpu_target.options) if name[0] != "_"} - {"finalize", "parse_as_flags"}
+
+
+def is_overloaded(function: Callable[..., Any]) -> bool:
+    """Whether its author has told Numba how to compile it, with `overload` or `register_jitable`."""
+    cpu_target.typing_context.refresh()
+    return function in cpu_target.typing_context._globals
+
+
+def code_bytes(result: Any) -> int:
+    return len(result.library._get_compiled_object())
+
+
+def count_allocations(call: Callable[[], object]) -> int:
+    _nrt_python.memsys_enable_stats()
+    try:
+        before = rtsys.get_allocation_stats().alloc
+        call()
+        return int(rtsys.get_allocation_stats().alloc - before)
+    finally:
+        _nrt_python.memsys_disable_stats()
 
 
 def use_own_symbols() -> None:
@@ -36,14 +62,14 @@ def use_own_symbols() -> None:
     FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
 
 
-def save(dispatcher: Any, helpers: Sequence[Any], folder: Path) -> None:
-    (result,) = dispatcher.overloads.values()
+def save(result: Any, dispatchers: Sequence[Any], folder: Path) -> None:
+    """`result` is the kernel as compiled for its arguments, and `dispatchers` hold all that it calls."""
     if result.lifted or result.library.has_dynamic_globals:
         raise Unsupported(
-            f"{dispatcher.__name__} holds the address of a large global array, a ctypes function or "
+            "the kernel holds the address of a large global array, a ctypes function or "
             "Python code, so its machine code cannot be stored. Pass such data as an argument"
         )
-    callees = _indirect_callees(result, [dispatcher, *helpers])
+    callees = _indirect_callees(result, dispatchers)
     (folder / _FILE).write_bytes(serialize.dumps((len(result.signature.args), result._reduce(), callees)))
 
 

@@ -5,18 +5,16 @@ import io
 import time
 from typing import Any
 
-from numba.core.runtime import _nrt_python, rtsys
-
 from pybench.runners.adapter import Compiled, Request
+from pybench.runners.adapters.numba import internals
 from pybench.runners.adapters.numba.compiling import Product
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.measure.arguments import Snapshot
 
 
 def inspect(product: Product) -> Inspection:
-    entry = product.dispatcher
-    ((signature, result),) = entry.overloads.items()
-    compiled = [dispatcher for dispatcher in (*product.helpers, entry) if dispatcher.overloads]
+    entry, result, signature = product.dispatchers[-1], product.result, product.result.signature.args
+    compiled = [dispatcher for dispatcher in product.dispatchers if dispatcher.overloads]
     stages = {
         "source": product.source,
         "types": "\n".join(str(each.type_annotation) for d in compiled for each in d.overloads.values()),
@@ -28,8 +26,9 @@ def inspect(product: Product) -> Inspection:
         *product.notes,
         "Numba compiles helpers while it infers the kernel's types, so their time is under trace",
     ]
-    code = result.library._get_compiled_object()
-    return Inspection(stages, _stage_seconds(result.metadata), code_bytes=len(code), notes=notes)
+    return Inspection(
+        stages, _stage_seconds(result.metadata), code_bytes=internals.code_bytes(result), notes=notes
+    )
 
 
 def _stage_seconds(metadata: dict[str, Any]) -> dict[str, float | None]:
@@ -59,12 +58,8 @@ def profile(compiled: Compiled, request: Request) -> Profile:
     inputs = Snapshot(request.args)
     compiled.call(compiled.prepare(inputs.fresh()))
     prepared = compiled.prepare(inputs.fresh())
-    _nrt_python.memsys_enable_stats()
-    try:
-        before, start = rtsys.get_allocation_stats().alloc, time.perf_counter()
-        compiled.call(prepared)
-        seconds, after = time.perf_counter() - start, rtsys.get_allocation_stats().alloc
-    finally:
-        _nrt_python.memsys_disable_stats()
+    start = time.perf_counter()
+    allocations = internals.count_allocations(lambda: compiled.call(prepared))
+    seconds = time.perf_counter() - start
     note = "allocations are those of Numba's runtime, and include a small one for each array argument"
-    return Profile(seconds, counters={"allocations": after - before}, notes=[note])
+    return Profile(seconds, counters={"allocations": allocations}, notes=[note])
