@@ -1,31 +1,32 @@
 """Tells whether a wrong answer comes from a known limit of compilers: 64-bit integers, or C order."""
 
 import ast
-import cmath
 import copy
-import math
 from typing import Any
 
 import numpy as np
 
-from pybench.runners.compiler.frontend.program import Program
+from pybench.runners.compiler.frontend.program import MODULES, Program
+from pybench.runners.compiler.passes.integer_checks import OUTGROWS
+from pybench.runners.compiler.recursion import room_to_recurse
 from pybench.runners.measure.arguments import Arguments, Snapshot
 
 _CHECK = "<check>"
 
 
+@room_to_recurse()
 def refuse_known_limits(program: Program, args: Arguments, copies_to_transpose: bool = False) -> None:
     """Runs the kernel in Python, and raises Unsupported at the first. The check would slow a build.
 
     `copies_to_transpose` is for a compiler that has no views with three or more axes reordered.
     """
-    watcher = _Watcher()
-    module = ast.fix_missing_locations(watcher.visit(program.module()))
+    module = program.module()
+    watcher = _Watcher(dict(zip(ast.walk(module), ast.walk(program.module()), strict=True)))
+    ast.fix_missing_locations(watcher.visit(module))
 
     def check(value: Any, place: int) -> Any:
         if type(value) is int and not -(2**63) <= value < 2**64:
-            reason = "this Python integer outgrows 64 bits. Start it as a float, or take it modulo a number"
-            raise program.unsupported(watcher.places[place], reason)
+            raise program.unsupported(watcher.places[place], OUTGROWS)
         is_transposed = isinstance(value, np.ndarray) and np.isfortran(value)
         if is_transposed and place in watcher.written_through:
             reason = "this array is in Fortran order, so NumPy writes to a copy of it. Write through .flat"
@@ -37,14 +38,15 @@ def refuse_known_limits(program: Program, args: Arguments, copies_to_transpose: 
             raise program.unsupported(watcher.places[place], reason)
         return value
 
-    names = {"np": np, "math": math, "cmath": cmath, _CHECK: check, **copy.deepcopy(dict(program.constants))}
+    names = {**MODULES, _CHECK: check, **copy.deepcopy(dict(program.constants))}
     exec(compile(module, "<kernel>", "exec"), names)
     with np.errstate(all="ignore"):
         names[program.entry](*Snapshot(args).fresh())
 
 
 class _Watcher(ast.NodeTransformer):
-    def __init__(self) -> None:
+    def __init__(self, as_written: dict[ast.AST, ast.AST]) -> None:
+        self._as_written = as_written
         self.places: list[ast.AST] = []
         self.written_through: set[int] = set()
         self.written: set[int] = set()
@@ -73,7 +75,7 @@ class _Watcher(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def _place(self, node: ast.AST) -> int:
-        self.places.append(copy.deepcopy(node))
+        self.places.append(self._as_written[node])
         return len(self.places) - 1
 
 

@@ -1,20 +1,50 @@
-"""From a kernel to the program that the back ends translate. Read this first."""
+"""From a kernel to the program that the back ends translate. Read this first.
 
-from collections.abc import Callable
+    kernel -- frontend/ -> Program -- PASSES -> Program -+- adapters/source/ -> Python for Numba and Pythran
+                                                         +- interpreter/ -----> JAX's trace, DaCe's graph
+
+A back end may count on what the passes leave. The interpreter adds one of its own, `passes/jumps.py`.
+"""
+
+import ast
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.compiler.frontend.program import Program
+from pybench.runners.compiler.passes.boolean_values import BooleanValues
+from pybench.runners.compiler.passes.chained_comparisons import ChainedComparisons
+from pybench.runners.compiler.passes.generators import Generators
+from pybench.runners.compiler.passes.inert_statements import InertStatements
+from pybench.runners.compiler.passes.integer_checks import mark_integer_checks
+from pybench.runners.compiler.passes.itertools_loops import ItertoolsLoops
+from pybench.runners.compiler.passes.long_expressions import LongExpressions
+from pybench.runners.compiler.passes.named_expressions import NamedExpressions
+from pybench.runners.compiler.recursion import room_to_recurse
 
-PASSES: tuple[Callable[[Program], Program], ...] = ()
+PASSES: tuple[Callable[[Program], Program], ...] = (
+    InertStatements.apply,  # no `with np.errstate`, no `del name`
+    ItertoolsLoops.apply,  # no itertools
+    Generators.apply,  # no generator expression, `map` or `filter`
+    ChainedComparisons.apply,  # a comparison has two sides
+    BooleanValues.apply,  # `and` and `or` stand only in tests
+    LongExpressions.apply,  # no expression is very deep
+    NamedExpressions.apply,  # no `:=`, which the three before it write
+)
 
 
 def program_of(function: Callable[..., Any]) -> Program:
     """The kernel with all that it reaches, after every pass."""
-    return simplified(collect(function))
+    with room_to_recurse():
+        return mark_integer_checks(_simplified(collect(function)))
 
 
-def simplified(program: Program) -> Program:
+def simplified_functions(functions: Iterable[ast.FunctionDef]) -> tuple[ast.FunctionDef, ...]:
+    """The library's definitions after the same passes. Their integers are sizes, which need no check."""
+    return _simplified(Program("", tuple(functions), {}, ("library",))).functions
+
+
+def _simplified(program: Program) -> Program:
     for rewrite in PASSES:
         program = rewrite(program)
     return program

@@ -13,18 +13,21 @@ from typing import Any
 
 import numpy as np
 
-from pybench.runners.compiler.frontend import plain_loops, standard_library
-from pybench.runners.compiler.frontend.plain_tests import with_plain_tests
-from pybench.runners.compiler.frontend.program import LINES_PER_FILE, Program, unsupported
+from pybench.runners.compiler.analyses.names import local
+from pybench.runners.compiler.frontend import standard_library
+from pybench.runners.compiler.frontend.program import LINES_PER_FILE, MODULES, Program, unsupported
 from pybench.runners.compiler.frontend.source import definition_of, drop_needless_passes
+from pybench.runners.compiler.recursion import room_to_recurse
 from pybench.runners.failures import Unsupported
 from pybench.runners.worker.user_imports import is_user_code
 
-_MODULES: dict[str, ModuleType] = {"np": np, "math": math, "cmath": cmath}
+_LOOP_TOOLS = (itertools.product, itertools.combinations, itertools.count)
 _MISSING = object()
 
 
+@room_to_recurse()
 def collect(function: Callable[..., Any]) -> Program:
+    """The source as it was written, with its names resolved. `pipeline.program_of` goes on from here."""
     if not isinstance(function, FunctionType):
         raise Unsupported(
             f"the kernel is a {type(function).__name__}. Write it as a plain function, with def"
@@ -43,7 +46,7 @@ class _Collector:
         self.constants: dict[str, Any] = {}
         self.files: list[str] = []
         self.notes: set[str] = set()
-        self.taken = set(_MODULES)
+        self.taken = set(MODULES)
         self._names: dict[int, str] = {}
 
     def add_function(self, function: FunctionType, place: ast.expr | None = None) -> str:
@@ -125,10 +128,8 @@ class _Resolver(ast.NodeTransformer):
             node and self.collector.expression_for(named_defaults[arg.arg], node)
             for arg, node in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
         ]
-        self.scopes.append(_local_names(self.function.__code__) | _bound_names(definition))
+        self.scopes.append(_local_names(self.function.__code__) | local(definition))
         self.scopes[0] -= _imported_names(definition) | _comprehension_only_names(definition)
-        used = {*self.outside, *(getattr(node, "id", "") for node in ast.walk(definition)), *self.scopes[0]}
-        self._new_names = (name for number in itertools.count() if (name := f"loop{number}") not in used)
         body = ast.Module(definition.body, [])
         self.generic_visit(body)
         definition.body = body.body
@@ -136,26 +137,13 @@ class _Resolver(ast.NodeTransformer):
             drop_needless_passes(node)
 
     def _visit_scope(self, node: ast.AST) -> ast.AST:
-        self.scopes.append(_bound_names(node))
+        self.scopes.append(set(local(node)))
         self.generic_visit(node)
         self.scopes.pop()
         return node
 
     visit_FunctionDef = visit_Lambda = _visit_scope
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _visit_scope
-
-    def visit_For(self, node: ast.For) -> ast.AST | list[ast.stmt]:
-        tool = self._value_of(node.iter.func) if isinstance(node.iter, ast.Call) else _MISSING
-        if tool is _MISSING or not (loops := plain_loops.as_plain_loops(node, tool, self._new_names)):
-            return self.generic_visit(node)
-        self.collector.notes.add(plain_loops.NOTE)
-        return [self.visit(statement) for statement in loops]
-
-    def _visit_test(self, node: ast.If | ast.While) -> ast.AST:
-        self.generic_visit(node)
-        return with_plain_tests(node)
-
-    visit_If = visit_While = _visit_test
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         """A call of a `functools.partial` is one of its function."""
@@ -242,14 +230,14 @@ def _library_name(value: Any) -> str | None:
     if isinstance(value, ModuleType):
         top, dot, rest = value.__name__.partition(".")
         prefix = "np" if top == "numpy" else top
-        return prefix + dot + rest if prefix in _MODULES else None
+        return prefix + dot + rest if prefix in MODULES and value is not itertools else None
     name = getattr(value, "__name__", None)
     if not isinstance(name, str):
         return None
     if getattr(builtins, name, None) is value:
         return name
-    for prefix, module in _MODULES.items():
-        if getattr(module, name, None) is value:
+    for prefix, module in MODULES.items():
+        if getattr(module, name, None) is value and (module is not itertools or value in _LOOP_TOOLS):
             return f"{prefix}.{name}"
     for submodule in ("linalg", "fft", "lib.stride_tricks", "random"):
         if getattr(importlib.import_module(f"numpy.{submodule}"), name, None) is value:
@@ -271,26 +259,6 @@ def _local_names(code: CodeType) -> set[str]:
     return {*code.co_varnames, *code.co_cellvars}
 
 
-_SCOPES = ast.FunctionDef | ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-
-
-def _bound_names(scope: ast.AST) -> set[str]:
-    """The names that `scope` itself binds, leaving out those of the scopes inside it."""
-    names: set[str] = set()
-    pending = list(ast.iter_child_nodes(scope))
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            names.add(node.id)
-        elif isinstance(node, ast.arg):
-            names.add(node.arg)
-        elif isinstance(node, ast.FunctionDef):
-            names.add(node.name)
-        if not isinstance(node, _SCOPES):
-            pending.extend(ast.iter_child_nodes(node))
-    return names
-
-
 def _imported_names(definition: ast.FunctionDef) -> set[str]:
     aliases = [node for node in ast.walk(definition) if isinstance(node, ast.alias)]
     return {alias.asname or alias.name.partition(".")[0] for alias in aliases}
@@ -300,7 +268,7 @@ def _comprehension_only_names(definition: ast.FunctionDef) -> set[str]:
     """From Python 3.12 on, a function's code lists its comprehensions' variables among its own."""
     targets = [node.target for node in ast.walk(definition) if isinstance(node, ast.comprehension)]
     names = {node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)}
-    return names - _bound_names(definition)
+    return names - local(definition)
 
 
 def _rename_hiding_locals(definition: ast.FunctionDef, global_names: set[str]) -> None:
@@ -308,12 +276,12 @@ def _rename_hiding_locals(definition: ast.FunctionDef, global_names: set[str]) -
     nodes = [node for node in ast.walk(definition) if node is not definition]
     reached = {node.id for node in nodes if isinstance(node, ast.Name) and "is_global" in node.__dict__}
     spellings = {ast.Name: "id", ast.arg: "arg", ast.FunctionDef: "name"}
-    local = [(node, spellings[type(node)]) for node in nodes if type(node) in spellings]
-    local = [(node, field) for node, field in local if "is_global" not in node.__dict__]
-    used = {getattr(node, field) for node, field in local} | global_names
-    for node, field in local:
+    own = [(node, spellings[type(node)]) for node in nodes if type(node) in spellings]
+    own = [(node, field) for node, field in own if "is_global" not in node.__dict__]
+    used = {getattr(node, field) for node, field in own} | global_names
+    for node, field in own:
         name = getattr(node, field)
-        if name in global_names and (name in reached or name in _MODULES):
+        if name in global_names and (name in reached or name in MODULES):
             while name in used:
                 name += "_"
             setattr(node, field, name)

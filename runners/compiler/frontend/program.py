@@ -1,17 +1,26 @@
 """A kernel with all that it reaches, as one flat module."""
 
 import ast
+import cmath
 import copy
 import hashlib
+import itertools
+import math
 import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from pybench.runners.compiler.recursion import room_to_recurse
+from pybench.runners.compiler.syntax import as_written
 from pybench.runners.failures import Unsupported
+
+MODULES: dict[str, ModuleType] = {"np": np, "math": math, "cmath": cmath, "itertools": itertools}
+"""The names by which a program knows them. The passes leave no use of the last."""
 
 LINES_PER_FILE = 1_000_000
 """A node's `lineno` is its real line plus this much for each earlier file in `Program.files`. So
@@ -22,8 +31,8 @@ LINES_PER_FILE = 1_000_000
 class Program:
     """Functions without decorators, annotations, docstrings or imports.
 
-    Their free names are built-ins, each other, the keys of `constants`, and the modules `np`, `math`
-    and `cmath`, however the user spelt those. No local variable hides a global that its function uses.
+    Their free names are built-ins, each other, the keys of `constants`, and those of `MODULES`,
+    however the user spelt these. No local variable hides a global that its function uses.
     """
 
     entry: str
@@ -34,11 +43,15 @@ class Program:
     Python numbers, strings, and tuples of them are already written into the functions."""
     files: tuple[str, ...]
     notes: tuple[str, ...] = ()
-    """The rewrites that the front end itself applied."""
+    """The rewrites of the front end and the passes that change the work done."""
 
     def module(self) -> ast.Module:
         """A private copy of the functions, to rewrite."""
-        return ast.Module(body=[copy.deepcopy(function) for function in self.functions], type_ignores=[])
+        return ast.Module(list(self.copied_functions()), [])
+
+    @room_to_recurse()
+    def copied_functions(self) -> list[ast.FunctionDef]:
+        return [copy.deepcopy(function) for function in self.functions]
 
     def locate(self, lineno: int) -> str:
         """`file.py:12` for a node's `lineno`."""
@@ -48,6 +61,7 @@ class Program:
         """The error for a construct. `reason` says why, and how to say it otherwise."""
         return unsupported(self.files, node, reason, log)
 
+    @room_to_recurse()
     def fingerprint(self) -> str:
         """Changes with any function or constant, and not with comments or the files' places."""
         digest = hashlib.sha256(ast.unparse(ast.Module(list(self.functions), [])).encode())
@@ -63,8 +77,9 @@ def locate(files: tuple[str, ...], lineno: int) -> str:
     return f"{Path(files[file]).name}:{line}"
 
 
+@room_to_recurse()
 def unsupported(files: tuple[str, ...], node: ast.AST, reason: str, log: str = "") -> Unsupported:
-    construct = ast.unparse(node).partition("\n")[0]
+    construct = ast.unparse(as_written(node)).partition("\n")[0]
     if len(construct) > 70:
         construct = construct[:67] + "..."
     return Unsupported(f"{locate(files, getattr(node, 'lineno', 0))}: `{construct}`: {reason}", log)

@@ -1,10 +1,10 @@
 """Finds a function's syntax tree, and clears it of what no compiler needs."""
 
 import ast
-import copy
 import linecache
 from types import FunctionType
 
+from pybench.runners.compiler.syntax import definition_of_lambda
 from pybench.runners.failures import Unsupported
 
 
@@ -27,13 +27,7 @@ def definition_of(function: FunctionType) -> ast.FunctionDef:
             f"the source of {function.__name__} cannot be read. "
             "Define it with def, in a file or a notebook cell"
         )
-    node = copy.deepcopy(candidates[0])
-    if isinstance(node, ast.Lambda):
-        body: list[ast.stmt] = [ast.copy_location(ast.Return(node.body), node)]
-        named = ast.parse("def anonymous(): pass").body[0]
-        assert isinstance(named, ast.FunctionDef)
-        named.args, named.body = node.args, body
-        node = ast.copy_location(named, node)
+    node = definition_of_lambda(found) if isinstance(found := candidates[0], ast.Lambda) else found
     node.decorator_list = []
     _Undress().visit(node)
     return node

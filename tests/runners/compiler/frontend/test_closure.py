@@ -67,28 +67,6 @@ def test_text_in_a_constant_stays_text():
     assert flattened(function)() == label
 
 
-def with_itertools(n):
-    seen = []
-    for i, j in itertools.product(range(n), (-1, n)):
-        n += 1
-        for pair in itertools.product(range(2), repeat=2):
-            if pair[0]:
-                continue
-            seen.append((i, j, pair))
-    for a, b, c in itertools.combinations(range(1, n), 3):
-        seen.append((a, b, c))
-    for loop0 in itertools.count(2, 3):
-        if loop0 > n:
-            break
-        seen.append(loop0)
-    return seen, loop0
-
-
-def test_loops_over_itertools_become_plain_loops_with_a_note():
-    assert flattened(with_itertools)(3) == with_itertools(3)
-    assert collect(with_itertools).notes == ("itertools written as plain loops",)
-
-
 def test_a_function_that_is_written_out_is_named_and_cites_the_users_line():
     def polar(r):
         return cmath.rect(r, 0.5)
@@ -98,9 +76,8 @@ def test_a_function_that_is_written_out_is_named_and_cites_the_users_line():
     assert program.notes == ("rect written as a plain function",) and program.files == (__file__,)
 
 
-def leaves_a_product(x):
-    for _ in itertools.product(range(2), range(2)):
-        break
+def permutes(x):
+    return itertools.permutations(x)
 
 
 def from_scipy(x):
@@ -114,7 +91,7 @@ def counts(x):
 
 @pytest.mark.parametrize(
     ("function", "construct"),
-    [(from_scipy, "erf"), (counts, "global calls"), (leaves_a_product, "itertools.product")],
+    [(from_scipy, "erf"), (counts, "global calls"), (permutes, "itertools.permutations")],
 )
 def test_what_no_compiler_can_read_is_unsupported_with_its_place(function, construct):
     line = function.__code__.co_firstlineno + 1
