@@ -12,6 +12,8 @@ from pathlib import Path
 
 IS_LINUX = sys.platform == "linux"
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_SAME_KIND = 0.88  # favoured cores boost some 5% higher than their fellows; efficient ones 20% lower or more
+_UP_AND_DOWN = {"x86_64": (0x800, 0x400), "aarch64": (0x400000, 0x800000)}  # from <fenv.h>
 
 
 def allowed_cores() -> list[int]:
@@ -24,6 +26,18 @@ def allowed_cores() -> list[int]:
         return siblings.replace("-", ",").split(",")[0] not in ("", str(core))
 
     return sorted(os.sched_getaffinity(0), key=lambda core: (is_sibling(core), core))
+
+
+def fast_cores() -> list[int]:
+    """The allowed cores of the fastest kind, on a processor that has several."""
+    cores = allowed_cores()
+    for measure in ("cpu_capacity", "cpufreq/cpuinfo_max_freq"):
+        texts = [_read(f"/sys/devices/system/cpu/cpu{core}/{measure}") for core in cores]
+        if all(text.isdigit() for text in texts):
+            least = _SAME_KIND * max(map(int, texts))
+            if min(map(int, texts)) < least:
+                return [core for core, text in zip(cores, texts, strict=True) if int(text) >= least]
+    return cores
 
 
 def usable_cores() -> int:
@@ -53,6 +67,26 @@ def cpu_facts() -> dict[str, str]:
 def pin(cores: list[int]) -> None:
     if IS_LINUX and cores:
         os.sched_setaffinity(0, cores)
+
+
+@contextlib.contextmanager
+def directed_rounding(upwards: bool) -> Iterator[None]:
+    """This thread's floating-point operations round up, or down, rather than to the nearest."""
+    if not IS_LINUX or platform.machine() not in _UP_AND_DOWN:
+        yield
+        return
+    library = ctypes.CDLL(None)
+    before = library.fegetround()
+    library.fesetround(_UP_AND_DOWN[platform.machine()][not upwards])
+    try:
+        yield
+    finally:
+        library.fesetround(before)
+
+
+def malloc_can_use_huge_pages() -> bool:
+    library, version = platform.libc_ver()
+    return library == "glibc" and tuple(map(int, version.split(".")[:2])) >= (2, 35)
 
 
 def adopt_orphans() -> None:

@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable
 from enum import IntEnum
 
+from pybench.runners.failures import Failure, Status
+
 
 class Exit(IntEnum):
     OK = 0
@@ -21,6 +23,14 @@ class BadInput(ValueError):
 
 class Stopped(Exception):
     """The run cannot go on, as when the disk is full. What it had finished is saved."""
+
+
+class JobFailed(Failure):
+    """A worker's job ended without a result. That is a row of the run, and stops nothing."""
+
+    def __init__(self, status: Status, message: str, log: str = "") -> None:
+        super().__init__(message, log)
+        self.status = status
 
 
 def disk_full(detail: object) -> Stopped:

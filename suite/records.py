@@ -7,9 +7,19 @@ from statistics import quantiles
 from typing import Any, NamedTuple
 
 from pybench.runners.failures import Status
+from pybench.runners.worker.job import SYSTEM
 
 ONE_CORE = 1.15
 """Up to this `cpu_over_wall`, a case counts as using one core."""
+
+MANY_PAGE_FAULTS = 200
+"""In a call. Fewer cannot decide a time."""
+
+WARNING = "warning: "
+"""What a note starts with if it changes what the user should believe or do."""
+
+HUGE_PAGES_SETTING = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
+"""What gives any process the memory of `--allocator level`."""
 
 BROKEN = (Status.WRONG, Status.ERROR, Status.TIMEOUT)
 """The statuses that are a fault whichever frameworks were asked for."""
@@ -92,6 +102,9 @@ class Measurement:
     break_even_calls: int | None = None
     inputs: str = ""
     build: str = ""
+    rewritten: bool = False
+    untimed_s: float | None = None
+    plain_process_s: float | None = None
     processes: tuple[Process, ...] = ()
 
     @property
@@ -105,6 +118,12 @@ class Measurement:
         return replace(
             self, processes=tuple(processes), median_s=median, min_s=min(seconds), q1_s=q1, q3_s=q3
         )
+
+    @property
+    def notable_untimed_s(self) -> float | None:
+        """Left out where it is lost in the median, or is no more than the runner's own few steps."""
+        is_notable = (self.untimed_s or 0) > max(0.05 * (self.median_s or 0), 20e-6)
+        return self.untimed_s if is_notable else None
 
     def with_notes(self, *notes: str) -> "Measurement":
         return replace(self, notes="; ".join(dict.fromkeys(filter(None, (self.notes, *notes)))))
@@ -138,6 +157,11 @@ class Run:
     folder: Path
     info: RunInfo
     measurements: tuple[Measurement, ...]
+
+    @property
+    def allocator(self) -> str:
+        """A run that names none was measured with the system's."""
+        return str(self.info.flags.get("allocator") or SYSTEM)
 
     def versions_of(self, kernel: str) -> dict[str, str]:
         """A kernel that was updated in a baseline has its own."""

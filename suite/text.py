@@ -51,5 +51,9 @@ def three_digits(value: float) -> str:
     return f"{value:,.0f}" if value >= 99.95 or not value else f"{value:#.3g}"
 
 
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")

@@ -15,6 +15,10 @@ from pybench.runners.measure.arguments import Snapshot
 from pybench.runners.worker.user_imports import is_user_code
 
 
+class _PythonCall(PlainCall):
+    empty_call_seconds = 1e-7
+
+
 class NumpyAdapter(Adapter):
     packages = ("numpy",)
     stages = ("source",)
@@ -23,7 +27,7 @@ class NumpyAdapter(Adapter):
         return Build()
 
     def load(self, request: Request, folder: Path) -> Compiled:
-        return PlainCall(request.function)
+        return _PythonCall(request.function)
 
     def inspect(self, request: Request, folder: Path) -> Inspection:
         return Inspection({"source": inspect.getsource(request.function)}, notes=["NumPy compiles nothing"])

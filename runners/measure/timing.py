@@ -15,6 +15,8 @@ from pybench.runners.measure.arguments import Arguments, Snapshot, byte_size
 from pybench.runners.measure.probes import probe_seconds, slowest_core_probe_seconds
 from pybench.runners.worker.job import Sampling
 
+Check = Callable[[Outputs, bool], list[str] | None]
+
 HEARTBEAT_SECONDS = 0.25
 """The parent hears of calls no more often than this, because waking it takes a core from the kernel."""
 
@@ -43,6 +45,7 @@ class Timing:
     """The time that threads spent waiting for a core, over the time spent sampling."""
     dispatch_s: float | None = None
     transfer_s: float | None = None
+    untimed_s: float | None = None
     notes: list[str] = field(default_factory=list)
 
 
@@ -64,12 +67,13 @@ class Timer:
         self._heard = clock()
         self._cpu_seconds, self._page_faults = 0.0, 0
 
-    def measure(self, sampling: Sampling, check: Callable[[Outputs, bool], None] | None = None) -> Timing:
+    def measure(self, sampling: Sampling, check: Check | None = None) -> Timing:
         """`check(outputs, is_first_call)` sees the first two calls and the last, and raises to stop all."""
+        check_notes: list[str] = []
 
         def check_last(is_first_call: bool = False) -> None:
             if check and self._last:
-                check(self._compiled.outputs(*self._last), is_first_call)
+                check_notes[:] = check(self._compiled.outputs(*self._last), is_first_call) or check_notes
 
         collecting = gc.isenabled()
         gc.disable()
@@ -104,10 +108,30 @@ class Timer:
             peak_memory_bytes=peak_memory,
             probe_s=probe_s,
             contention=round(contention, 3),
-            dispatch_s=self._dispatch_seconds(1 if estimate > 0.05 else 5),
+            dispatch_s=self._dispatch_seconds(_repeats(estimate)),
             transfer_s=self._compiled.transfer_seconds,
-            notes=notes + self._floor_note(statistics.median(seconds)),
+            notes=check_notes + notes + self._floor_note(statistics.median(seconds)),
         )
+
+    def untimed_seconds(self, call_seconds: float) -> float:
+        """What a caller who holds NumPy arrays pays around each call, and no sample includes.
+
+        That is converting new arguments, converting the outputs back, and freeing both.
+        """
+        self._last, self._copies = None, []
+        return min(self._untimed_once() for _ in range(_repeats(call_seconds)))
+
+    def _untimed_once(self) -> float:
+        self._heartbeat()
+        args = self._inputs.fresh()
+        start = self._clock()
+        prepared = self._compiled.prepare(args)
+        before = self._clock() - start
+        result = self._compiled.call(prepared)
+        start = self._clock()
+        self._compiled.outputs(prepared, result)
+        del prepared, result
+        return before + self._clock() - start
 
     def _first_call(self) -> tuple[float, int | None]:
         """Its time, and the arguments' bytes plus the most that it added to them."""
@@ -193,9 +217,13 @@ class Timer:
         return statistics.median(known) if known else None
 
     def _floor_note(self, median: float) -> list[str]:
-        if median > 5 * self._compiled.empty_call_seconds:
+        if median > 3 * self._compiled.empty_call_seconds:
             return []
-        return ["the time is close to an empty call's: mostly overhead, or the work was optimised away"]
+        return ["warning: the time is close to an empty call's, so it is mostly overhead. Try a larger size"]
+
+
+def _repeats(call_seconds: float) -> int:
+    return 1 if call_seconds > 0.05 else 5
 
 
 def _is_enough(seconds: list[float], elapsed: float, sampling: Sampling) -> bool:

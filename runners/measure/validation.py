@@ -1,9 +1,11 @@
 """Compares a call's outputs with NumPy's: count, shape, dtype, then values."""
 
-import dataclasses
 import inspect
+import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -11,128 +13,140 @@ import numpy as np
 from pybench.runners.adapter import Outputs
 from pybench.runners.failures import Wrong
 from pybench.runners.measure.arguments import Snapshot
+from pybench.runners.measure.conditioning import Widening, is_hopeless, is_too_sensitive, widening_for
+from pybench.runners.measure.outputs import Pair, leaves, paired
+from pybench.runners.measure.perturbations import Perturbation, perturbations
+from pybench.runners.measure.tolerance import Mismatch, differs, mismatch, typical_size
 
-# By the bytes of a real number: (relative tolerance, share of the largest value that counts as rounding).
-# Reordered sums and fused multiply-adds stay far inside these. Float32 arithmetic on float64 data does not.
-_TOLERANCES = {2: (1e-2, 2e-3), 4: (1e-4, 1e-5), 8: (1e-9, 2e-13)}
-_CHUNK = 1 << 16  # elements compared at a time, so that checking needs no memory to speak of
-_PYTHON_SCALAR_KINDS = {bool: "b", int: "iu", float: "f", complex: "c"}
+_TOO_SENSITIVE = (
+    "nothing to check: rounding alone moves NumPy's own answer as much as this. Take fewer steps, "
+    "a better conditioned problem or a wider dtype, or give the kernel an rtol and an atol"
+)
+
+
+class TooSensitive(Wrong):
+    """The kernel is at fault, and not the framework."""
 
 
 @dataclass(frozen=True)
 class Reference:
     """The inputs, and what NumPy made of them."""
 
+    function: Callable[..., Any]
     inputs: Snapshot
     names: tuple[str, ...]
     returned: Any
     changed: dict[int, Any]
-    returns_something_new: bool
+    new_results: frozenset[int]
+    """Which leaves of `returned` hold something, and are not the arguments themselves."""
+    seconds: float
     rtol: float | None = None
     atol: float | None = None
+    _moves: dict[str, np.ndarray] = field(default_factory=dict, init=False)
 
-    def check(self, outputs: Outputs) -> None:
-        """Raise `Wrong` unless `outputs` agree. Arguments that NumPy left alone must be left alone."""
+    def check(self, outputs: Outputs) -> list[str]:
+        """Raise `Wrong` unless `outputs` agree. Returns a note if a tolerance had to be widened."""
         if len(outputs.arguments) != len(self.names):
             raise Wrong(f"{len(outputs.arguments)} arguments came back, where there are {len(self.names)}")
-        pairs = [("the result", self.returned, outputs.returned)]
-        for position, actual in enumerate(outputs.arguments):
-            expected = self.changed.get(position, self.inputs.original(position))
-            if position in self.changed or isinstance(expected, np.ndarray):
-                pairs.append((f"argument {self.names[position]}", expected, actual))
-        for name, expected, actual in pairs:
-            if problem := self._difference(name, expected, actual):
-                raise Wrong(problem)
+        answer = list(self._answer_pairs(outputs))
+        for pair in self._untouched_pairs(outputs):
+            if found := mismatch(pair, self.rtol, self.atol):
+                raise Wrong(str(found))
+        mismatches = (mismatch(pair, self.rtol, self.atol) for pair in answer)
+        widenings = [self._widening(found) for found in mismatches if found]
+        if widenings and sum(widening.is_noise for widening in widenings) == len(answer):
+            raise TooSensitive(_TOO_SENSITIVE)
+        return [str(max(widenings, key=lambda each: (each.is_notable, each.tolerance)))] if widenings else []
 
-    def require_evidence(self) -> None:
-        """Raise `Wrong` if doing nothing would pass the check."""
-        changes = (self._difference("", after, self.inputs.original(i)) for i, after in self.changed.items())
-        if not self.returns_something_new and not any(changes):
-            returns = "nothing" if self.returned is None else "nothing new"
-            raise Wrong(
-                f"nothing to check: the kernel returns {returns} and leaves its arguments as they were. "
-                "Return a result, or start from inputs that are not a fixed point"
+    def _answer_pairs(self, outputs: Outputs, same_dtype: bool = True) -> Iterator[Pair]:
+        yield from paired("the result", self.returned, outputs.returned, same_dtype)
+        for position, after in self.changed.items():
+            yield from paired(
+                f"argument {self.names[position]}", after, outputs.arguments[position], same_dtype
             )
 
-    def result_repeats_an_input(self) -> bool:
-        """Right for a copy, but a weak check of anything else."""
-        originals = [self.inputs.original(position) for position in range(len(self.names))]
-        return not self.changed and any(
-            np.size(original) > 1 and not self._difference("", self.returned, original)
-            for original in originals
-            if isinstance(original, np.ndarray)
+    def _untouched_pairs(self, outputs: Outputs) -> Iterator[Pair]:
+        for position, actual in enumerate(outputs.arguments):
+            original = self.inputs.original(position)
+            if position not in self.changed and isinstance(original, np.ndarray):
+                yield from paired(f"argument {self.names[position]}", original, actual)
+
+    def _widening(self, found: Mismatch) -> Widening:
+        """NumPy runs again only now, and only as often as it takes, so most checks pay nothing for this."""
+        name = found.pair.name
+        if found.pair.expected.dtype.kind not in "fc" or self.atol is not None or not self.is_steady:
+            raise Wrong(str(found))
+        while True:
+            if name in self._moves:
+                if widening := widening_for(found, self._moves[name], self._scale, self.rtol):
+                    return widening
+                if is_hopeless(found, self._scale):
+                    break
+            if not self._perturb_further():
+                break
+        if self.rtol is None and name in self._moves and is_too_sensitive(found, self._moves[name]):
+            raise TooSensitive(f"{_TOO_SENSITIVE} ({found})")
+        raise Wrong(str(found))
+
+    @cached_property
+    def is_steady(self) -> bool:
+        """Whether NumPy gives this answer again. If not, what moves it is no rounding."""
+        args = self.inputs.fresh()
+        try:
+            pairs = self._answer_pairs(Outputs(self.function(*args), args))
+            return not any(differs(pair, self.rtol, self.atol) for pair in pairs)
+        except Wrong:
+            return False
+
+    @cached_property
+    def _scale(self) -> float:
+        data = [self.returned, *self.changed.values(), *map(self.inputs.original, range(len(self.names)))]
+        arrays = (
+            np.asarray(leaf) for leaf in leaves(data) if isinstance(leaf, np.ndarray | np.inexact | float)
         )
+        return max((typical_size(array) for array in arrays if array.dtype.kind in "fc"), default=0.0)
 
-    def _difference(self, name: str, expected: Any, actual: Any) -> str | None:
-        wanted, found = _parts(expected), _parts(actual)
-        if wanted is None and found is None:
-            return self._leaf_difference(name, expected, actual)
-        if wanted is None or found is None or wanted.keys() != found.keys():
-            return f"{name} is {_outline(actual)}, where NumPy gives {_outline(expected)}"
-        problems = (self._difference(f"{name}[{key!r}]", wanted[key], found[key]) for key in wanted)
-        return next(filter(None, problems), None)
+    @cached_property
+    def _untried(self) -> Iterator[tuple[Perturbation, ...]]:
+        return perturbations(self.seconds)
 
-    def _leaf_difference(self, name: str, expected: Any, actual: Any) -> str | None:
-        if expected is None or actual is None:
-            same = expected is actual
-            return None if same else f"{name} is {_outline(actual)}, where NumPy gives {_outline(expected)}"
-        wanted, found = np.asarray(expected), np.asarray(actual)
-        if wanted.shape != found.shape:
-            return f"{name} has shape {found.shape}, where NumPy gives {wanted.shape}"
-        # Numba and Pythran hand scalars back as Python numbers, which have a kind but no width.
-        unboxed = wanted.dtype.kind in _PYTHON_SCALAR_KINDS.get(type(actual), "")
-        if wanted.dtype != found.dtype and not unboxed:
-            return f"{name} has dtype {found.dtype}, where NumPy gives {wanted.dtype}"
-        if wanted.dtype.names:
-            fields = wanted.dtype.names
-            return self._difference(name, {f: wanted[f] for f in fields}, {f: found[f] for f in fields})
-        return self._value_difference(name, wanted, found)
+    def _perturb_further(self) -> bool:
+        if (opposites := next(self._untried, None)) is None:
+            return False
+        sides = [self._moves_under(perturbation) for perturbation in opposites]
+        for name in set(sides[0]).intersection(*sides):
+            move = reduce(np.minimum, (side[name] for side in sides))
+            self._moves[name] = np.maximum(move, self._moves.get(name, 0))
+        return True
 
-    def _value_difference(self, name: str, wanted: np.ndarray, found: np.ndarray) -> str | None:
-        expected, actual = wanted.reshape(-1), found.reshape(-1)
-        tolerance: tuple[float, float] | None = None
-        count, worst, worst_error = 0, 0, -1.0
-        for start in range(0, expected.size, _CHUNK):
-            left, right = expected[start : start + _CHUNK], actual[start : start + _CHUNK]
-            if np.array_equal(left, right):
-                continue
-            tolerance = tolerance or self._tolerance(expected)
-            errors = _errors_beyond(left, right, *tolerance)
-            count += int(np.count_nonzero(errors))
-            if errors.max() > worst_error:
-                worst, worst_error = start + int(errors.argmax()), float(errors.max())
-        if not count:
-            return None
-        index = ", ".join(map(str, np.unravel_index(worst, wanted.shape)))
-        place = f" in {count:,} of {expected.size:,} values; worst at [{index}]" if wanted.ndim else ""
-        size = f" (off by {worst_error:.3g})" if np.isfinite(worst_error) else ""
-        return f"{name} differs from NumPy{place}: {actual[worst]} instead of {expected[worst]}{size}"
-
-    def _tolerance(self, expected: np.ndarray) -> tuple[float, float]:
-        if expected.dtype.kind not in "fc":
-            return 0.0, 0.0
-        rtol, rounding = _TOLERANCES[min(expected.real.itemsize, 8)]
-        # A value near zero carries the rounding of the larger terms that cancelled in it. The median
-        # stands for those terms, so that one huge value does not excuse errors in all the others.
-        chunks = (np.abs(expected[start : start + _CHUNK]) for start in range(0, expected.size, _CHUNK))
-        largest = max(float(np.max(chunk, where=np.isfinite(chunk), initial=0)) for chunk in chunks)
-        spread_out = np.abs(expected[:: expected.size // 4099 + 1])
-        finite = spread_out[np.isfinite(spread_out)]
-        typical = float(np.quantile(finite, 0.5, method="lower")) if finite.size else 0.0
-        rtol = rtol if self.rtol is None else self.rtol
-        return rtol, rtol * typical + min(rounding, rtol) * largest if self.atol is None else self.atol
+    def _moves_under(self, perturbation: Perturbation) -> dict[str, np.ndarray]:
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            try:
+                args = perturbation.arguments(self.inputs.fresh())
+                with perturbation.conditions():
+                    returned = self.function(*args)
+                pairs = list(self._answer_pairs(Outputs(returned, args), same_dtype=False))
+            except Exception:  # LAPACK has no long double, for one. Such a run says nothing of rounding.
+                return {}
+            return {
+                name: np.nan_to_num(np.abs(moved - expected).astype(float).reshape(-1), posinf=0)
+                for name, expected, moved in pairs
+                if expected.dtype.kind in "fc"
+            }
 
 
 def run_reference(
     function: Callable[..., Any], inputs: Snapshot, rtol: float | None = None, atol: float | None = None
 ) -> Reference:
     args = inputs.fresh()
+    start = time.perf_counter()
     returned = function(*args)
+    seconds = time.perf_counter() - start
     changed = {position: args[position] for position in inputs.changed_in(args)}
-    arrays = [arg for arg in args if isinstance(arg, np.ndarray)]
-    results = [leaf for leaf in _leaves(returned) if leaf is not None and np.size(leaf) > 0]
-    new = any(all(result is not array for array in arrays) for result in results)
-    return Reference(inputs, _argument_names(function, len(args)), returned, changed, new, rtol, atol)
+    arrays = {id(arg) for arg in args if isinstance(arg, np.ndarray)}
+    new = frozenset(i for i, leaf in enumerate(leaves(returned)) if np.size(leaf) and id(leaf) not in arrays)
+    names = _argument_names(function, len(args))
+    return Reference(function, inputs, names, returned, changed, new, seconds, rtol, atol)
 
 
 def _argument_names(function: Callable[..., Any], count: int) -> tuple[str, ...]:
@@ -141,41 +155,3 @@ def _argument_names(function: Callable[..., Any], count: int) -> tuple[str, ...]
     except (TypeError, ValueError):
         names = ()
     return tuple(names[i] if i < len(names) else f"#{i + 1}" for i in range(count))
-
-
-def _errors_beyond(expected: np.ndarray, actual: np.ndarray, rtol: float, atol: float) -> np.ndarray:
-    """Each value's error where it is too large, else 0. NaN and infinity must match exactly."""
-    differs = expected != actual
-    if expected.dtype.kind not in "iufc":
-        return np.where(differs, np.inf, 0.0)
-    if expected.dtype.kind in "iu":
-        # Float64 cannot tell neighbouring large integers apart, so a difference counts as at least 1.
-        return np.where(differs, np.maximum(np.abs(expected.astype(float) - actual.astype(float)), 1), 0.0)
-    with np.errstate(all="ignore"):
-        error = np.abs(expected - actual).astype(float)
-        close = np.isfinite(error) & (error <= atol + rtol * np.abs(expected))
-    agrees = close | ~differs | (np.isnan(expected) & np.isnan(actual))
-    return np.where(agrees, 0.0, np.where(np.isnan(error), np.inf, error))
-
-
-def _parts(value: Any) -> dict[Any, Any] | None:
-    if isinstance(value, tuple | list):
-        return dict(enumerate(value))
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return value if isinstance(value, dict) else None
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    parts = _parts(value)
-    if parts is None:
-        yield value
-    else:
-        for part in parts.values():
-            yield from _leaves(part)
-
-
-def _outline(value: Any) -> str:
-    if (parts := _parts(value)) is not None:
-        return f"a {type(value).__name__} of {len(parts)}"
-    return "nothing" if value is None else "one array" if np.ndim(value) else "one value"

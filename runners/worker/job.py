@@ -9,6 +9,8 @@ from pybench.kernels.definition import Param
 PAUSED = "its wait for a turn"
 """The phase of a worker that has stopped itself, for the parent to continue."""
 
+LEVEL, SYSTEM = ALLOCATORS = ("level", "system")
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -56,7 +58,11 @@ class Job:
     cache_salt: str = ""
     """Part of every cache key. A run that must not reuse earlier builds brings its own."""
     scratch: str = ""
-    reference_file: str = ""
+    references: str = ""
+    """The folder of NumPy's answers."""
+    is_thorough: bool = False
+    """Also do what a case needs only once: check a second input, and time the work around the call."""
+    allocator: str = SYSTEM
     memory_limit: int = 0
     redirect: dict[str, str] = field(default_factory=dict)
     """User's code under a folder named here is imported from the other folder instead."""

@@ -10,16 +10,24 @@ from pybench.kernels.definition import Kernel
 from pybench.runners.adapter import Adapter, Request
 from pybench.runners.failures import Failure, Unavailable, Unsupported
 from pybench.runners.measure.arguments import Arguments, byte_size
-from pybench.runners.registry import load_adapter
+from pybench.runners.measure.outputs import leaves
+from pybench.runners.registry import BUILT_IN, REFERENCE, load_adapter
 from pybench.runners.worker.job import Job
+from pybench.runners.worker.plain_functions import use_plain_functions
 from pybench.runners.worker.user_files import import_file, kernels_in
 
 ReportPhase = Callable[[str], None]
 
-_COPIES_OF_INPUTS = 3  # the originals, the working copy, and NumPy's answer
+COPIES_OF_INPUTS = 3  # the originals, the working copy, and NumPy's answer
 
 
 def load_kernel(job: Job, report_phase: ReportPhase) -> Kernel:
+    """A hand port keeps its decorators, and may share its helpers with the kernel."""
+    kernel = import_kernel(job, report_phase)
+    return kernel if job.variant.source else use_plain_functions(kernel)[0]
+
+
+def import_kernel(job: Job, report_phase: ReportPhase) -> Kernel:
     report_phase("import")
     kernels = kernels_in(import_file(Path(job.file)))
     if job.function not in kernels:
@@ -36,7 +44,7 @@ def make_inputs(kernel: Kernel, job: Job, report_phase: ReportPhase) -> Argument
         raise Failure(
             f"inputs() returned {type(args).__name__}. Return the arguments as a tuple, such as (x,) for one"
         )
-    if job.memory_limit and (needed := _COPIES_OF_INPUTS * byte_size(args)) > job.memory_limit:
+    if job.memory_limit and (needed := COPIES_OF_INPUTS * byte_size(args)) > job.memory_limit:
         raise Failure(
             f"out of memory: checking and restoring these inputs takes {needed / 2**20:,.0f} MB, over the "
             f"limit of {job.memory_limit / 2**20:,.0f} MB. Try a smaller --size or raise --memory-limit"
@@ -52,6 +60,8 @@ def load_request(kernel: Kernel, args: Arguments, job: Job) -> tuple[Adapter, Re
         raise Unavailable(f"{variant.framework} cannot be imported ({error}). Install it again.") from error
     if adapter.platforms is not None and (platform not in adapter.platforms or (platform == "cpu" and index)):
         raise Unavailable(f"{variant.framework} cannot run on {job.device}. Leave out --device, or use jax.")
+    if variant.framework in BUILT_IN and variant.framework != REFERENCE and not variant.source:
+        _refuse_array_subclasses(args)
     request = Request(
         function=_hand_port(variant.source, job.function) if variant.source else kernel.function,
         args=args,
@@ -65,6 +75,21 @@ def load_request(kernel: Kernel, args: Arguments, job: Job) -> tuple[Adapter, Re
         device_index=int(index or 0),
     )
     return adapter, request
+
+
+def _refuse_array_subclasses(args: Arguments) -> None:
+    """They give operators another meaning, which the compilers would drop without a word."""
+    for value in leaves(args, whole=np.ndarray):
+        if isinstance(value, np.ma.MaskedArray):
+            raise Unsupported(
+                "an argument is a masked array, whose mask compiled code would drop. "
+                "Pass its data and its mask as two arrays"
+            )
+        if isinstance(value, np.ndarray) and type(value) not in (np.ndarray, np.memmap, np.recarray):
+            raise Unsupported(
+                f"an argument is a {type(value).__name__}, which compiled code would take for a plain array. "
+                "Convert it with np.asarray"
+            )
 
 
 def _hand_port(file: str, name: str) -> Any:

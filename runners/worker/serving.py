@@ -36,8 +36,8 @@ def serve(job: Job, events: int) -> NoReturn:
         send(phase=name, pid=own_id)
 
     faulthandler.enable()
-    user_imports.install(job.redirect)
     try:
+        user_imports.install(job.redirect, job.scratch)
         report_phase(phase)
         send(result=resolve_name(job.task)(job, report_phase))
     except BaseException as error:

@@ -1,56 +1,34 @@
-"""The three steps of measuring a case. Each runs in a fresh worker, and answers with plain data."""
+"""Building and timing a case. Each runs in a fresh worker, and answers with plain data."""
 
 import hashlib
 import os
-import pickle
 import signal
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from pybench.kernels.definition import Kernel
 from pybench.runners.adapter import Compiled, Outputs
 from pybench.runners.build_cache import BuildCache, StoredBuild
 from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.compiler.known_limits import refuse_known_limits
-from pybench.runners.failures import Failure, Wrong
-from pybench.runners.measure.arguments import Arguments, Snapshot, byte_size, exact_signature
+from pybench.runners.failures import Failure, Unsupported, Wrong
+from pybench.runners.measure.arguments import Arguments, Snapshot, exact_signature
 from pybench.runners.measure.timing import Timer
-from pybench.runners.measure.validation import Reference, run_reference
+from pybench.runners.measure.validation import Reference, TooSensitive
 from pybench.runners.registry import REFERENCE
 from pybench.runners.worker.job import PAUSED, Job, Variant
 from pybench.runners.worker.loading import ReportPhase, load_kernel, load_request, make_inputs
+from pybench.runners.worker.references import FIRST, SECOND, load_reference
+
+_Judge = Callable[[Reference, Outputs, bool], list[str]]
 
 _UNSTEADY = (
     "the kernel's answer differs from call to call, so it cannot be checked. "
     "Draw random numbers in inputs(), fill all of np.empty, and keep no state between calls"
 )
-
-
-def make_reference(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
-    """Store the inputs and NumPy's answer, for every process that times this kernel at this size."""
-    kernel = load_kernel(job, report_phase)
-    args = make_inputs(kernel, job, report_phase)
-    report_phase("a NumPy call")
-    reference = run_reference(kernel.function, Snapshot(args), kernel.rtol, kernel.atol)
-    report_phase("storing NumPy's answer")
-    reference.require_evidence()
-    with Path(job.reference_file).open("wb") as file:
-        try:
-            pickle.dump(reference, file, protocol=5)
-        except (pickle.PicklingError, TypeError, AttributeError) as error:
-            raise Failure(
-                f"the arguments or the result cannot be stored ({error}). Use arrays, numbers and tuples"
-            ) from error
-    weak = "the result equals an input, which is a weak check unless this is a copy"
-    return {
-        "dtype": _main_dtype(args),
-        "inputs": _outline(args),
-        "data_bytes": byte_size([args, reference.returned, reference.changed]),
-        "notes": [weak] if reference.result_repeats_an_input() else [],
-    }
 
 
 def build(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
@@ -77,16 +55,21 @@ def time_last_build(job: Job, report_phase: ReportPhase) -> dict[str, Any] | Non
 def _load_reference(job: Job, report_phase: ReportPhase) -> tuple[Kernel, Reference]:
     kernel = load_kernel(job, report_phase)
     report_phase("loading")
-    with Path(job.reference_file).open("rb") as file:
-        return kernel, pickle.load(file)  # written by this run, in its private scratch folder
+    reference = load_reference(kernel, job, FIRST)
+    assert reference
+    return kernel, reference
 
 
 def _confirm_build(kernel: Kernel, args: Arguments, job: Job) -> dict[str, Any] | None:
+    stored = _find_build(kernel, args, job)
+    return _describe(stored, args) if stored and Path(stored.folder).name == job.extra["last"] else None
+
+
+def _find_build(kernel: Kernel, args: Arguments, job: Job) -> StoredBuild | None:
     try:
-        stored = _cache(job).find(*load_request(kernel, args, job))
+        return _cache(job).find(*load_request(kernel, args, job))
     except Exception:
         return None  # `build` will meet the same fault, and report it
-    return _describe(stored, args) if stored and Path(stored.folder).name == job.extra["last"] else None
 
 
 def _cache(job: Job) -> BuildCache:
@@ -104,28 +87,36 @@ def _time(kernel: Kernel, reference: Reference, job: Job, report_phase: ReportPh
         os.killpg(0, signal.SIGSTOP)  # not a mere wait: no thread of ours may spin beside another's timing
         report_phase("loading")
 
-    def check(outputs: Outputs, is_first_call: bool) -> None:
+    def judge(reference: Reference, outputs: Outputs, is_first_call: bool) -> list[str]:
         report_phase("checking")
         try:
-            reference.check(outputs)
+            notes = reference.check(outputs)
+        except TooSensitive:
+            raise
         except Wrong as wrong:
             report_phase("a NumPy call")
-            if job.variant == Variant(REFERENCE) or _is_unsteady(kernel, reference):
+            if job.variant == Variant(REFERENCE) or not reference.is_steady:
                 raise Wrong(f"{_UNSTEADY} ({wrong})") from wrong
             if not is_first_call:
                 raise Wrong(f"the answer differs from call to call: right at first, then {wrong}") from wrong
             report_phase("the build")
             compiled.diagnose()
             if not job.variant.source and not job.variant.passes:  # whose faults are the user's own
-                refuse_known_limits(
-                    collect(kernel.function), reference.inputs.fresh(), compiled.copies_to_transpose
-                )
+                program, args = collect(kernel.function), reference.inputs.fresh()
+                refuse_known_limits(program, args, compiled.copies_to_transpose)
             raise
         report_phase("a call")
+        return notes
 
     timer = Timer(compiled, reference.inputs, list(reference.changed), lambda: report_phase("a call"))
     report_phase("a call")
-    return asdict(timer.measure(job.sampling, check))
+    timing = timer.measure(job.sampling, partial(judge, reference))
+    if job.is_thorough:
+        untimed_s = timer.untimed_seconds(min(timing.seconds))
+        notes = _check_second_input(kernel, compiled, job, judge)
+        is_said = any("widened" in note for note in timing.notes)
+        timing = replace(timing, untimed_s=untimed_s, notes=timing.notes + ([] if is_said else notes))
+    return asdict(timing)
 
 
 def _load_build(kernel: Kernel, args: Arguments, job: Job) -> Compiled:
@@ -135,28 +126,26 @@ def _load_build(kernel: Kernel, args: Arguments, job: Job) -> Compiled:
     return adapter.load(request, Path(job.extra.get("folder", job.scratch)))
 
 
-def _is_unsteady(kernel: Kernel, reference: Reference) -> bool:
-    args = reference.inputs.fresh()
+def _check_second_input(kernel: Kernel, compiled: Compiled, job: Job, judge: _Judge) -> list[str]:
+    """One input can hide a fault, such as a branch that it never takes."""
+    second = None if job.variant == Variant(REFERENCE) else load_reference(kernel, job, SECOND)
+    if second is None or not _serves(kernel, args := second.inputs.fresh(), job):
+        return []
     try:
-        reference.check(Outputs(kernel.function(*args), args))
-    except Wrong:
+        prepared = compiled.prepare(args)
+        return judge(second, compiled.outputs(prepared, compiled.call(prepared)), True)
+    except (Unsupported, TooSensitive):  # the build holds the first input's lengths, say
+        return []
+    except Wrong as wrong:
+        raise Wrong(f"right on these inputs, but not on those of --seed {job.seed + 1}: {wrong}") from wrong
+
+
+def _serves(kernel: Kernel, args: Arguments, job: Job) -> bool:
+    if not job.extra or job.extra["built_for"] == _identity(args):
         return True
-    return False
+    found = _find_build(kernel, args, job)
+    return found is not None and found.folder == job.extra["folder"]
 
 
 def _identity(args: Arguments) -> str:
     return hashlib.sha256(exact_signature(args).encode()).hexdigest()
-
-
-def _main_dtype(args: Arguments) -> str:
-    """The dtype of the largest floating-point array, or failing that of the largest value of any kind."""
-    values = [np.asarray(arg) for arg in args if isinstance(arg, np.ndarray | np.generic | int | float)]
-    main = max(values, key=lambda v: (v.ndim > 0, v.dtype.kind in "fc", v.nbytes), default=None)
-    return "none" if main is None else main.dtype.name
-
-
-def _outline(args: Arguments) -> str:
-    """The arrays' dtypes and shapes. Two times for different ones are not comparable."""
-    return " ".join(
-        f"{a.dtype.name}[{'x'.join(map(str, a.shape))}]" for a in args if isinstance(a, np.ndarray)
-    )

@@ -5,8 +5,10 @@ that keeps a file's size within the same second.
 """
 
 import codecs
+import hashlib
 import importlib.util
 import linecache
+import os
 import site
 import sys
 import sysconfig
@@ -20,6 +22,8 @@ _PACKAGE = Path(__file__).parents[2]
 
 imported_sources: dict[str, str] = {}
 """The text of each user's file that this process has imported, by path."""
+
+_first_reads: Path | None = None
 
 
 def decode_text(data: bytes) -> str:
@@ -41,9 +45,21 @@ def read_source(path: str | Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
+def _as_first_read(path: str) -> str:
+    """The text that the run's first worker found, so that an edit in mid-run changes nothing in it."""
+    if _first_reads is None:
+        return read_source(path)
+    kept = _first_reads / hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()
+    if not kept.exists():
+        draft = kept.with_suffix(f".{os.getpid()}")
+        draft.write_bytes(read_source(path).encode())
+        draft.replace(kept)
+    return kept.read_bytes().decode()
+
+
 class UserLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
-        text = imported_sources[self.path] = read_source(self.path)
+        text = imported_sources[self.path] = _as_first_read(self.path)
         # Without a time of change, linecache keeps this text: the compilers see what Python saw.
         linecache.cache[self.path] = (len(text), None, [f"{line}\n" for line in text.split("\n")], self.path)
         return compile(text, self.path, "exec", dont_inherit=True)
@@ -71,7 +87,10 @@ class _UserFinder:
         return path
 
 
-def install(redirect: Mapping[str, str]) -> None:
+def install(redirect: Mapping[str, str], scratch: str) -> None:
+    global _first_reads
+    _first_reads = Path(scratch, "sources")
+    _first_reads.mkdir(exist_ok=True)
     _library_folders()  # now, because sysconfig imports a module, which would come back to the finder
     finder = _UserFinder(redirect)
     sys.meta_path.insert(0, finder)

@@ -24,9 +24,9 @@ from pybench.suite.api.blocks.jitting import JaxBlock
 from pybench.suite.api.blocks.plan import Plan, as_written
 from pybench.suite.api.blocks.replay import Replay
 from pybench.suite.api.blocks.source import block_at
-from pybench.suite.api.labels import Labels, describe
 from pybench.suite.api.messages import tell
 from pybench.suite.errors import BadInput
+from pybench.suite.labels import Labels, describe
 from pybench.suite.records import Case, Measurement, Process
 from pybench.suite.text import counted, format_seconds
 

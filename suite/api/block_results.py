@@ -12,15 +12,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pybench.suite.api.labels import Labels, beside, describe, is_number, plain
 from pybench.suite.api.results import BENCHMARK_COMMAND, Results, Row, execution_times
-from pybench.suite.api.tables import Column, Table
 from pybench.suite.errors import BadInput
+from pybench.suite.labels import Labels, beside, describe, is_number, plain
 from pybench.suite.planning.options import RunOptions
 from pybench.suite.planning.sizes import ONLY_SIZE, format_params
 from pybench.suite.records import Case, Measurement, Run, RunInfo
 from pybench.suite.store.format import INFO
 from pybench.suite.store.writer import save_run
+from pybench.suite.tables.model import Table
+from pybench.suite.tables.results import spread_cell
 from pybench.suite.text import format_bytes, format_seconds, one_line
 
 if TYPE_CHECKING:
@@ -39,8 +40,8 @@ class TimedBlock:
 
     @property
     def spread(self) -> str:
-        median, q1, q3 = self.measurement.median_s, self.measurement.q1_s, self.measurement.q3_s
-        return f"±{(q3 - q1) / 2 / median:.1%}" if median and q1 and q3 and q3 > q1 else ""
+        cell = spread_cell(self.measurement)
+        return cell.text if cell.number else ""
 
 
 class BlockResults(Results):
@@ -58,14 +59,8 @@ class BlockResults(Results):
 
     def _table(self) -> Table:
         blocks = self._blocks
-        columns = [
-            Column(
-                name,
-                [str(plain(block.labels.get(name, ""))) for block in blocks],
-                all(is_number(block.labels.get(name, 0)) for block in blocks),
-            )
-            for name in dict.fromkeys(name for block in blocks for name in block.labels)
-        ]
+        names = list(dict.fromkeys(name for block in blocks for name in block.labels))
+        numeric = [name for name in names if all(is_number(block.labels.get(name, 0)) for block in blocks)]
         figures: dict[str, Callable[[TimedBlock], str]] = {
             "median": lambda block: format_seconds(block.measurement.median_s),
             "spread": lambda block: block.spread,
@@ -73,22 +68,28 @@ class BlockResults(Results):
             "compile": _compile_cell,
             "temporaries": lambda block: format_bytes(size) if (size := block.facts.get("temp_size")) else "",
         }
-        columns += [Column(heading, list(map(cell, blocks)), True) for heading, cell in figures.items()]
+        rows = (
+            [
+                *(str(plain(block.labels.get(name, ""))) for name in names),
+                *(cell(block) for cell in figures.values()),
+            ]
+            for block in blocks
+        )
         remarks = [
             f"{describe(block.labels) or f'block {number}'}: {block.measurement.notes}"
             for number, block in enumerate(blocks, 1)
             if block.measurement.notes
         ]
-        return Table(columns, remarks)
+        return Table([*names, *figures], rows, [*numeric, *figures], remarks)
 
     def _drawings(self, **choices: Any) -> list[Callable[[], "Figure"]]:
-        from pybench.suite.api.charts import draw_blocks
+        from pybench.suite.plots.blocks import draw_blocks
 
         blocks = [(b.labels, replace(b.measurement, first_call_s=b.first_run_s)) for b in self._blocks]
         return [partial(draw_blocks, blocks, **choices)]
 
     def _save_as(self, folder: Path) -> None:
-        from pybench.suite.store.provenance import describe_run
+        from pybench.suite.planning.provenance import describe_run
 
         cases = _distinct_cases(self._blocks)
         source = "\n\n".join(dict.fromkeys(block.source for block in self._blocks))

@@ -19,6 +19,7 @@ from pybench.runners.adapters.jax.structure import Structure, flatten
 from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.failures import Unsupported, Wrong
 from pybench.runners.measure.arguments import Arguments, Snapshot, exact_signature, overlapping_groups
+from pybench.runners.measure.evidence import require_evidence
 from pybench.runners.measure.validation import Reference, run_reference
 from pybench.runners.registry import REFERENCE
 from pybench.runners.system import usable_cores
@@ -32,6 +33,7 @@ from pybench.suite.cache import cache_root
 from pybench.suite.errors import BadInput
 from pybench.suite.execution.workers import open_workers
 from pybench.suite.planning.options import RunOptions, parse_options
+from pybench.suite.planning.resolving import resolve
 from pybench.suite.planning.settings import Settings, load_settings
 from pybench.suite.planning.variants import resolve_variants
 
@@ -56,7 +58,7 @@ def compile(
     """
     example = as_arguments(args)
     definition, settings = define(function, example, rtol, atol), load_settings()
-    options = parse_options([str(framework)], device=device, timeout=timeout).over(settings.run)
+    options = resolve(parse_options([str(framework)], device=device, timeout=timeout), settings)
     variant, *others = resolve_variants(options.frameworks, settings)
     if others or not isinstance(framework, str):
         raise BadInput(f'compile takes one framework, such as "jax" or "numba:parallel"; not {framework!r}')
@@ -101,7 +103,7 @@ class CompiledFunction:
     def _validated(self, structure: Structure, leaves: list[Any], needs_evidence: bool = False) -> _Validated:
         reference = self._reference(structure, leaves)
         try:
-            reference.require_evidence()
+            require_evidence(reference)
             is_proof = True
         except Wrong:
             if needs_evidence:

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pybench.suite.api.results import Results, Row, execution_times
-from pybench.suite.api.tables import Column, Table
 from pybench.suite.errors import BadInput, unknown
 from pybench.suite.records import Case, Run
-from pybench.suite.store.format import LOG_MARK, MEASUREMENT_COLUMNS
+from pybench.suite.store.format import MEASUREMENT_COLUMNS, with_log_path
 from pybench.suite.store.latest import Result, latest_results
 from pybench.suite.store.writer import open_writer
-from pybench.suite.summary import NUMERIC_HEADINGS, SUMMARY_HEADINGS, summary_cells
+from pybench.suite.tables.model import Table
+from pybench.suite.tables.remarks import remarks, workload_titles
+from pybench.suite.tables.results import summary_table
+from pybench.suite.tables.standings import verdict_lines
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,20 +38,11 @@ class KernelResults(Results):
         return list(map(_row, self._results))
 
     def _table(self) -> Table:
-        rows = summary_cells(self._results)
-        columns = [
-            Column(heading, [row[i] for row in rows], heading in NUMERIC_HEADINGS)
-            for i, heading in enumerate(SUMMARY_HEADINGS)
-        ]
-        machines = [result.measurement.case.machine for result in self._results]
-        dtypes = {(r.measurement.case.in_plan, r.measurement.case.machine) for r in self._results}
-        if len(set(machines)) > 1:
-            columns.insert(2, Column("machine", machines))
-        if len(dtypes) < len(self._results):
-            columns.insert(2, Column("dtype", [result.measurement.case.dtype for result in self._results]))
-        remarks = [remark for result in self._results for remark in _remarks(result)]
-        remarks += [f"{run.folder} is unfinished" for run in self._runs if not run.info.finished]
-        return Table(columns, list(dict.fromkeys(remarks)))
+        results, title = self._results, workload_titles(self._results)
+        lines = [*verdict_lines(results, title), *remarks(results, title)]
+        lines += [remark for result in results for remark in _remarks(result)]
+        lines += [f"{run.folder} is unfinished" for run in self._runs if not run.info.finished]
+        return summary_table(results, list(dict.fromkeys(lines)))
 
     def _drawings(self, **choices: Any) -> list[Callable[[], "Figure"]]:
         from pybench.suite.plots.files import plan_plots
@@ -100,9 +93,8 @@ def _row(result: Result) -> Row:
 
 def _remarks(result: Result) -> list[str]:
     measurement = result.measurement
-    message = measurement.message.replace(f"{LOG_MARK}logs/", f"{LOG_MARK}{result.run.folder}/logs/")
+    message = with_log_path(measurement.message, result.run.folder)
     own = [
-        measurement.notes,
         "" if measurement.ok else f"{measurement.status}: {message}",
         "measured on older code" * result.is_outdated,
     ]

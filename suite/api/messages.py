@@ -2,9 +2,8 @@
 
 import sys
 
-from pybench.suite.execution.progress import Progress
-from pybench.suite.records import Measurement
-from pybench.suite.text import format_seconds, one_line
+from pybench.suite.execution.progress import CaseLines
+from pybench.suite.text import one_line
 
 
 def tell(message: str) -> None:
@@ -12,17 +11,6 @@ def tell(message: str) -> None:
     print(one_line(message), file=sys.stdout if "ipykernel" in sys.modules else sys.stderr, flush=True)
 
 
-class CaseLines(Progress):
-    def __init__(self) -> None:
-        self._expected = self._done = 0
-
-    def expect(self, cases: int) -> None:
-        self._expected += cases
-
-    def finished(self, measurement: Measurement) -> None:
-        self._done += 1
-        outcome = f"{measurement.status} {format_seconds(measurement.median_s)}"
-        self.say(f"[{self._done}/{self._expected}] {measurement.case}: {outcome}")
-
+class Messages(CaseLines):
     def say(self, message: str) -> None:
         tell(message)

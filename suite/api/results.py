@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, overload
 
-from pybench.suite.api.tables import Table
 from pybench.suite.errors import BadInput, unknown
 from pybench.suite.records import Measurement
 from pybench.suite.store.format import INFO, SUMMARY, to_cell
 from pybench.suite.store.reader import load_run
 from pybench.suite.store.writer import new_run_folder
+from pybench.suite.tables.formats import as_html, as_markdown, as_text
+from pybench.suite.tables.model import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,10 +55,10 @@ class Results(Sequence[Row]):
         return iter(self.to_dicts())
 
     def __repr__(self) -> str:
-        return self._table().as_text()
+        return as_text(self._shown())
 
     def _repr_html_(self) -> str:
-        return self._table().as_html()
+        return as_html(self._shown())
 
     def to_dataframe(self) -> "pd.DataFrame":
         import pandas as pd
@@ -88,7 +89,7 @@ class Results(Sequence[Row]):
         save_figure(self._some_drawings(choices)[0], Path(path))
 
     def write_markdown(self, path: PathLike) -> None:
-        Path(path).write_text(self._table().as_markdown(), encoding="utf-8")
+        Path(path).write_text(as_markdown(self._shown()) + "\n", encoding="utf-8")
 
     def write_csv(self, path: PathLike) -> None:
         rows = self.to_dicts()
@@ -102,6 +103,9 @@ class Results(Sequence[Row]):
     def write_parquet(self, path: PathLike) -> None:
         """This needs pyarrow, which pybench does not install."""
         self.to_dataframe().to_parquet(Path(path))
+
+    def _shown(self) -> Table:
+        return self._table() or Table((), (), remarks=["Nothing has been measured."])
 
     def _some_drawings(self, choices: dict[str, Any]) -> Sequence[Callable[[], "Figure"]]:
         if not self:

@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 from pybench.kernels.definition import Kernel, Param
 from pybench.suite.api.definitions import as_arguments, define
 from pybench.suite.api.kernel_results import KernelResults
-from pybench.suite.api.labels import plain
-from pybench.suite.api.messages import CaseLines
+from pybench.suite.api.messages import Messages
 from pybench.suite.api.parcel import pack
 from pybench.suite.api.results import RUN_COMMAND, PathLike, Results
 from pybench.suite.errors import BadInput
@@ -18,14 +17,16 @@ from pybench.suite.execution.execute import NORMAL, QUICK, Executor
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.running import announce
 from pybench.suite.execution.workers import Workers, open_workers
+from pybench.suite.labels import plain
 from pybench.suite.planning.discovery import KernelInfo, find_kernels
 from pybench.suite.planning.options import parse_options
 from pybench.suite.planning.plan import PlannedCase, plan_cases
+from pybench.suite.planning.provenance import describe_run
+from pybench.suite.planning.resolving import resolve
 from pybench.suite.planning.settings import load_settings
 from pybench.suite.planning.sizes import format_params
 from pybench.suite.planning.variants import resolve_variants
 from pybench.suite.records import Run
-from pybench.suite.store.provenance import describe_run
 
 _Kernel: TypeAlias = PathLike | Callable[..., Any]
 _Size: TypeAlias = str | Mapping[str, Param]
@@ -47,6 +48,7 @@ def run(
     quick: bool = False,
     no_cache: bool = False,
     quiet: bool = False,
+    allocator: str | None = None,
 ) -> Results:
     """Compile, validate and time a kernel on each framework, in fresh processes.
 
@@ -66,7 +68,7 @@ def run(
     functions = [each for each in wanted if not isinstance(each, str | os.PathLike)]
     definitions = [define(function, given, rtol, atol) for function in functions]
     settings = load_settings()
-    options = parse_options(
+    typed = parse_options(
         frameworks=list(map(str, _listed(frameworks))),
         threads=list(map(str, _listed(threads))),
         dtype=None if dtype is None else str(plain(dtype)),
@@ -76,10 +78,11 @@ def run(
         sweeps=_sweep_texts(sweep),
         quick=bool(quick),
         no_cache=bool(no_cache),
-    ).over(settings.run)
-    options = replace(options, kernels=tuple(specs))
+        allocator=allocator,
+    )
+    options = replace(resolve(typed, settings), kernels=tuple(specs))
     variants = resolve_variants(options.frameworks, settings)
-    progress = Progress() if quiet else CaseLines()
+    progress = Progress() if quiet else Messages()
     with open_workers(options, settings) as workers:
         kernels = _kernels(specs, definitions, workers)
         planned = plan_cases(kernels, variants, options)
@@ -96,7 +99,7 @@ def run(
 
 def _kernels(specs: Sequence[str], definitions: Sequence[Kernel], workers: Workers) -> list[KernelInfo]:
     """Those of the specs, then those of the definitions. A name that is taken gets a number."""
-    kernels = find_kernels(specs, workers) if specs else []
+    kernels = find_kernels(specs, workers.start) if specs else []
     for definition in definitions:
         packed = pack(definition, workers.scratch)
         namesakes = sum(kernel.function == packed.function for kernel in kernels)

@@ -11,22 +11,23 @@ from pybench.suite.checking.comparison import Comparison
 from pybench.suite.checking.confirm import measure_and_confirm
 from pybench.suite.errors import BadInput
 from pybench.suite.execution.progress import Progress
-from pybench.suite.execution.running import plan_run
 from pybench.suite.execution.workers import Workers, open_workers
 from pybench.suite.planning.discovery import KernelInfo, list_files
 from pybench.suite.planning.options import RunOptions
-from pybench.suite.planning.plan import PlannedCase
+from pybench.suite.planning.plan import PlannedCase, plan_run
+from pybench.suite.planning.provenance import describe_run
 from pybench.suite.planning.settings import Settings
-from pybench.suite.store.provenance import describe_run
 from pybench.suite.store.writer import RunWriter, new_run_folder, open_writer
 
 
-def check_against(ref: str, given: RunOptions, settings: Settings, output: Path, progress: Progress) -> Check:
+def check_against(
+    ref: str, options: RunOptions, settings: Settings, output: Path, progress: Progress
+) -> Check:
     root, commit = git.repository_root(), git.resolve_commit(ref)
     title = f"Check against {ref} ({commit[:10]})"
-    options, folder = given.over(settings.run), new_run_folder(output)
+    folder = new_run_folder(output)
     with open_workers(options, settings) as workers:
-        planned = plan_run(workers, settings)
+        planned = plan_run(options, settings, workers.start)
         old_tree = _OldTree(root, workers.scratch / "commit")
         if not any(old_tree.path_of(each.kernel.file) for each in planned):
             raise BadInput(
@@ -48,7 +49,7 @@ def check_against(ref: str, given: RunOptions, settings: Settings, output: Path,
             def judge() -> Comparison:
                 return compare_runs(old.run, new.run, settings, title)
 
-            comparison = measure_and_confirm(writers, judge, workers, progress, relative=False)
+            comparison = measure_and_confirm(writers, judge, workers, progress, options.quick, relative=False)
     notices = [f"{name} is in {ref}, and no longer in the working tree" for name in gone]
     return Check(replace(comparison, notices=(*comparison.notices, *notices)), new.run)
 
@@ -73,7 +74,7 @@ class _OldTree:
         """Each case on the commit's code, at today's size; and the kernels that only the commit has."""
         files = {each.kernel.file: self.path_of(each.kernel.file) for each in planned}
         present = [file for file in files.values() if file and file.is_file()]
-        listed = list_files(present, workers, redirect={str(self.root): str(self.folder)})
+        listed = list_files(present, workers.start, redirect={str(self.root): str(self.folder)})
         twins = {}
         for each in planned:
             candidates: list[KernelInfo] = listed.get(files[each.kernel.file] or Path(), [])
@@ -81,7 +82,7 @@ class _OldTree:
                 if old.function == each.kernel.function or old.failure:
                     kernel = replace(old, name=each.kernel.name)
                     twins[each] = replace(each, kernel=kernel, variant=self._variant(each.variant))
-        now = list_files((file for file, old in files.items() if old in listed), workers)
+        now = list_files((file for file, old in files.items() if old in listed), workers.start)
         gone = [
             old.function
             for file, kernels in now.items()

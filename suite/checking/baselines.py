@@ -9,20 +9,21 @@ from pathlib import Path
 
 from pybench.runners.machine import this_machine
 from pybench.suite.checking.differences import hardware_obstacle
-from pybench.suite.checking.replan import is_gone, options_over_baseline, replan
+from pybench.suite.checking.replan import is_gone, replan
 from pybench.suite.checking.stages import SAMPLING, Stages
 from pybench.suite.checking.statistics import best_probe, calm, is_noisy
 from pybench.suite.errors import BadInput, unknown
+from pybench.suite.execution.execute import QUICK
 from pybench.suite.execution.progress import Progress
-from pybench.suite.execution.running import plan_run
 from pybench.suite.execution.workers import Workers, open_workers
 from pybench.suite.files import require_writable
 from pybench.suite.planning.options import RunOptions
-from pybench.suite.planning.plan import PlannedCase
+from pybench.suite.planning.plan import PlannedCase, plan_run
+from pybench.suite.planning.provenance import describe_run
+from pybench.suite.planning.resolving import resolve_over_baseline
 from pybench.suite.planning.settings import Settings
 from pybench.suite.records import BROKEN, Run
 from pybench.suite.store.format import INFO, LOG_MARK, SUMMARY
-from pybench.suite.store.provenance import describe_run
 from pybench.suite.store.reader import BASELINES, load_run
 from pybench.suite.store.writer import new_run_folder, open_writer, save_run
 
@@ -102,9 +103,8 @@ def save_baseline(
             "Replace all of it with --force, or some of it with --update --kernel K"
         )
     require_writable(folder, "--output")
-    options = options.over(settings.run)
     with open_workers(options, settings) as workers:
-        run = _measure(plan_run(workers, settings), output, workers, progress)
+        run = _measure(plan_run(options, settings, workers.start), options, output, workers, progress)
     return _promote(run, run, folder, progress)
 
 
@@ -119,32 +119,37 @@ def update_baseline(
         raise BadInput(
             f"the baseline {name} is from other hardware. Update it there, or replace it with --force"
         )
-    options, stored = options_over_baseline(given, old, settings), RunOptions.from_flags(old.info.flags)
-    if _inputs_and_device(options) != _inputs_and_device(stored):
+    options, stored = resolve_over_baseline(given, old, settings), RunOptions.of(old)
+    if _conditions(options) != _conditions(stored):
         raise BadInput(
-            "a baseline has one --dtype, --device and --seed. Save another, or replace it with --force"
+            "a baseline has one --dtype, --device, --seed and --allocator. "
+            "Save another, or replace it with --force"
         )
     with open_workers(options, settings) as workers:
-        planned = replan(old, given, workers, settings).cases
+        planned = replan(old, given, options, settings, workers.start).cases
         gone = {each.kernel.name for each in planned if given.kernels and is_gone(each.kernel)}
         planned = [each for each in planned if each.kernel.name not in gone]
         if gone >= set(old.info.kernels) and not planned:
             raise BadInput(f"that would leave {name} empty. Delete it with `pybench baseline remove {name}`")
         for kernel in sorted(gone):
             progress.warn(f"{kernel} is gone, so its cases are dropped from the baseline")
-        run = _measure(planned, output, workers, progress)
+        run = _measure(planned, options, output, workers, progress)
     return _promote(run, _merged(old, run, gone), folder, progress)
 
 
-def _inputs_and_device(options: RunOptions) -> tuple[str | None, str, int]:
-    return options.dtype, options.device or "cpu", options.seed or 0
+def _conditions(options: RunOptions) -> tuple[object, ...]:
+    return options.dtype, options.device or "cpu", options.seed or 0, options.allocator
 
 
-def _measure(planned: list[PlannedCase], output: Path, workers: Workers, progress: Progress) -> Run:
+def _measure(
+    planned: list[PlannedCase], options: RunOptions, output: Path, workers: Workers, progress: Progress
+) -> Run:
     """In stages, until each case has enough processes that ran while the machine was calm."""
-    folder, quick = new_run_folder(output), workers.options.quick
-    with open_writer(folder, describe_run(planned, workers.options, folder, "baseline")) as writer:
-        stages = Stages(dict.fromkeys(planned, writer), workers, progress, _SAMPLING)
+    folder, quick = new_run_folder(output), options.quick
+    with open_writer(folder, describe_run(planned, options, folder, "baseline")) as writer:
+        stages = Stages(
+            dict.fromkeys(planned, writer), workers, progress, QUICK.sampling if quick else _SAMPLING
+        )
         with stages.after_first(1 if quick else _PROCESSES_PER_STAGE, explains=True):
             for _ in range(0 if quick else _MOST_STAGES - 1):
                 timed = {each: stored.processes for each, stored in stages.latest.items() if stored.ok}

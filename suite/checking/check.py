@@ -12,13 +12,14 @@ from pybench.suite.checking.compare import compare_runs
 from pybench.suite.checking.comparison import Comparison
 from pybench.suite.checking.confirm import measure_and_confirm
 from pybench.suite.checking.differences import hardware_obstacle
-from pybench.suite.checking.replan import options_over_baseline, replan
+from pybench.suite.checking.replan import replan
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.workers import open_workers
 from pybench.suite.planning.options import RunOptions
+from pybench.suite.planning.provenance import describe_run
+from pybench.suite.planning.resolving import resolve_over_baseline
 from pybench.suite.planning.settings import Settings
 from pybench.suite.records import Run
-from pybench.suite.store.provenance import describe_run
 from pybench.suite.store.writer import new_run_folder, open_writer
 
 
@@ -37,9 +38,9 @@ def check_baseline(
         return Check(Comparison(title, obstacle=obstacle))
     if relative and given.frameworks:
         given = replace(given, frameworks=(REFERENCE, *given.frameworks))
-    options, folder = options_over_baseline(given, baseline, settings), new_run_folder(output)
+    options, folder = resolve_over_baseline(given, baseline, settings), new_run_folder(output)
     with open_workers(options, settings) as workers:
-        plan = replan(baseline, given, workers, settings)
+        plan = replan(baseline, given, options, settings, workers.start)
         asked = {(each.case.kernel, each.case.framework) for each in plan.cases}
         wanted = tuple(m for m in baseline.measurements if (m.case.kernel, m.case.framework) in asked)
         with open_writer(folder, describe_run(plan.cases, options, folder, "check")) as writer:
@@ -50,7 +51,7 @@ def check_baseline(
                 )
 
             comparison = measure_and_confirm(
-                dict.fromkeys(plan.cases, writer), judge, workers, progress, relative
+                dict.fromkeys(plan.cases, writer), judge, workers, progress, options.quick, relative
             )
     notices = [
         f"{name} has no baseline yet: `pybench baseline save {baseline.folder.name} --update --kernel {name}`"

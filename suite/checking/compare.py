@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from pybench.runners.registry import REFERENCE
+from pybench.runners.worker.job import SYSTEM
 from pybench.suite.checking import statistics
 from pybench.suite.checking.comparison import Comparison, Judgement, worst_first
 from pybench.suite.checking.differences import changes, doubts, hardware_differences, hardware_obstacle
 from pybench.suite.checking.statistics import Interval, Verdict
 from pybench.suite.planning.settings import Settings
-from pybench.suite.records import BROKEN, ONE_CORE, Case, Measurement, Run
+from pybench.suite.records import BROKEN, MANY_PAGE_FAULTS, ONE_CORE, Case, Measurement, Run
 from pybench.suite.store.format import LOG_MARK
 
 RELATIVE_NOTICE = (
@@ -99,6 +100,12 @@ class _Judge:
             return _OTHER_HARDWARE
         if old.inputs and new.inputs and old.inputs.lower() != new.inputs.lower():
             return f"the inputs were {old.inputs}, now {new.inputs}"
+        small_pages = old if self.old.allocator == SYSTEM else new
+        if self.old.allocator != self.new.allocator and (small_pages.page_faults or 0) >= MANY_PAGE_FAULTS:
+            return (
+                f"the allocator was {self.old.allocator}, now {self.new.allocator}, and this case allocates "
+                f"much. Measure it with --allocator {self.old.allocator}"
+            )
         if not old.processes or not new.processes:
             return "a verdict needs samples.csv, and it has no samples of this case"
         if self.relative and not all(self._numpy_times(new.case)):

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from pybench.runners.registry import REFERENCE
 from pybench.suite.checking.comparison import Comparison
-from pybench.suite.checking.stages import Stages
+from pybench.suite.checking.stages import SAMPLING, Stages
 from pybench.suite.checking.statistics import Verdict
+from pybench.suite.execution.execute import QUICK
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.workers import Workers
 from pybench.suite.planning.plan import PlannedCase
@@ -23,6 +24,7 @@ def measure_and_confirm(
     judge: Callable[[], Comparison],
     workers: Workers,
     progress: Progress,
+    quick: bool,
     relative: bool,
 ) -> Comparison:
     """Each case goes to its writer. `judge` compares what the writers hold at the time."""
@@ -33,7 +35,7 @@ def measure_and_confirm(
             cases |= {case._replace(framework=REFERENCE, device="cpu") for case in cases}
         return [each for each in writers if each.case.in_plan in cases]
 
-    stages, quick = Stages(writers, workers, progress), workers.options.quick
+    stages = Stages(writers, workers, progress, QUICK.sampling if quick else SAMPLING)
     with stages.after_first(_QUICK_FIRST if quick else _FIRST):
         for processes, verdicts in _QUICK_LATER if quick else _LATER:
             stages.again(suspects(verdicts, "time", "memory"), processes, "suspect case")

@@ -53,6 +53,8 @@ def changes(old: Run, new: Run) -> Iterator[str]:
     for name, fingerprint in new.info.variants.items():
         if old.info.variants.get(name, fingerprint) != fingerprint:
             yield f"the definition of {name} changed"
+    if old.allocator != new.allocator:
+        yield f"the allocator changed from {old.allocator} to {new.allocator}"
     if old.info.seed != new.info.seed:
         yield f"the seed changed from {old.info.seed} to {new.info.seed}"
 

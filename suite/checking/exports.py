@@ -10,7 +10,8 @@ from xml.etree import ElementTree
 from pybench.suite.checking.comparison import HEADINGS, Comparison
 from pybench.suite.checking.statistics import Verdict
 from pybench.suite.errors import BadInput
-from pybench.suite.markdown import escape, table
+from pybench.suite.tables.formats import as_markdown, escape_markdown
+from pybench.suite.tables.model import Table
 from pybench.suite.text import counted, one_line
 
 _MOST_MARKDOWN_ROWS = 200  # GitHub refuses a comment of over 65,536 characters
@@ -31,10 +32,10 @@ def to_markdown(comparison: Comparison) -> str:
     hidden = len(comparison.judgements) - len(rows)
     notices = [*comparison.notices, *[f"{counted(hidden, 'better case')} not shown"] * bool(hidden)]
     blocks = [
-        f"### pybench: {escape(comparison.title)}",
-        f"**{escape(comparison.conclusion())}**",
-        table((*HEADINGS, "remark"), rows) if rows else "",
-        "\n".join(f"- {escape(notice)}" for notice in notices),
+        f"### pybench: {escape_markdown(comparison.title)}",
+        f"**{escape_markdown(comparison.conclusion())}**",
+        as_markdown(Table((*HEADINGS, "remark"), rows)),
+        "\n".join(f"- {escape_markdown(notice)}" for notice in notices),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pybench.runners.failures import Status
 from pybench.runners.worker.job import Variant
-from pybench.suite.execution.supervision import JobFailed
-from pybench.suite.execution.workers import Workers
-from pybench.suite.planning.discovery import KernelInfo, find_kernels, split_specs
+from pybench.suite.errors import JobFailed
+from pybench.suite.planning.discovery import KernelInfo, StartJob, find_kernels, split_specs
 from pybench.suite.planning.options import RunOptions
 from pybench.suite.planning.plan import PlannedCase, plan_case
+from pybench.suite.planning.provenance import find_again
 from pybench.suite.planning.settings import Settings
 from pybench.suite.planning.sizes import (
     ONLY_SIZE,
@@ -22,7 +22,6 @@ from pybench.suite.planning.sizes import (
 )
 from pybench.suite.planning.variants import known_variants, resolve_variants
 from pybench.suite.records import Case, Run
-from pybench.suite.store.provenance import find_again
 
 
 @dataclass(frozen=True)
@@ -32,24 +31,18 @@ class Replan:
     """Kernels in the baseline's files that it does not hold."""
 
 
-def options_over_baseline(given: RunOptions, baseline: Run, settings: Settings) -> RunOptions:
-    """The settings supply only the limits: the baseline has already said what is measured."""
-    stored = replace(RunOptions.from_flags(baseline.info.flags), no_cache=False, shard=None)
-    return given.over(stored).over(
-        RunOptions(timeout=settings.run.timeout, memory_limit=settings.run.memory_limit)
-    )
-
-
 def is_gone(kernel: KernelInfo) -> bool:
     """Whether its file is missing or no longer defines it, rather than failing to import."""
     return str(kernel.failure).startswith("the kernel is gone")
 
 
-def replan(baseline: Run, given: RunOptions, workers: Workers, settings: Settings) -> Replan:
+def replan(
+    baseline: Run, given: RunOptions, options: RunOptions, settings: Settings, start: StartJob
+) -> Replan:
     """The baseline's cases. Any kernels, frameworks, sizes or threads that are `given` replace its own."""
-    held, others = find_again(baseline, workers)
-    kernels = _chosen(given.kernels, held, others, workers) if given.kernels else held
-    requests = parse_sizes(workers.options.sizes, workers.options.sweeps)
+    held, others = find_again(baseline, start)
+    kernels = _chosen(given.kernels, held, others, start) if given.kernels else held
+    requests = parse_sizes(options.sizes, options.sweeps)
     is_resized = bool(given.sizes or given.sweeps)
     if is_resized and not any(kernel.failure for kernel in kernels):
         check_names(parse_sizes(given.sizes, given.sweeps), kernels)
@@ -70,7 +63,7 @@ def replan(baseline: Run, given: RunOptions, workers: Workers, settings: Setting
                     for variant in named or [variants.get(case.framework, Variant(case.framework))]:
                         is_defined = named or variant.name in variants
                         subject = kernel if is_defined else _without_variant(kernel, variant.name)
-                        each = plan_case(subject, size, variant, threads, workers.options)
+                        each = plan_case(subject, size, variant, threads, options)
                         planned.setdefault(each.case.in_plan, each)
     return Replan(list(planned.values()), [k.name for k in others if not k.is_bundled and k not in kernels])
 
@@ -100,14 +93,14 @@ def _size_now(kernel: KernelInfo, case: Case) -> Size:
 
 
 def _chosen(
-    specs: Sequence[str], held: list[KernelInfo], others: list[KernelInfo], workers: Workers
+    specs: Sequence[str], held: list[KernelInfo], others: list[KernelInfo], start: StartJob
 ) -> list[KernelInfo]:
     """A kernel in the baseline's files may be named without its file. It keeps its name in the baseline."""
     by_name = {kernel.name: kernel for kernel in (*others, *held)}
     names = split_specs(specs)
     chosen = [by_name[name] for name in names if name in by_name]
     if rest := [name for name in names if name not in by_name]:
-        for kernel in find_kernels(rest, workers):
+        for kernel in find_kernels(rest, start):
             same_file = [k for k in held if k.file == kernel.file]
             twins = [k for k in same_file if k.function == kernel.function or not kernel.function]
             clashes = any(k.name == kernel.name for k in held)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pybench.runners.worker.job import Sampling
 from pybench.suite.errors import Stopped
-from pybench.suite.execution.execute import QUICK, Effort, Executor
+from pybench.suite.execution.execute import Effort, Executor
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.running import Unfinished, announce
 from pybench.suite.execution.workers import Workers
@@ -27,12 +27,12 @@ class Stages:
         writers: Mapping[PlannedCase, RunWriter],
         workers: Workers,
         progress: Progress,
-        sampling: Sampling = SAMPLING,
+        sampling: Sampling,
     ) -> None:
         self.latest: dict[PlannedCase, Measurement] = {}
         self._writers, self._progress = writers, progress
         self._executor = Executor(workers, progress)
-        self._sampling = QUICK.sampling if workers.options.quick else sampling
+        self._sampling = sampling
 
     @contextlib.contextmanager
     def after_first(self, processes: int, explains: bool = False) -> Iterator[None]:

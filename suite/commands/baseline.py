@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from pybench.suite.commands.options import output_option, run_options
+from pybench.suite.commands.options import output_option, run_options, verbose_option
 from pybench.suite.errors import BadInput, Exit
 from pybench.suite.planning.options import RunOptions
+from pybench.suite.tables.model import Table
 
 
 @click.group()
@@ -18,9 +19,10 @@ def baseline() -> None:
 @click.argument("name")
 @run_options
 @output_option
+@verbose_option
 @click.option("--force", is_flag=True, help="Replace an existing baseline.")
 @click.option("--update", is_flag=True, help="Replace only the cases that --kernel and the others choose.")
-def save(name: str, options: RunOptions, output: Path, force: bool, update: bool) -> Exit:
+def save(name: str, options: RunOptions, output: Path, verbose: bool, force: bool, update: bool) -> Exit:
     """Measure, and store the times as the baseline NAME.
 
     \b
@@ -33,16 +35,18 @@ def save(name: str, options: RunOptions, output: Path, force: bool, update: bool
     from pybench.suite.display.results import show_run
     from pybench.suite.display.terminal import say
     from pybench.suite.execution.running import failed_cases
+    from pybench.suite.planning.resolving import resolve
     from pybench.suite.planning.settings import load_settings
 
     if force and update:
         raise BadInput("--force replaces all of a baseline and --update only part of it. Choose one")
-    with show_progress() as progress:
+    settings = load_settings()
+    with show_progress(verbose) as progress:
         if update:
-            result = update_baseline(name, options, load_settings(), output, progress)
+            result = update_baseline(name, options, settings, output, progress)
         else:
-            result = save_baseline(name, options, load_settings(), output, progress, force)
-    show_run(result)
+            result = save_baseline(name, resolve(options, settings), settings, output, progress, force)
+    show_run(result, verbose)
     failed = failed_cases(result, options.frameworks)
     names = ", ".join(f"{measurement.case} ({measurement.status})" for measurement in failed)
     if result.folder != baseline_folder(name, output):
@@ -83,7 +87,7 @@ def list_baselines(output: Path) -> None:
             ]
         )
     if rows:
-        show_table(("baseline", "saved (UTC)", "cases", "commit", "machine"), rows, ("cases",))
+        show_table(Table(("baseline", "saved (UTC)", "cases", "commit", "machine"), rows, ("cases",)))
     else:
         say(f"There is no baseline in {output / 'baselines'}. Make one with `pybench baseline save NAME`.")
 
@@ -91,7 +95,8 @@ def list_baselines(output: Path) -> None:
 @baseline.command()
 @click.argument("name")
 @output_option
-def show(name: str, output: Path) -> None:
+@verbose_option
+def show(name: str, output: Path, verbose: bool) -> None:
     """Show the cases of the baseline NAME."""
     from pybench.suite.checking.baselines import load_baseline
     from pybench.suite.display.results import show_run
@@ -100,7 +105,7 @@ def show(name: str, output: Path) -> None:
     stored = load_baseline(name, output)
     say(f"{stored.folder}: saved {stored.info.started[:16]} UTC on {', '.join(stored.info.machines)}")
     say(", ".join(f"{package} {version}" for package, version in stored.info.versions.items()), "dim")
-    show_run(stored)
+    show_run(stored, verbose)
 
 
 @baseline.command()

@@ -4,6 +4,8 @@ import itertools
 
 import click
 
+from pybench.suite.tables.model import Table
+
 
 @click.command("list")
 @click.option(
@@ -22,7 +24,7 @@ def list_kernels(kernels: tuple[str, ...]) -> None:
 
     settings = load_settings()
     with open_workers(RunOptions(), settings) as workers:
-        found = find_kernels(kernels or ("all",), workers)
+        found = find_kernels(kernels or ("all",), workers.start)
     rows = [
         [
             kernel.file.parent.name.replace("_", " ") if kernel.is_bundled else kernel.file.name,
@@ -32,7 +34,7 @@ def list_kernels(kernels: tuple[str, ...]) -> None:
         ]
         for kernel in found
     ]
-    show_table(("family", "kernel", "sizes", "what it does"), rows)
+    show_table(Table(("family", "kernel", "sizes", "what it does"), rows))
     say("\nFrameworks and their variants", "bold")
     names = sorted(known_variants(settings), key=framework_order)
     for _, variants in itertools.groupby(names, key=lambda name: name.partition(":")[0]):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pybench.suite.commands.options import Command, decorated, output_option, run_options
+from pybench.suite.commands.options import Command, decorated, output_option, run_options, verbose_option
 from pybench.suite.errors import BadInput, Exit
 from pybench.suite.files import require_writable
 from pybench.suite.planning.options import RunOptions, parse_percent
@@ -61,6 +61,7 @@ def judging_options(command: Command) -> Command:
 @run_options
 @output_option
 @click.option("--no-plots", is_flag=True, help="Do not draw the ratios into the run's folder.")
+@verbose_option
 def check(
     baseline: str | None,
     against: str | None,
@@ -68,6 +69,7 @@ def check(
     options: RunOptions,
     output: Path,
     no_plots: bool,
+    verbose: bool,
 ) -> Exit:
     """Measure, and exit 1 on a slow-down.
 
@@ -80,15 +82,16 @@ def check(
     from pybench.suite.checking.baselines import load_baseline
     from pybench.suite.checking.check import check_baseline
     from pybench.suite.display.progress import show_progress
+    from pybench.suite.planning.resolving import resolve
     from pybench.suite.planning.settings import load_settings
 
     settings = load_settings().with_threshold(judging.threshold)
-    with show_progress() as progress:
+    with show_progress(verbose) as progress:
         if baseline is not None and against is None:
             stored = load_baseline(baseline, output)
             outcome = check_baseline(stored, options, settings, output, progress, judging.relative)
         elif against is not None and baseline is None and not judging.relative:
-            outcome = check_against(against, options, settings, output, progress)
+            outcome = check_against(against, resolve(options, settings), settings, output, progress)
         else:
             raise BadInput("give either --baseline NAME (with --relative if need be) or --against GIT_REF")
     if outcome.run and not no_plots:

@@ -30,15 +30,16 @@ def inspect_kernel(options: RunOptions, stage: str | None) -> Exit:
       pybench inspect --kernel heat3d --frameworks dace,dace:plain --stage cpp
     """
     from pybench.suite.display.explanations import show_digest, show_failure, show_stage
-    from pybench.suite.execution.running import plan_run
     from pybench.suite.execution.workers import open_workers
     from pybench.suite.explain.inspecting import Inspected, inspect_case, resolve_stage
-    from pybench.suite.planning.plan import group_cases
+    from pybench.suite.planning.plan import group_cases, plan_run
+    from pybench.suite.planning.resolving import resolve
     from pybench.suite.planning.settings import load_settings
 
     settings, code = load_settings(), Exit.OK
-    with open_workers(_for_one_look(options, settings.run), settings) as workers:
-        planned = plan_run(workers, settings)
+    resolved = resolve(_with_kernel(options), settings)
+    with open_workers(resolved, settings) as workers:
+        planned = plan_run(resolved, settings, workers.start)
         if stage is not None:
             stage = resolve_stage(stage, [each.variant.framework for each in planned])
         for group in group_cases(planned):
@@ -74,14 +75,16 @@ def profile(options: RunOptions, output: Path) -> Exit:
     """
     from pybench.suite.display.explanations import show_failure, show_profile
     from pybench.suite.display.progress import show_progress
-    from pybench.suite.execution.running import plan_run
     from pybench.suite.execution.workers import open_workers
     from pybench.suite.explain.profiling import profile_cases, write_profile
+    from pybench.suite.planning.plan import plan_run
+    from pybench.suite.planning.resolving import resolve
     from pybench.suite.planning.settings import load_settings
 
     settings, code = load_settings(), Exit.OK
-    with open_workers(_for_one_look(options, settings.run), settings) as workers, show_progress() as progress:
-        planned = plan_run(workers, settings)
+    resolved = resolve(_with_kernel(options), settings)
+    with open_workers(resolved, settings) as workers, show_progress() as progress:
+        planned = plan_run(resolved, settings, workers.start)
         require_writable(output / "profile.csv", "--output")
         results = list(profile_cases(planned, workers, progress))
     for profiled in results:
@@ -115,7 +118,7 @@ def doctor() -> Exit:
     return Exit.FAILED_CASE if any(finding.status in BROKEN for finding in faults) else Exit.OK
 
 
-def _for_one_look(options: RunOptions, defaults: RunOptions) -> RunOptions:
+def _with_kernel(options: RunOptions) -> RunOptions:
     if not options.kernels:
         raise BadInput("name the kernel with --kernel, such as --kernel heat3d; `pybench list` shows them")
-    return options.over(defaults)
+    return options

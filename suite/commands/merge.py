@@ -20,7 +20,7 @@ def merge(paths: tuple[Path, ...], output: Path) -> Exit:
     """
     from pybench.suite.commands.run import report_failures
     from pybench.suite.display.terminal import say
-    from pybench.suite.store.merge import merge_shards
+    from pybench.suite.execution.merge import merge_shards
     from pybench.suite.text import counted
 
     merged = merge_shards(paths, output)

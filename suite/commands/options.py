@@ -21,6 +21,9 @@ output_option = click.option(
     metavar="DIR",
     help="The folder of runs and baselines.",
 )
+verbose_option = click.option(
+    "--verbose", "-v", is_flag=True, help="Show every note, and each step as it starts."
+)
 
 
 def _complete_kernel(context: click.Context, option: click.Parameter, start: str) -> list[str]:
@@ -94,6 +97,11 @@ _RUN_OPTIONS = (
         "--sweep", "sweeps", multiple=True, metavar="N=1,2,3", help="Each of these values of a parameter."
     ),
     click.option("--quick", is_flag=True, help="One process and few samples."),
+    click.option(
+        "--allocator",
+        metavar="level|system",
+        help="level gives every framework the huge pages that NumPy gets.  [default: level]",
+    ),
     click.option("--no-cache", is_flag=True, help="Ignore the builds of earlier runs."),
 )
 _MEASURING_OPTIONS = (*_CASE_OPTIONS[:3], *_RUN_OPTIONS, *_CASE_OPTIONS[3:])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from pybench.suite.commands.options import many_machine_options, output_option
+from pybench.suite.commands.options import many_machine_options, output_option, verbose_option
 from pybench.suite.errors import BadInput, Exit
 from pybench.suite.execution.cluster.address import Scheduler
 from pybench.suite.planning.options import RunOptions
@@ -17,8 +17,14 @@ from pybench.suite.records import Run
 @output_option
 @click.option("--resume", metavar="RUN", help="Measure what an interrupted run still lacks.")
 @click.option("--no-plots", is_flag=True, help="Do not draw the plots.")
+@verbose_option
 def run(
-    options: RunOptions, scheduler: Scheduler | None, output: Path, resume: str | None, no_plots: bool
+    options: RunOptions,
+    scheduler: Scheduler | None,
+    output: Path,
+    resume: str | None,
+    no_plots: bool,
+    verbose: bool,
 ) -> Exit:
     """Compile, validate and time kernels, then plot them.
 
@@ -34,15 +40,16 @@ def run(
     from pybench.suite.display.results import show_run
     from pybench.suite.display.terminal import say
     from pybench.suite.execution.running import resume_run, start_run
+    from pybench.suite.planning.resolving import resolve
     from pybench.suite.planning.settings import load_settings
 
     settings = load_settings()
-    with show_progress() as progress:
+    with show_progress(verbose) as progress:
         if resume is None:
-            result = start_run(options.over(settings.run), settings, output, progress, scheduler)
+            result = start_run(resolve(options, settings), settings, output, progress, scheduler)
         else:
             result = resume_run(resume, output, options, settings, progress, scheduler)
-    show_run(result)
+    show_run(result, verbose)
     say(f"Results: {result.folder}")
     if not no_plots and result.measurements:
         try:

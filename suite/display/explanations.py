@@ -10,6 +10,7 @@ from pybench.suite.explain import inspecting
 from pybench.suite.explain.inspecting import BUFFER_HEADINGS, Inspected
 from pybench.suite.explain.profiling import Profiled
 from pybench.suite.records import Case
+from pybench.suite.tables.model import Table
 from pybench.suite.text import format_seconds, one_line
 
 _DEAREST_REGIONS = 25
@@ -22,11 +23,15 @@ def show_failure(case: Case, status: Status, message: str) -> None:
 def show_digest(builds: Sequence[Inspected]) -> None:
     names, case = [build.case.framework_text for build in builds], builds[0].case
     headings = ["", *names, *(["second over first"] if len(builds) == 2 else [])]
-    show_table(headings, inspecting.digest_rows(builds), headings[1:], f"{case.kernel} {case.size_text}")
+    show_table(
+        Table(headings, inspecting.digest_rows(builds), headings[1:]), f"{case.kernel} {case.size_text}"
+    )
     for name, build in zip(names, builds, strict=True):
         say()
         if rows := inspecting.buffer_rows(build):
-            show_table(BUFFER_HEADINGS, rows, BUFFER_HEADINGS[3:5], f"{name}: largest intermediate buffers")
+            show_table(
+                Table(BUFFER_HEADINGS, rows, BUFFER_HEADINGS[3:5]), f"{name}: largest intermediate buffers"
+            )
         else:
             say(
                 f"{name}: intermediate buffers: {'unknown' if build.inspection.buffers is None else 'none'}",
@@ -70,7 +75,7 @@ def show_profile(profiled: Profiled, files: Sequence[Path]) -> None:
     ]
     say()
     headings = ("region", "from", "times run", "time", "share")
-    show_table(headings, rows, headings[2:], str(measurement.case))
+    show_table(Table(headings, rows, headings[2:]), str(measurement.case))
     if len(totals) > len(rows):
         say(f"and {len(totals) - len(rows)} cheaper regions, which the CSV file holds", "dim")
     counters = "".join(f", {name}: {count:,}" for name, count in profile.counters.items())

@@ -11,33 +11,29 @@ from rich.table import Table
 from rich.text import Text
 
 from pybench.suite.display.terminal import console
-from pybench.suite.execution.progress import Progress
-from pybench.suite.records import Measurement
-from pybench.suite.text import format_seconds, one_line
+from pybench.suite.execution.progress import CaseLines, Progress
+from pybench.suite.text import one_line
 
 _SHOWN_PHASES = {"set-up": "setting up the toolchain", "the build": "compiling"}
 
 
 @contextlib.contextmanager
-def show_progress() -> Iterator[Progress]:
+def show_progress(verbose: bool = False) -> Iterator[Progress]:
     screen = console(stderr=True)
     if not screen.is_terminal or screen.is_dumb_terminal:
-        yield _Lines(screen)
+        yield _Lines(screen, verbose)
         return
     # Redrawn only when something changes: an animation would take processor time from the timings.
     with Live(console=screen, auto_refresh=False, transient=True) as live:
         yield _LiveDisplay(live)
 
 
-class _Lines(Progress):
-    def __init__(self, screen: Console) -> None:
-        self._screen = screen
+class _Lines(CaseLines):
+    def __init__(self, screen: Console, verbose: bool = False) -> None:
+        super().__init__()
+        self._screen, self._verbose = screen, verbose
         self._lock = threading.RLock()
-        self._expected = self._done = 0
         self._activities: dict[str, str] = {}
-
-    def expect(self, cases: int) -> None:
-        self._expected += cases
 
     def began(self, subject: str, activity: str) -> None:
         with self._lock:
@@ -53,17 +49,13 @@ class _Lines(Progress):
         with self._lock:
             self._activities.pop(subject, None)
 
-    def finished(self, measurement: Measurement) -> None:
-        self._done += 1
-        outcome = f"{measurement.status} {format_seconds(measurement.median_s)}"
-        self.say(f"[{self._done}/{self._expected}] {measurement.case}: {outcome}")
-
     def say(self, message: str) -> None:
         with contextlib.suppress(OSError):  # a closed terminal or pipe must not end a night's run
             self._screen.print(Text(one_line(message)), soft_wrap=True)
 
     def _changed(self, subject: str) -> None:
-        self.say(f"  {subject}: {self._activities[subject]}")
+        if self._verbose or self._activities[subject].startswith("waiting for another"):
+            self.say(f"  {subject}: {self._activities[subject]}")
 
 
 class _LiveDisplay(_Lines):

@@ -1,13 +1,13 @@
 """Prints text and tables. Everything goes through here, so that users' text is never read as markup."""
 
 import sys
-from collections.abc import Container, Iterable, Sequence
 
+import rich.table
 from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
+from pybench.suite.tables.model import Table
 from pybench.suite.text import printable
 
 _UNWRAPPED_WIDTH = 250
@@ -38,18 +38,12 @@ def status_style(word: str) -> str:
     return _STYLES.get(word, "")
 
 
-def show_table(
-    headings: Sequence[str], rows: Iterable[Sequence[str]], numeric: Container[str] = (), title: str = ""
-) -> None:
-    """Columns that are empty throughout are left out."""
-    cells = list(rows)
-    shown = [index for index in range(len(headings)) if any(row[index] for row in cells)]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index in shown:
-        is_number = headings[index] in numeric
-        table.add_column(headings[index], justify="right" if is_number else "left", overflow="fold")
-    for row in cells:
-        table.add_row(*(Text(printable(row[index]), status_style(row[index])) for index in shown))
+def show_table(table: Table, title: str = "") -> None:
+    grid = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading, is_numeric in zip(table.headings, table.numeric, strict=True):
+        grid.add_column(heading, justify="right" if is_numeric else "left", overflow="fold")
+    for row in table.rows:
+        grid.add_row(*(Text(printable(str(cell)), status_style(cell.text)) for cell in row))
     if title:
         say(title, "bold")
-    console().print(table)
+    console().print(grid)

@@ -1,6 +1,9 @@
 """Measures planned cases: builds side by side, then timings alone, in interleaved rounds."""
 
+import contextlib
 import itertools
+import shutil
+import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -11,12 +14,13 @@ from typing import Any
 
 from pybench.runners import system
 from pybench.runners.registry import REFERENCE
-from pybench.runners.worker.job import Job, Sampling
+from pybench.runners.worker.job import LEVEL, SYSTEM, Job, Sampling
+from pybench.suite.errors import JobFailed
 from pybench.suite.execution.last_builds import LastBuilds
-from pybench.suite.execution.notes import Explainer
+from pybench.suite.execution.notes import Explainer, maps_fresh_memory, with_plain_process
 from pybench.suite.execution.other_programs import Usage, others_ran, usage_now
 from pybench.suite.execution.progress import Progress
-from pybench.suite.execution.supervision import JobFailed, Supervised
+from pybench.suite.execution.supervision import Supervised
 from pybench.suite.execution.trials import Trial
 from pybench.suite.execution.workers import Workers, cores_for
 from pybench.suite.planning.plan import PlannedCase, group_cases
@@ -38,6 +42,7 @@ class Effort:
 
 QUICK = Effort(1, Sampling(min_samples=3, max_samples=9, min_seconds=0.02, max_seconds=0.2), loads_ahead=True)
 NORMAL = Effort(3, Sampling(min_samples=4, max_samples=30, min_seconds=0.05, max_seconds=1.0))
+_GLANCE = Sampling(min_samples=3, max_samples=3, min_seconds=0, max_seconds=0)
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Finished:
 
 @dataclass
 class _Reference:
-    file: Path
+    folder: Path
     answer: Future[Any]
 
 
@@ -86,7 +91,7 @@ class Executor:
                 yield from self._measure_group(group, references, unbuilt, last, effort)
             finally:
                 for reference in references.values():
-                    reference.file.unlink(missing_ok=True)
+                    shutil.rmtree(reference.folder, ignore_errors=True)
 
     def _measure_group(
         self,
@@ -118,10 +123,18 @@ class Executor:
                     yield _failed(trial, failure)
                     continue
                 if number == effort.processes:
-                    plain = trial.measurement()
                     yield Finished(
-                        trial.planned, self._explainer.explain(plain) if effort.explains else plain
+                        trial.planned, self._explained(trial) if effort.explains else trial.measurement()
                     )
+
+    def _explained(self, trial: Trial) -> Measurement:
+        measurement = trial.measurement()
+        if trial.planned.options.allocator == LEVEL and maps_fresh_memory(measurement):
+            job = replace(trial.timing_job(_GLANCE, rotation=0), allocator=SYSTEM)
+            with contextlib.suppress(JobFailed):
+                timing = self._workers.run_alone(job)
+                measurement = with_plain_process(measurement, timing["seconds"], timing["page_faults"])
+        return self._explainer.explain(measurement)
 
     def _in_turn(
         self, trials: list[Trial], job_for: Callable[[Trial], Job], loads_ahead: bool
@@ -142,11 +155,11 @@ class Executor:
                 yield trial, _Loaded(loading[trial], since) if trial in loading else None
 
     def _start_reference(self, planned: PlannedCase) -> _Reference:
-        file = self._workers.scratch / f"reference-{next(self._serial)}"
-        job = planned.job("pybench.runners.worker.tasks:make_reference")
-        job = replace(job, reference_file=str(file), threads=system.usable_cores())
+        folder = Path(tempfile.mkdtemp(dir=self._workers.scratch))
+        job = planned.job("pybench.runners.worker.references:make_references")
+        job = replace(job, references=str(folder), threads=system.usable_cores())
         return _Reference(
-            file, self._start(job, f"{planned.case.kernel} {planned.case.size}", "NumPy's answer")
+            folder, self._start(job, f"{planned.case.kernel} {planned.case.size}", "NumPy's answer")
         )
 
     def _build(
@@ -185,7 +198,7 @@ class Executor:
         if trial.planned.kernel.failure:
             raise trial.planned.kernel.failure
         reference = references[trial.planned.kernel.file]
-        trial.reference_file, trial.facts = str(reference.file), reference.answer.result()
+        trial.references, trial.facts = str(reference.folder), reference.answer.result()
         if build:
             self._take_build(trial, build)
 

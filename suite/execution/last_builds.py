@@ -35,5 +35,5 @@ class LastBuilds:
 
     def _link(self, planned: PlannedCase) -> Path:
         code = planned.kernel.code, variant_fingerprint(planned.variant)
-        parts = planned.case, code, self._versions, self._workers.options.seed, self._workers.salt
+        parts = planned.case, code, self._versions, planned.options.seed, self._workers.salt
         return cache_root() / "builds" / f"{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}.link"

@@ -8,12 +8,13 @@ from dataclasses import replace
 from pybench.runners import system
 from pybench.runners.registry import REFERENCE
 from pybench.runners.worker.job import Job
-from pybench.suite.execution.supervision import JobFailed
+from pybench.suite.errors import JobFailed
 from pybench.suite.execution.workers import Workers, cores_for
-from pybench.suite.records import ONE_CORE, Case, Measurement
+from pybench.suite.records import HUGE_PAGES_SETTING, MANY_PAGE_FAULTS, ONE_CORE, WARNING, Case, Measurement
 from pybench.suite.text import format_seconds
 
-_MANY_PAGE_FAULTS = 200
+_HUGE_PAGE_FAULTS = 12  # malloc maps afresh only from 32 MB, which is sixteen huge pages
+_PLAINLY_SLOWER = 1.2
 _MUCH_WAITING = 0.3  # seconds that threads wait for a core, for each second of sampling
 _FEW_TICKS_SECONDS = 0.02  # other threads' CPU time is counted at the scheduler's ticks, 4 ms apart
 _HAND_OVER_SECONDS = 150e-6  # JAX took up to 100 µs to hand a tiny call to its threads and get it back
@@ -46,7 +47,7 @@ class Explainer:
         may_be_bound = (
             data >= _BEYOND_CORE_CACHES and data / (measurement.median_s or 1) > _SLOWEST_MEMORY_BOUND
         )
-        is_worth_asking = may_be_bound or (measurement.page_faults or 0) >= _MANY_PAGE_FAULTS
+        is_worth_asking = may_be_bound or (measurement.page_faults or 0) >= MANY_PAGE_FAULTS
         if not is_worth_asking or not measurement.case.device.startswith("cpu"):
             return []
         key = (max(data, _BEYOND_CORE_CACHES), threads)
@@ -59,6 +60,28 @@ class Explainer:
             except JobFailed:
                 return []
         return memory_notes(measurement, **self._memory[key])
+
+
+def maps_fresh_memory(measurement: Measurement) -> bool:
+    """Whether the allocator may matter. NumPy gets the same memory from both."""
+    is_compiled = (
+        measurement.case.framework.partition(":")[0] != REFERENCE and measurement.case.device == "cpu"
+    )
+    return (
+        is_compiled
+        and (measurement.page_faults or 0) >= _HUGE_PAGE_FAULTS
+        and system.malloc_can_use_huge_pages()
+    )
+
+
+def with_plain_process(measurement: Measurement, seconds: list[float], page_faults: float) -> Measurement:
+    """Adds the time under the system's allocator, if that is longer and page faults are the cause."""
+    is_slower = min(seconds) > _PLAINLY_SLOWER * (measurement.median_s or 0)
+    if not is_slower or page_faults < max(MANY_PAGE_FAULTS, 2 * (measurement.page_faults or 0)):
+        return measurement
+    plain = statistics.median(seconds)
+    note = f"a plain Python process takes {format_seconds(plain)}, unless it sets {HUGE_PAGES_SETTING}"
+    return replace(measurement, plain_process_s=plain).with_notes(note)
 
 
 def break_even_calls(measurement: Measurement, numpy: Measurement | None) -> int | None:
@@ -79,12 +102,12 @@ def memory_notes(measurement: Measurement, bytes_per_second: float, page_fault_s
         measurement.page_faults or 0,
         measurement.data_bytes or 0,
     )
-    if faults >= _MANY_PAGE_FAULTS and faults * page_fault_s > 0.3 * seconds * (
+    if faults >= MANY_PAGE_FAULTS and faults * page_fault_s > 0.3 * seconds * (
         measurement.cpu_over_wall or 1
     ):
         notes.append(
-            f"page faults dominate ({faults:,.0f} a call): it allocates fresh memory each time, "
-            "so GLIBC_TUNABLES=glibc.malloc.hugetlb=1 may help"
+            f"{WARNING}page faults dominate ({faults:,.0f} a call): it allocates fresh memory each time, "
+            f"and would gain from huge pages ({HUGE_PAGES_SETTING}, which --allocator level sets)"
         )
     # Far above the copy's speed, the kernel cannot have touched all of its arguments.
     if data >= _BEYOND_CORE_CACHES and 0.1 < data / seconds / bytes_per_second < 2:
@@ -109,7 +132,7 @@ def core_notes(measurement: Measurement) -> list[str]:
     if used > threads + 0.5:
         return [f"warning: {used:.1f} cores were busy, more than the {threads} asked for"]
     if used < 0.7:
-        return [f"the processor worked for only {used:.0%} of the time: the kernel sleeps or waits"]
+        return [f"{WARNING}the processor worked for only {used:.0%} of the time: the kernel sleeps or waits"]
     return [f"one of {threads} cores was used"] if threads > 1 and used < ONE_CORE else []
 
 

@@ -1,6 +1,7 @@
 """How a run tells of its progress. This base says nothing; `display` has the ones that do."""
 
 from pybench.suite.records import Measurement
+from pybench.suite.text import format_seconds
 
 
 class Progress:
@@ -26,3 +27,18 @@ class Progress:
 
     def warn(self, message: str) -> None:
         self.say(f"warning: {message}")
+
+
+class CaseLines(Progress):
+    """Says one line for each case."""
+
+    def __init__(self) -> None:
+        self._expected = self._done = 0
+
+    def expect(self, cases: int) -> None:
+        self._expected += cases
+
+    def finished(self, measurement: Measurement) -> None:
+        self._done += 1
+        outcome = f"{measurement.status} {format_seconds(measurement.median_s)}"
+        self.say(f"[{self._done}/{self._expected}] {measurement.case}: {outcome}")

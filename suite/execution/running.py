@@ -15,15 +15,15 @@ from pybench.suite.execution.cluster.identity import this_place
 from pybench.suite.execution.execute import NORMAL, QUICK, Effort, Executor, Finished
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.workers import Workers, open_workers
-from pybench.suite.planning.discovery import find_kernels, portable_spec, split_specs
 from pybench.suite.planning.options import RunOptions
-from pybench.suite.planning.plan import PlannedCase, plan_cases, plan_warnings
+from pybench.suite.planning.plan import PlannedCase, plan_cases, plan_run, plan_warnings
+from pybench.suite.planning.provenance import describe_run, find_again
+from pybench.suite.planning.resolving import resolve_resumed
 from pybench.suite.planning.settings import Settings
 from pybench.suite.planning.shards import own_cases
 from pybench.suite.planning.variants import resolve_variants, variant_fingerprint
 from pybench.suite.records import Measurement, Run, is_failure
 from pybench.suite.store.format import INFO
-from pybench.suite.store.provenance import describe_run, find_again
 from pybench.suite.store.reader import load_run
 from pybench.suite.store.writer import RunWriter, new_run_folder, open_writer
 
@@ -48,32 +48,13 @@ def start_run(
     scheduler: Scheduler | None = None,
 ) -> Run:
     with open_workers(options, settings) as workers:
-        matrix, folder = plan_run(workers, settings), new_run_folder(output)
+        matrix, folder = plan_run(options, settings, workers.start), new_run_folder(output)
         planned = own_cases(matrix, options.shard)
         if options.shard:
             progress.say(f"shard {options.shard} has {len(planned)} of the {len(matrix)} cases")
         # A shard describes the whole matrix, by which `merge` knows its fellows and --resume its cases.
         info = replace(describe_run(matrix, options, folder, "run"), planned=len(planned))
-        return _complete(Run(folder, info, ()), planned, workers, settings, progress, scheduler)
-
-
-def plan_run(workers: Workers, settings: Settings) -> list[PlannedCase]:
-    options = workers.options
-    variants = resolve_variants(options.frameworks, settings)
-    return plan_cases(find_kernels(options.kernels, workers), variants, options)
-
-
-def measure_into(
-    folder: Path,
-    planned: Sequence[PlannedCase],
-    effort: Effort,
-    workers: Workers,
-    progress: Progress,
-    command: str = "run",
-) -> Run:
-    with open_writer(folder, describe_run(planned, workers.options, folder, command)) as writer:
-        announce(planned, progress)
-        return store_all(Executor(workers, progress).measure(planned, effort), writer, progress)
+        return _complete(Run(folder, info, ()), planned, options, workers, settings, progress, scheduler)
 
 
 def resume_run(
@@ -95,10 +76,10 @@ def resume_run(
     if run.info.finished:
         progress.warn(f"{run.folder} is already finished; there is nothing to measure")
         return run
-    options = _resumed_options(given, RunOptions.from_flags(run.info.flags))
+    options = resolve_resumed(given, run)
     variants = resolve_variants(options.frameworks, settings)
     with open_workers(options, settings) as workers:
-        kernels, _ = find_again(run, workers)
+        kernels, _ = find_again(run, workers.start)
         changes = [f"the code of {k.name}" for k in kernels if k.code != run.code_of(k.name)]
         changes += [
             f"the variant {v.name}"
@@ -109,12 +90,13 @@ def resume_run(
         planned = own_cases(plan_cases(kernels, variants, options), options.shard)
         if {slot(m.case, options) for m in run.measurements} - {slot(p.case, options) for p in planned}:
             _refuse_changes(run, ["the set of cases"])
-        return _complete(run, planned, workers, settings, progress, scheduler)
+        return _complete(run, planned, options, workers, settings, progress, scheduler)
 
 
 def _complete(
     run: Run,
     planned: Sequence[PlannedCase],
+    options: RunOptions,
     workers: Workers,
     settings: Settings,
     progress: Progress,
@@ -122,19 +104,22 @@ def _complete(
 ) -> Run:
     """Measure the planned cases that `run` lacks."""
     if scheduler is None or not planned:
-        return _complete_here(run, planned, workers, progress)
-    effort = _effort(workers.options)
+        return _complete_here(run, planned, options, workers, progress)
     info = run.info if run.measurements else replace(run.info, machines={}, usable_cores=0, versions={})
     with (
-        open_cluster(scheduler, planned, effort, workers, settings, progress, info.versions) as cluster,
+        open_cluster(
+            scheduler, planned, options, _effort(options), workers, settings, progress, info.versions
+        ) as cluster,
         open_writer(run.folder, replace(info, versions=cluster.roster.versions), run.measurements) as writer,
     ):
         results = Dispatcher(cluster, writer, progress).measure()
         return store_all(results, writer, progress, ("--scheduler", scheduler.name))
 
 
-def _complete_here(run: Run, planned: Sequence[PlannedCase], workers: Workers, progress: Progress) -> Run:
-    options, here, machine = workers.options, this_place(), this_machine()
+def _complete_here(
+    run: Run, planned: Sequence[PlannedCase], options: RunOptions, workers: Workers, progress: Progress
+) -> Run:
+    here, machine = this_place(), this_machine()
     # What another host left half measured is measured again whole, or its chart would mix the two.
     kept = [m for m in run.measurements if run.info.open_groups.get(group_name(m.case), here) == here]
     done = {slot(measurement.case, options) for measurement in kept}
@@ -175,19 +160,6 @@ def failed_cases(run: Run, named: Sequence[str]) -> list[Measurement]:
 
 def _effort(options: RunOptions) -> Effort:
     return QUICK if options.quick else NORMAL
-
-
-def _resumed_options(given: RunOptions, stored: RunOptions) -> RunOptions:
-    """The first command may be typed again with --resume added. Only the limits may differ."""
-    options = replace(given, kernels=tuple(map(portable_spec, split_specs(given.kernels)))).over(stored)
-    free = ("timeout", "memory_limit")
-    if changed := [
-        name for name, value in vars(options).items() if value != vars(stored)[name] and name not in free
-    ]:
-        raise BadInput(
-            f"a resumed run keeps its options, but these differ: {', '.join(changed)}. Leave them out"
-        )
-    return options
 
 
 def _changes_here(run: Run, options: RunOptions) -> list[str]:

@@ -14,34 +14,17 @@ from typing import Any
 
 import psutil
 
-from pybench.runners.failures import Failure, Status
+from pybench.runners.failures import Status
 from pybench.runners.worker.job import PAUSED, Job
-from pybench.suite.errors import disk_full
+from pybench.suite.errors import JobFailed, disk_full
+from pybench.suite.execution.environment import worker_environment
 
-_THREAD_VARIABLES = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "BLIS_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "NUMBA_NUM_THREADS",
-    "PJRT_NPROC",
-)
-# Where glibc's own adaptive thresholds end up in a program that has run for a while. Left to adapt in a
-# fresh process, they made one kernel take 2.1 ms or 0.15 ms, depending on which modules were imported.
-_SETTLED_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 _OUTPUT_KEPT = 64 << 10
 _POLL_SECONDS = 0.05
 _FAMILY_POLL_SECONDS = 2.0  # finding a worker's children reads all of /proc, which would disturb a timing
 _USERS_PHASES = ("import", "inputs", "the build", "a call", "a NumPy call")
 _HEARTBEAT_GRACE_SECONDS = 0.3  # the timing loop reports only some of its calls
 _OWN_WORK_GRACE_SECONDS = 45.0  # so that a short --timeout does not cut off a toolchain's set-up
-
-
-class JobFailed(Failure):
-    def __init__(self, status: Status, message: str, log: str = "") -> None:
-        super().__init__(message, log)
-        self.status = status
 
 
 class Cancelled(Exception):
@@ -57,17 +40,11 @@ def _start_guardian(job: Job, events_end: int) -> subprocess.Popen[bytes]:
             stderr=subprocess.STDOUT,
             bufsize=0,
             pass_fds=[events_end],
-            env=_environment(job),
+            env=worker_environment(job),
             start_new_session=True,
         )
     finally:
         os.close(events_end)
-
-
-def _environment(job: Job) -> dict[str, str]:
-    threads = dict.fromkeys(_THREAD_VARIABLES, str(job.threads))
-    # A fixed hash seed gives sets of strings one order in the reference and in every timing.
-    return {"PYTHONHASHSEED": "0", **_SETTLED_MALLOC, **os.environ, **threads, "TMPDIR": job.scratch}
 
 
 class Supervised:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from pybench.runners.failures import Status
+from pybench.runners.registry import REFERENCE
 from pybench.runners.worker.job import Job, Sampling
-from pybench.suite.execution.supervision import JobFailed
+from pybench.suite.errors import JobFailed
 from pybench.suite.execution.workers import cores_for
 from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.records import Measurement, Process
@@ -20,6 +21,7 @@ _PER_PROCESS = (
     "peak_memory_bytes",
     "dispatch_s",
     "transfer_s",
+    "untimed_s",
 )
 
 
@@ -28,7 +30,7 @@ class Trial:
     planned: PlannedCase
     last_build: str | None
     """Where there is one, nothing is built unless the first timing finds it stale."""
-    reference_file: str = ""
+    references: str = ""
     facts: dict[str, Any] = field(default_factory=dict)
     build: dict[str, Any] = field(default_factory=dict)
     timings: list[dict[str, Any]] = field(default_factory=list)
@@ -39,7 +41,8 @@ class Trial:
             self.planned.job(
                 f"pybench.runners.worker.tasks:{'time_last_build' if is_guess else 'time_calls'}"
             ),
-            reference_file=self.reference_file,
+            references=self.references,
+            is_thorough=not self.timings,
             cores=cores_for(self.planned.case.threads, rotation),
             sampling=sampling,
             extra={"last": self.last_build} if is_guess else self.build,
@@ -61,11 +64,18 @@ class Trial:
             compile_s=self.build.get("compile_s", 0.0),
             cached=self.build.get("cached", False),
             build=f"b{Path(self.build['folder']).name[:12]}" if self.build else "",
+            rewritten=self.build.get("rewritten", False),
             inputs=self.facts["inputs"],
             data_bytes=self.facts["data_bytes"],
             **{name: self._typical(name) for name in _PER_PROCESS},
         )
-        notes = [*self.build.get("notes", ()), *self.facts["notes"], *self.timings[-1]["notes"]]
+        is_numpy = self.planned.variant.framework == REFERENCE
+        notes = [
+            *self.build.get("notes", ()),
+            *self.facts["notes"],
+            *self.facts["numpy_notes" if is_numpy else "compiler_notes"],
+            *self.timings[0]["notes"],
+        ]
         processes = [
             Process(t["seconds"], t["probe_s"], t["contention"], t["calls_per_sample"]) for t in self.timings
         ]

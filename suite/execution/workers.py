@@ -28,7 +28,8 @@ _BYTES_PER_BUILD = 2 << 30  # what g++ takes for a large Pythran module
 class Workers:
     def __init__(self, scratch: Path, options: RunOptions) -> None:
         self.scratch = scratch
-        self.options = options
+        self._timeout = options.timeout or DEFAULT_TIMEOUT_SECONDS
+        self._memory_limit = options.memory_limit or int(_MEMORY_SHARE * system.usable_memory())
         self.slots = max(1, min(system.usable_cores(), system.usable_memory() // _BYTES_PER_BUILD))
         self.salt = secrets.token_hex() if options.no_cache else ""
         self._pool = ThreadPoolExecutor(self.slots)
@@ -101,11 +102,9 @@ class Workers:
             cache=str(cache_root()),
             cache_salt=self.salt,
             scratch=str(self.scratch),
-            seed=self.options.seed or 0,
-            dtype=self.options.dtype,
-            memory_limit=self.options.memory_limit or int(_MEMORY_SHARE * system.usable_memory()),
+            memory_limit=self._memory_limit,
         )
-        return Supervised(job, self.options.timeout or DEFAULT_TIMEOUT_SECONDS, self._cancel)
+        return Supervised(job, self._timeout, self._cancel)
 
 
 @contextlib.contextmanager
@@ -119,5 +118,9 @@ def open_workers(options: RunOptions, settings: Settings) -> Iterator[Workers]:
 
 def cores_for(threads: int, rotation: int) -> list[int]:
     """The cores to pin to. Rounds rotate through them, so that one busy core does not spoil every process."""
-    cores = system.allowed_cores()
+    fast, cores = system.fast_cores(), system.allowed_cores()
+    if threads > len(fast):  # the same mixture of kinds every time
+        cores, rotation = [*fast, *(core for core in cores if core not in fast)], 0
+    else:
+        cores = fast
     return sorted({cores[(rotation * threads + i) % len(cores)] for i in range(threads)})

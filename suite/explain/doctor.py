@@ -13,12 +13,12 @@ from pybench.runners.measure.probes import probe_seconds
 from pybench.runners.registry import adapter_addresses
 from pybench.runners.worker.job import Job
 from pybench.suite.cache import cache_root, entries
+from pybench.suite.errors import JobFailed
 from pybench.suite.execution.execute import QUICK, Executor
 from pybench.suite.execution.progress import Progress
-from pybench.suite.execution.running import plan_run
-from pybench.suite.execution.supervision import JobFailed
 from pybench.suite.execution.workers import Workers, open_workers
 from pybench.suite.planning.options import RunOptions
+from pybench.suite.planning.plan import plan_run
 from pybench.suite.planning.settings import Settings
 from pybench.suite.text import counted, format_bytes, format_seconds
 
@@ -56,7 +56,7 @@ def examine(settings: Settings, progress: Progress) -> Iterator[Finding]:
             except JobFailed as failure:
                 yield Finding(subject, failure.status, str(failure))
         yield from _devices(workers)
-        for finished in Executor(workers, progress).measure(plan_run(workers, settings), QUICK):
+        for finished in Executor(workers, progress).measure(plan_run(tiny, settings, workers.start), QUICK):
             result = finished.measurement
             built = (
                 f"built a tiny kernel in {format_seconds(result.compile_s)}"

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 from pybench.runners.explanation import Buffer, Inspection
 from pybench.runners.registry import BUILT_IN, load_adapter
-from pybench.suite.errors import unknown
-from pybench.suite.execution.supervision import JobFailed
+from pybench.suite.errors import JobFailed, unknown
 from pybench.suite.execution.workers import Workers, cores_for
 from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.records import Case

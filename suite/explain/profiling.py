@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pybench.runners.explanation import Profile, Region
-from pybench.suite.errors import BadInput
+from pybench.suite.errors import BadInput, JobFailed
 from pybench.suite.execution.execute import QUICK, Executor
 from pybench.suite.execution.progress import Progress
-from pybench.suite.execution.supervision import JobFailed
 from pybench.suite.execution.workers import Workers, cores_for
 from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.records import Measurement

@@ -4,7 +4,8 @@ import ast
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,10 @@ from pybench.kernels.catalog import DEFAULT_KERNELS, bundled_files
 from pybench.kernels.definition import Param
 from pybench.runners.worker.job import Job
 from pybench.runners.worker.user_imports import read_source
-from pybench.suite.errors import BadInput, unknown
-from pybench.suite.execution.supervision import JobFailed
-from pybench.suite.execution.workers import Workers
+from pybench.suite.errors import BadInput, JobFailed, unknown
+
+StartJob = Callable[[Job], Future[Any]]
+"""Runs a job in a worker. Planning needs no more of them than this."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,9 @@ class Selection:
     may_be_empty: bool = False
 
 
-def find_kernels(specs: Sequence[str], workers: Workers) -> list[KernelInfo]:
+def find_kernels(specs: Sequence[str], start: StartJob) -> list[KernelInfo]:
     selections = select(specs or DEFAULT_KERNELS)
-    listed = list_files((selection.file for selection in selections), workers)
+    listed = list_files((selection.file for selection in selections), start)
     found: dict[tuple[Path, str], KernelInfo] = {}
     for selection in selections:
         for kernel in _chosen(selection, listed[selection.file]):
@@ -81,7 +83,7 @@ def portable_spec(spec: str) -> str:
 
 
 def list_files(
-    files: Iterable[Path], workers: Workers, redirect: Mapping[str, str] | None = None
+    files: Iterable[Path], start: StartJob, redirect: Mapping[str, str] | None = None
 ) -> dict[Path, list[KernelInfo]]:
     """Each file's kernels. A worker imports each user's file, so that a bad one harms no other."""
     redirect, distinct, bundled = (
@@ -90,9 +92,7 @@ def list_files(
         set(bundled_files().values()),
     )
     started = {
-        file: workers.start(
-            Job("pybench.runners.worker.listing:list_kernels", file=str(file), redirect=redirect)
-        )
+        file: start(Job("pybench.runners.worker.listing:list_kernels", file=str(file), redirect=redirect))
         for file in distinct
         if file not in bundled
     }

@@ -2,13 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+from pybench.runners.worker.job import ALLOCATORS
 from pybench.suite.errors import BadInput, unknown
 from pybench.suite.limits import MAX_THREADS
 from pybench.suite.planning.sizes import parse_sizes
+from pybench.suite.records import Run
 
 DEFAULT_TIMEOUT_SECONDS = 300.0
 _DTYPES = {"float16": "float16", "float32": "float32", "float64": "float64"}
@@ -32,14 +34,11 @@ class RunOptions:
     no_cache: bool = False
     seed: int | None = None
     shard: str | None = None
-
-    def over(self, defaults: "RunOptions") -> "RunOptions":
-        """These options, with `defaults` wherever none was given."""
-        given = {name: value for name, value in vars(self).items() if value or (name, value) == ("seed", 0)}
-        return RunOptions(**vars(defaults) | given)
+    allocator: str | None = None
 
     @classmethod
-    def from_flags(cls, flags: Mapping[str, Any]) -> "RunOptions":
+    def of(cls, run: Run) -> "RunOptions":
+        flags = run.info.flags | {"allocator": run.allocator}
         stored = {field.name: flags[field.name] for field in fields(cls) if field.name in flags}
         return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()})  # type: ignore[arg-type]
 
@@ -51,6 +50,7 @@ def parse_options(
     device: str | None = None,
     timeout: str | float | None = None,
     memory_limit: str | int | None = None,
+    allocator: str | None = None,
     **as_they_are: Any,
 ) -> RunOptions:
     """Options from the text that a user typed."""
@@ -64,6 +64,7 @@ def parse_options(
         device=None if device is None else parse_device(device),
         timeout=None if timeout is None else parse_seconds(timeout, "--timeout"),
         memory_limit=None if memory_limit is None else parse_bytes(memory_limit, "--memory-limit"),
+        allocator=None if allocator is None else parse_allocator(allocator),
         **as_they_are,
     )
     parse_sizes(options.sizes, options.sweeps)  # to report a slip before any file is imported
@@ -91,6 +92,12 @@ def parse_dtype(text: str) -> str:
     if name not in _DTYPES:
         raise unknown("dtype", text, _DTYPES.values())
     return _DTYPES[name]
+
+
+def parse_allocator(text: object) -> str:
+    if (name := str(text).strip().lower()) not in ALLOCATORS:
+        raise unknown("allocator", str(text), ALLOCATORS)
+    return name
 
 
 def parse_device(text: str) -> str:

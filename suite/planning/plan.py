@@ -7,12 +7,14 @@ from pybench.kernels.definition import Param
 from pybench.runners import system
 from pybench.runners.machine import this_machine
 from pybench.runners.registry import REFERENCE
-from pybench.runners.worker.job import Job, Variant
+from pybench.runners.worker.job import SYSTEM, Job, Variant
 from pybench.suite.errors import BadInput
 from pybench.suite.limits import MAX_CASES
-from pybench.suite.planning.discovery import KernelInfo
+from pybench.suite.planning.discovery import KernelInfo, StartJob, find_kernels
 from pybench.suite.planning.options import RunOptions
+from pybench.suite.planning.settings import Settings
 from pybench.suite.planning.sizes import Size, check_names, format_params, parse_sizes, resolve_sizes
+from pybench.suite.planning.variants import resolve_variants
 from pybench.suite.records import Case
 
 
@@ -22,6 +24,7 @@ class PlannedCase:
     kernel: KernelInfo
     params: Mapping[str, Param]
     variant: Variant
+    options: RunOptions
 
     def job(self, task: str) -> Job:
         return Job(
@@ -29,11 +32,19 @@ class PlannedCase:
             file=str(self.kernel.file),
             function=self.kernel.function,
             params=dict(self.params),
+            dtype=self.options.dtype,
+            seed=self.options.seed or 0,
+            allocator=self.options.allocator or SYSTEM,
             variant=self.variant,
             device=self.case.device,
             threads=self.case.threads,
             redirect=dict(self.kernel.redirect),
         )
+
+
+def plan_run(options: RunOptions, settings: Settings, start: StartJob) -> list[PlannedCase]:
+    variants = resolve_variants(options.frameworks, settings)
+    return plan_cases(find_kernels(options.kernels, start), variants, options)
 
 
 def plan_cases(
@@ -73,7 +84,7 @@ def plan_case(
         device="cpu" if variant.framework == REFERENCE else options.device or "cpu",
         machine=this_machine().id,
     )
-    return PlannedCase(case, kernel, size.params, variant)
+    return PlannedCase(case, kernel, size.params, variant, options)
 
 
 def group_cases(planned: Iterable[PlannedCase]) -> list[list[PlannedCase]]:

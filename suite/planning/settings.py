@@ -10,14 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from pybench.runners.registry import REFERENCE, adapter_addresses
-from pybench.runners.worker.job import Variant
+from pybench.runners.worker.job import LEVEL, Variant
 from pybench.runners.worker.user_imports import decode_text
 from pybench.suite.errors import BadInput, unknown
-from pybench.suite.planning.options import RunOptions, parse_bytes, parse_percent, parse_seconds, split_list
+from pybench.suite.planning.options import (
+    RunOptions,
+    parse_allocator,
+    parse_bytes,
+    parse_percent,
+    parse_seconds,
+    split_list,
+)
 
 _THRESHOLDS = {"threshold": "time", "compile_threshold": "compile", "memory_threshold": "memory"}
 _KEYS = {
-    "run": ("kernels", "frameworks", "timeout", "memory_limit"),
+    "run": ("kernels", "frameworks", "timeout", "memory_limit", "allocator"),
     "check": (*_THRESHOLDS, "kernels"),
     "cache": ("limit",),
     "variants": (),
@@ -36,7 +43,7 @@ class Thresholds:
 
 @dataclass(frozen=True)
 class Settings:
-    run: RunOptions = field(default_factory=RunOptions)
+    run: RunOptions = field(default_factory=lambda: RunOptions(allocator=LEVEL))
     variants: Mapping[str, Variant] = field(default_factory=dict)
     thresholds: Thresholds = field(default_factory=Thresholds)
     kernel_thresholds: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
@@ -128,6 +135,7 @@ def _run_options(run: dict[str, Any], folder: Path) -> RunOptions:
         frameworks=split_list(_texts(run.get("frameworks", []), "run.frameworks")),
         timeout=parse_seconds(run["timeout"], "run.timeout") if "timeout" in run else None,
         memory_limit=parse_bytes(run["memory_limit"], "run.memory_limit") if "memory_limit" in run else None,
+        allocator=parse_allocator(run.get("allocator", LEVEL)),
     )
 
 

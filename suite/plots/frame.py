@@ -10,7 +10,7 @@ from pybench.suite.store.latest import Result
 WORKLOAD = ["machine", "kernel", "params", "dtype", "threads"]
 """What the bars of one chart share."""
 
-_DERIVED = ("label", "speedup", "run", "outdated", "validated")
+_DERIVED = ("label", "speedup", "run", "outdated", "validated", "allocator", "notable_untimed_s")
 
 
 def results_frame(results: Iterable[Result]) -> pd.DataFrame:
@@ -24,6 +24,8 @@ def results_frame(results: Iterable[Result]) -> pd.DataFrame:
             result.run.folder.name,
             result.is_outdated,
             result.run.info.validated,
+            result.run.allocator,
+            result.measurement.notable_untimed_s or 0.0,
         )
         for result in results
     ]

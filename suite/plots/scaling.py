@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 
 from pybench.runners.registry import REFERENCE
 from pybench.suite.planning.sizes import format_params, parse_params
+from pybench.suite.plots.panels import Line, draw_lines
 from pybench.suite.plots.style import MUTED, colour, label_axis, new_figure, seconds_tick, short
 from pybench.suite.store.latest import framework_order
 from pybench.suite.text import counted, format_seconds
 
-_WIDE_TICK = 5_000  # from here on, level labels would run into each other
 _CROSSOVER_MARGIN = 1.05  # lines that stay closer than this only take turns in the noise
 
 
@@ -89,23 +89,17 @@ def _is_axis(values: list[object]) -> bool:
 
 
 def _lines(axes: Axes, rows: pd.DataFrame, column: str, x_label: str) -> None:
+    lines = []
     for label in sorted(rows["label"].unique(), key=framework_order):
-        line = rows[rows["label"] == label].sort_values("x")
-        failures = ", ".join(line["status"][line["status"] != "ok"].unique())
-        name = short(label, 28).lstrip("_") + (f" (gaps: {failures})" if failures else "")
-        axes.plot(
-            line["x"], line[column], "o--" if ":" in label else "o-", ms=4, color=colour(label), label=name
-        )
-        if column == "median_s":
-            axes.fill_between(line["x"], line["q1_s"], line["q3_s"], color=colour(label), alpha=0.15, lw=0)
-    if not (rows[column] > 0).any():
-        return
-    axes.set(xscale="log", yscale="log", xlabel=short(x_label))
-    axes.grid()
-    label_axis(axes.xaxis, lambda value: f"{value:,g}", logarithmic=True)
-    if rows["x"].max() >= _WIDE_TICK:
-        axes.tick_params(axis="x", labelrotation=30)
-    label_axis(axes.yaxis, seconds_tick, logarithmic=True)
+        own = rows[rows["label"] == label].sort_values("x")
+        failures = ", ".join(own["status"][own["status"] != "ok"].unique())
+        name = short(label, 28) + "*" * bool(own["rewritten"].any()) + f" (gaps: {failures})" * bool(failures)
+        band = (list(own["q1_s"]), list(own["q3_s"])) if column == "median_s" else None
+        style = "o--" if ":" in label else "o-"
+        lines.append(Line(name, colour(label), style, list(own["x"]), list(own[column]), band))
+    has_times = bool((rows[column] > 0).any())
+    draw_lines(axes, lines, x_label, log_x=has_times, log_y=has_times)
+    label_axis(axes.yaxis, seconds_tick, has_times)
 
 
 def crossovers(times: pd.DataFrame) -> Iterator[tuple[float, float]]:

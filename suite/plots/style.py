@@ -14,12 +14,13 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from pybench.runners.worker.job import SYSTEM
+from pybench.suite.records import WARNING
 from pybench.suite.text import counted, format_seconds, one_line
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = {"numpy": "#7f7f7f", "jax": "#0072b2", "numba": "#e69f00", "pythran": "#009e73", "dace": "#cc79a7"}
 _OTHER_COLOURS = ("#d55e00", "#56b4e9", "#6a3d9a", "#8c564b", "#9aa41c", "#17becf")
-_WARNING = "warning:"
 FAILURE_COLOUR, MUTED = "#b2182b", "#555555"
 
 
@@ -55,7 +56,7 @@ def colour(label: str) -> str:
 
 def marks(row: "pd.Series[Any]") -> str:
     """The signs that the footer explains."""
-    return "†" * bool(row["outdated"]) + "‡" * (_WARNING in row["notes"])
+    return "*" * bool(row["rewritten"]) + "†" * bool(row["outdated"]) + "‡" * (WARNING in row["notes"])
 
 
 def short(text: str, width: int = 48) -> str:
@@ -96,7 +97,9 @@ def _provenance(rows: pd.DataFrame) -> list[str]:
         counted(int(threads[0]), "thread") if len(threads) == 1 else "",
         ", ".join(map(short, rows["machine"].unique())),
         f"the newest of each case, from {runs} runs" if runs > 1 else "",
+        "system allocator" if (rows["allocator"][rows["validated"]] == SYSTEM).any() else "",
+        "* rewritten by pybench, so not the framework alone" if rows["rewritten"].any() else "",
         "† measured on older code" if rows["outdated"].any() else "",
-        "‡ has a warning in its notes" if rows["notes"].str.contains(_WARNING).any() else "",
+        "‡ has a warning in its notes" if rows["notes"].str.contains(WARNING).any() else "",
         "" if rows["validated"].all() else "answers not validated",
     ]

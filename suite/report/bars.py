@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from pybench.runners.registry import REFERENCE
 from pybench.suite.records import Measurement
-from pybench.suite.report.contents import MachineResults, by_workload, flags_of
+from pybench.suite.report.contents import MachineResults, flags_of
 from pybench.suite.report.geometry import LogScale
-from pybench.suite.store.latest import Result
+from pybench.suite.store.latest import Result, by_workload
 
 _BINS = 40
 _SHORT_NAME = 22
@@ -70,7 +70,7 @@ def _chart(title: str, named: Sequence[tuple[str, Result]]) -> BarChart:
     measurements = [result.measurement for _, result in named]
     longest = max(max(m.median_s or 0, m.q3_s or 0) for m in measurements)
     bars = [_bar(name, result, longest) for name, result in named]
-    return BarChart(title, bars, any(len(bar.name) > _SHORT_NAME or bar.flags for bar in bars))
+    return BarChart(title, bars, any(len(bar.name + "".join(bar.flags)) > _SHORT_NAME for bar in bars))
 
 
 def _bar(name: str, result: Result, longest: float) -> Bar:

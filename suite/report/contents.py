@@ -2,21 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from pybench.runners.failures import Status
 from pybench.suite.planning.settings import Settings
 from pybench.suite.records import Case, Run
 from pybench.suite.report.history import Track, find_tracks
 from pybench.suite.report.timeline import caveats_of, date_of, name_of, timeline
-from pybench.suite.store.latest import Result, latest_results
+from pybench.suite.store.latest import Result, grouped, latest_results
+from pybench.suite.tables.remarks import keys, workload_titles
+from pybench.suite.tables.results import REWRITTEN
+from pybench.suite.tables.standings import verdict_lines
 from pybench.suite.text import counted
 
-_Item = TypeVar("_Item")
-_Key = TypeVar("_Key", bound=Hashable)
 _RUNS_NAMED = 3
 _BETWEEN_PARAMS = re.compile(r",(?=\w+=)")  # a space there lets a narrow column wrap
 OUTDATED, UNVALIDATED = "older code", "not validated"
@@ -43,6 +44,15 @@ class MachineResults:
         used = dict.fromkeys(p for r in by_age for p in r.run.versions_of(r.measurement.case.kernel).items())
         by_package = grouped(used, lambda pair: pair[0])
         return {name: ", ".join(version for _, version in pairs) for name, pairs in by_package.items()}
+
+    @property
+    def verdicts(self) -> list[str]:
+        return verdict_lines(self.results, workload_titles(self.results))
+
+    @property
+    def keys(self) -> list[str]:
+        """What the marks on these results mean, and where a plain process would differ."""
+        return list(keys(self.results, workload_titles(self.results)))
 
     def anchor(self, kernel: str) -> str:
         """Made of numbers alone, so that no name reaches an id or a link."""
@@ -100,6 +110,8 @@ class Report:
             caveats.append(
                 f"Marked “{OUTDATED}”: {counted(outdated, 'case')} measured before the kernel last changed."
             )
+        if len({result.run.allocator for result in self.results if result.run.info.validated}) > 1:
+            caveats.append("These cases were measured with different allocators. Run them again with one.")
         if len(self.machines) > 1:
             caveats.append(f"There are {len(self.machines)} machines, and each is compared only with itself.")
         return caveats
@@ -119,7 +131,11 @@ def gather(stored: Sequence[Run], settings: Settings) -> Report:
 
 def flags_of(result: Result) -> tuple[str, ...]:
     """Shown wherever the result's time is."""
-    flags = {OUTDATED: result.is_outdated, UNVALIDATED: not result.run.info.validated}
+    flags = {
+        OUTDATED: result.is_outdated,
+        UNVALIDATED: not result.run.info.validated,
+        REWRITTEN: result.measurement.rewritten,
+    }
     return tuple(flag for flag, applies in flags.items() if applies)
 
 
@@ -128,17 +144,6 @@ def conditions_of(results: Sequence[Result]) -> str:
     cases = [result.measurement.case for result in results]
     kinds = ({case.dtype for case in cases}, {counted(case.threads, "thread") for case in cases})
     return ", ".join(text for texts in kinds if len(texts) == 1 for text in texts if text)
-
-
-def by_workload(results: Iterable[Result]) -> list[list[Result]]:
-    return list(grouped(results, lambda result: result.measurement.case.workload).values())
-
-
-def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
-    groups: dict[_Key, list[_Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
 
 
 def _some(names: Sequence[str]) -> str:

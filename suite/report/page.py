@@ -10,10 +10,11 @@ from markupsafe import Markup
 from pybench.suite.plots.style import colour
 from pybench.suite.report import tables
 from pybench.suite.report.bars import bar_charts
-from pybench.suite.report.contents import Report, conditions_of, grouped
+from pybench.suite.report.contents import Report, conditions_of
 from pybench.suite.report.history_chart import history_chart
 from pybench.suite.report.scaling import scaling_charts
 from pybench.suite.report.source import highlighted, newest_source
+from pybench.suite.store.latest import grouped
 from pybench.suite.text import counted, format_ratio, format_seconds, printable
 
 _PACKAGE = "pybench.suite.report"

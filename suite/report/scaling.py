@@ -8,9 +8,9 @@ from matplotlib.colors import to_hex
 from pybench.suite.plots.frame import results_frame
 from pybench.suite.plots.scaling import Sweep, crossovers, find_sweeps
 from pybench.suite.plots.style import colour, seconds_tick
-from pybench.suite.report.contents import UNVALIDATED, grouped
+from pybench.suite.report.contents import UNVALIDATED
 from pybench.suite.report.geometry import Chart, Line, LogScale, Mark, Point, Tick, spaced
-from pybench.suite.store.latest import Result, framework_order
+from pybench.suite.store.latest import Result, framework_order, grouped
 from pybench.suite.text import counted, format_seconds
 
 

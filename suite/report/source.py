@@ -1,17 +1,14 @@
-"""A kernel's stored source, cut into pieces for colouring. It may be cut off, so it is not parsed."""
+"""A kernel's stored source, cut into pieces for colouring."""
 
-import keyword
-import re
+import itertools
 from collections.abc import Iterator, Sequence
+
+from pygments.lexers.python import PythonLexer
+from pygments.token import Comment, Keyword, Number, String
 
 from pybench.suite.store.latest import Result
 
-_PIECES = re.compile(
-    r"(?P<comment>#.*)"
-    r"""|(?P<string>(?s:"{3}.*?"{3}|'{3}.*?'{3})|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
-    rf"|(?P<keyword>\b(?:{'|'.join(keyword.kwlist)})\b)"
-    r"|(?P<number>\b\d[\d_]*(?:\.\d*)?(?:e[-+]?\d+)?j?)"
-)
+_KINDS = {Comment: "comment", String: "string", Keyword: "keyword", Number: "number"}
 
 
 def newest_source(kernel: str, results: Sequence[Result]) -> str:
@@ -23,9 +20,10 @@ def newest_source(kernel: str, results: Sequence[Result]) -> str:
 
 def highlighted(source: str) -> Iterator[tuple[str, str]]:
     """Each piece's kind, which is empty for plain text, and its text."""
-    end = 0
-    for match in _PIECES.finditer(source):
-        yield "", source[end : match.start()]
-        yield match.lastgroup or "", match[0]
-        end = match.end()
-    yield "", source[end:]
+    tokens = PythonLexer().get_tokens_unprocessed(source)
+    for kind, run in itertools.groupby(tokens, lambda each: _kind(each[1])):
+        yield kind, "".join(text for _, _, text in run)
+
+
+def _kind(token: object) -> str:
+    return next((kind for family, kind in _KINDS.items() if token in family), "")

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 # 1: summary.csv, samples.csv and run.json.
 # A new column needs no new version. A change of meaning does, with a migration in reader.py and a stored
@@ -35,12 +36,19 @@ MEASUREMENT_COLUMNS: dict[str, type] = {
     "break_even_calls": int,
     "inputs": str,
     "build": str,
+    "rewritten": bool,
+    "untimed_s": float,
+    "plain_process_s": float,
 }
 SUMMARY_COLUMNS = (*CASE_COLUMNS, *MEASUREMENT_COLUMNS)
 SAMPLE_COLUMNS = (*CASE_COLUMNS, "process", "seconds", "probe_s", "contention", "calls_per_sample")
 
 _LONGEST_TEXT = 32_000  # a spreadsheet's cell holds 32,767 characters
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+
+
+def with_log_path(message: str, run_folder: Path) -> str:
+    return message.replace(f"{LOG_MARK}logs/", f"{LOG_MARK}{run_folder}/logs/")
 
 
 def csv_bytes(*tables: Iterable[Sequence[object]]) -> bytes:

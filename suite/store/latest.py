@@ -1,13 +1,17 @@
 """Picks the newest measurement of each case from several runs. Runs are never pooled."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from pybench.runners.registry import BUILT_IN, REFERENCE
 from pybench.suite.records import Case, Measurement, Run
 
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key", bound=Hashable)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Result:
     measurement: Measurement
     run: Run
@@ -45,6 +49,17 @@ def latest_results(runs: Iterable[Run]) -> list[Result]:
         )
         for case in in_order
     ]
+
+
+def by_workload(results: Iterable[Result]) -> list[list[Result]]:
+    return list(grouped(results, lambda result: result.measurement.case.workload).values())
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    groups: dict[_Key, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def framework_order(name: str) -> tuple[int, str]:

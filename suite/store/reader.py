@@ -28,7 +28,7 @@ BASELINES = "baselines"
 
 _LIST_FLAGS = {"kernels": str, "frameworks": str, "sizes": str, "sweeps": str, "threads": int}
 _SINGLE_FLAGS: dict[str, type | tuple[type, ...]] = {
-    **dict.fromkeys(("dtype", "device", "shard"), str),
+    **dict.fromkeys(("dtype", "device", "shard", "allocator"), str),
     **dict.fromkeys(("memory_limit", "seed", "quick", "no_cache"), int),
     "timeout": (int, float),
 }

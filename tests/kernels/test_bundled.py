@@ -12,6 +12,7 @@ from scipy.sparse import csgraph
 
 from pybench.kernels.catalog import bundled_files
 from pybench.runners.measure.arguments import Snapshot
+from pybench.runners.measure.evidence import require_evidence, weaknesses
 from pybench.runners.measure.validation import run_reference
 from pybench.runners.worker.user_files import import_file, kernels_in
 
@@ -78,8 +79,8 @@ def test_presets_grow_from_s_through_m_to_l(name):
 @every_kernel
 def test_doing_nothing_would_not_pass_the_check(name):
     reference = run_reference(definition(name).function, Snapshot(inputs(name)))
-    reference.require_evidence()
-    assert not reference.result_repeats_an_input()
+    require_evidence(reference)
+    assert weaknesses(reference, None) == []
 
 
 @every_kernel

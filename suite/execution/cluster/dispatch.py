@@ -22,6 +22,7 @@ from pybench.suite.execution.cluster.roster import Host, Roster
 from pybench.suite.execution.execute import Effort, Finished
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.workers import Workers
+from pybench.suite.planning.options import RunOptions
 from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.planning.settings import Settings
 from pybench.suite.records import Measurement
@@ -44,6 +45,7 @@ class Cluster:
 def open_cluster(
     scheduler: Scheduler,
     planned: Sequence[PlannedCase],
+    options: RunOptions,
     effort: Effort,
     workers: Workers,
     settings: Settings,
@@ -60,7 +62,7 @@ def open_cluster(
         except Stopped as error:
             raise BadInput(str(error)) from error
         progress.say(f"measuring on {counted(len(roster.hosts), 'host')}")
-        cases, options = list(map(with_real_paths, planned)), workers.options
+        cases = list(map(with_real_paths, planned))
         most, fewest = max(options.threads, default=0), min(host.cores for host in roster.hosts)
         if most > fewest:
             progress.warn(f"{most} threads were asked for, but a host has only {counted(fewest, 'core')}")

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pybench.runners.failures import Status
+from pybench.suite.errors import JobFailed
 from pybench.suite.execution.cluster.parcel import Parcel
 from pybench.suite.execution.execute import Effort
-from pybench.suite.execution.supervision import JobFailed
 from pybench.suite.planning.options import RunOptions
 from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.records import Case, Measurement, Process

@@ -6,8 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from pybench.kernels.catalog import bundled_files
 from pybench.runners.worker.job import Job
-from pybench.suite.errors import BadInput
-from pybench.suite.execution.supervision import JobFailed
+from pybench.suite.errors import BadInput, JobFailed
 from pybench.suite.execution.workers import Workers
 from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.planning.variants import variant_files

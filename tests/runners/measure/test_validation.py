@@ -4,6 +4,7 @@ import pytest
 from pybench.runners.adapter import Outputs
 from pybench.runners.failures import Wrong
 from pybench.runners.measure.arguments import Snapshot
+from pybench.runners.measure.evidence import require_evidence
 from pybench.runners.measure.validation import run_reference
 
 
@@ -34,7 +35,7 @@ def average_neighbours(a):
 @pytest.mark.parametrize("function", [average_neighbours, lambda a: None, lambda a: a, lambda a: ()])
 def test_a_fixed_point_or_no_output_leaves_nothing_to_check(function):
     with pytest.raises(Wrong, match="nothing to check"):
-        run_reference(function, Snapshot((np.linspace(0, 1, 50),))).require_evidence()
+        require_evidence(run_reference(function, Snapshot((np.linspace(0, 1, 50),))))
 
 
 def test_an_error_is_shown_with_its_size_and_place():

@@ -22,9 +22,12 @@ def test_markup_and_control_characters_stay_text(capsys):
 
 def test_a_note_that_many_cases_share_is_said_once(capsys):
     noted = [Measurement(case(name), Status.OK, median_s=1.0, notes=f"common; on {name}") for name in "abcd"]
-    show_run(Run(Path("run"), RunInfo(), tuple(noted)))
+    show_run(Run(Path("run"), RunInfo(), tuple(noted)), verbose=True)
     lines = capsys.readouterr().out.splitlines()
-    assert lines[-2:] == ["d jax S: on d", "common: a jax S, b jax S, c jax S, d jax S"]
+    assert [line for line in lines if "common" in line] == [
+        "a S (jax), b S (jax), c S (jax), d S (jax): common"
+    ]
+    assert lines[-1] == "d S (jax): on d"
 
 
 def test_a_terminal_gets_a_live_display_that_names_the_case_and_the_phase(tmp_path):

@@ -5,9 +5,9 @@ import pytest
 from cli_support import pybench, rows, runs, write_kernels
 from pybench.suite.execution.execute import QUICK, Executor
 from pybench.suite.execution.progress import Progress
-from pybench.suite.execution.running import plan_run
 from pybench.suite.execution.workers import open_workers
 from pybench.suite.planning.options import RunOptions
+from pybench.suite.planning.plan import plan_run
 from pybench.suite.planning.settings import load_settings
 
 KERNEL = """
@@ -39,7 +39,9 @@ def measure(tmp_path, monkeypatch):
         options = RunOptions(kernels=(str(file),), frameworks=("numba",), **flags)
         settings, progress = load_settings(), progress or Activities()
         with open_workers(options, settings) as workers:
-            *_, finished = Executor(workers, progress).measure(plan_run(workers, settings), QUICK)
+            *_, finished = Executor(workers, progress).measure(
+                plan_run(options, settings, workers.start), QUICK
+            )
         assert finished.measurement.ok and finished.measurement.compile_s > 0
         return finished.measurement.cached, "building" in progress.seen
 

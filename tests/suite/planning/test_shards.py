@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from pybench.runners.worker.job import Variant
 from pybench.suite.errors import BadInput
 from pybench.suite.planning.discovery import KernelInfo
+from pybench.suite.planning.options import RunOptions
 from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.planning.shards import own_cases, parse_shard
 from pybench.suite.records import Case
@@ -20,6 +21,7 @@ def matrix_of(sizes_by_kernel, machine="desk", threads=2):
             KernelInfo(f"k{number}", Path(machine, "k.py"), f"k{number}"),
             {"N": n},
             Variant(framework),
+            RunOptions(),
         )
         for number, sizes in enumerate(sizes_by_kernel)
         for n in range(sizes)

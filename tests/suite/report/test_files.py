@@ -31,7 +31,7 @@ def test_markdown_has_the_verdicts_and_keeps_text_as_text(results):
     results.add(results.timed(2.0, "jax", kernel=name), results.failed("wrong", "dace", "x\ny", kernel=name))
     text = results.write("deep/er/comment.MD").read_text()
     subject = r"| &lt;b&gt;a\|b&lt;/b&gt; @&#8203;you | N=100 |"
-    assert f"{subject} 4.00 s | 2.00× (2.00 s, shortest) | wrong |" in text
+    assert f"{subject} 4.00 s | 2.00× (2.00 s, fastest) | wrong |" in text
     assert f"{subject} dace | wrong | x y |" in text
     assert f"{subject} jax | slower | 2.00×" in text
     assert "<b>" not in text

@@ -41,7 +41,7 @@ def test_a_run_stored_in_format_1_opens_whole():
     assert samples == len((FORMAT_1 / "samples.csv").read_bytes().splitlines()) - 1
     assert (run.info.finished, run.info.versions["numpy"]) == (True, "2.4.6")
     assert run.info.kernels["scale"]["file"] == "k.py"
-    assert RunOptions.from_flags(run.info.flags).frameworks == ("numpy", "jax")
+    assert RunOptions.of(run).frameworks == ("numpy", "jax")
 
 
 def test_a_run_stored_in_format_1_is_plotted_and_compared(tmp_path):

@@ -59,7 +59,7 @@ def _shard_of(run: Run) -> Shard:
 
 def _matrix(run: Run) -> dict[str, Any]:
     """What the shards of one matrix share. Each lists all of its kernels, not only those it measured."""
-    options = RunOptions.from_flags(run.info.flags)
+    options = RunOptions.of(run)
     return {
         "the number of shards": _shard_of(run).total,
         "the kernels": set(run.info.kernels),
@@ -70,6 +70,7 @@ def _matrix(run: Run) -> dict[str, Any]:
         "--dtype": options.dtype,
         "--device": options.device or "cpu",
         "--seed": run.info.seed,
+        "--allocator": options.allocator,
         "--quick": options.quick,
         **{f"the code of {name}": run.code_of(name) for name in run.info.kernels},
         **{f"the variant {name}": fingerprint for name, fingerprint in run.info.variants.items()},

@@ -5,17 +5,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pybench.suite.api.labels import Labels, describe, is_number, plain
 from pybench.suite.errors import BadInput, unknown
-from pybench.suite.plots.style import MUTED, label_axis, new_figure, seconds_tick, short
+from pybench.suite.labels import Labels, describe, is_number, plain
+from pybench.suite.plots.panels import Bar, Line, draw_bars, draw_lines, is_wide
+from pybench.suite.plots.style import label_axis, new_figure, seconds_tick, short
 from pybench.suite.records import Measurement
 from pybench.suite.text import format_ratio, format_seconds
 
-_LOG_SCALE_RANGE = 30
 _MOST_COLUMNS = 3
 _TIMES = {
     "median_execution_time": ("Time per call", "median_s"),
@@ -126,8 +125,8 @@ def _series_named(wanted: str, series: Sequence[str], panels: dict[str, list[_Po
     return found.pop()
 
 
-def _colour(name: str, series: Sequence[str]) -> tuple[float, float, float, float]:
-    return colormaps["tab10"](series.index(name) % 10)
+def _colour(name: str, series: Sequence[str]) -> str:
+    return f"C{series.index(name) % 10}"
 
 
 def _along_x(points: Sequence[_Point]) -> dict[str, list[_Point]]:
@@ -136,54 +135,44 @@ def _along_x(points: Sequence[_Point]) -> dict[str, list[_Point]]:
 
 
 def _lines(axes: Axes, points: Sequence[_Point], series: Sequence[str], x: str) -> None:
-    lines, handles = _along_x(points), []
-    for name, line in lines.items():
-        xs, ink = [point.x or 0 for point in line], _colour(name, series)
-        style = ("o-", "s--", "^:")[series.index(name) // 10 % 3]
-        handles += axes.plot(xs, [point.median for point in line], style, ms=4, color=ink, label=name)
-        axes.fill_between(xs, [p.q1 for p in line], [p.q3 for p in line], color=ink, alpha=0.15, lw=0)
-    is_log_x, is_log_y = _is_wide([p.x or 0 for p in points]), _is_wide([p.median for p in points])
-    axes.set(xscale="log" if is_log_x else "linear", yscale="log" if is_log_y else "linear", xlabel=short(x))
-    if not is_log_y:
-        axes.set_ylim(0, 1.08 * max(point.q3 for point in points))
-    axes.grid()
-    label_axis(axes.xaxis, lambda value: f"{value:,.10g}", is_log_x)
-    label_axis(axes.yaxis, seconds_tick, is_log_y)
-    if any(lines):
-        axes.legend(handles, [short(name).lstrip("_") for name in lines], fontsize=8)
+    lines = [
+        replace(
+            _line(name, own, series, [p.median for p in own]), band=([p.q1 for p in own], [p.q3 for p in own])
+        )
+        for name, own in _along_x(points).items()
+    ]
+    log_y = is_wide(point.median for point in points)
+    draw_lines(axes, lines, x, is_wide(point.x or 0 for point in points), log_y)
+    label_axis(axes.yaxis, seconds_tick, log_y)
+    if any(line.name for line in lines):
+        axes.legend(fontsize=8)
 
 
 def _speedups(axes: Axes, points: Sequence[_Point], series: Sequence[str], base: str) -> None:
     times = {point.x: point.median for point in points if point.series == base}
-    for name, line in _along_x(points).items():
-        ratios = [times.get(point.x, math.nan) / point.median for point in line]
-        axes.plot([point.x or 0 for point in line], ratios, "o-", ms=4, color=_colour(name, series))
-    is_log = bool(times) and _is_wide([times[p.x] / p.median for p in points if p.x in times])
-    axes.set(yscale="log" if is_log else "linear", ylabel=short(f"speed-up over {base}", 40))
-    axes.grid()
-    label_axis(axes.yaxis, lambda value: f"{value:,g}×", is_log)
+    lines = [
+        _line(name, own, series, [times.get(point.x, math.nan) / point.median for point in own])
+        for name, own in _along_x(points).items()
+    ]
+    log_y = is_wide(times[point.x] / point.median for point in points if point.x in times)
+    draw_lines(axes, lines, "", is_wide(point.x or 0 for point in points), log_y)
+    axes.set_ylabel(short(f"speed-up over {base}", 40))
+    label_axis(axes.yaxis, lambda value: f"{value:,g}×", log_y)
+
+
+def _line(name: str, points: Sequence[_Point], series: Sequence[str], y: Sequence[float]) -> Line:
+    style = ("o-", "s--", "^:")[series.index(name) // 10 % 3]
+    return Line(short(name), _colour(name, series), style, [point.x or 0 for point in points], y)
 
 
 def _bars(axes: Axes, points: Sequence[_Point], series: Sequence[str], base: str | None) -> None:
-    is_log = _is_wide([point.median for point in points])
     base_time = next((point.median for point in points if point.series == base), None)
-    for position, point in enumerate(points):
-        whiskers = [[point.median - point.q1], [point.q3 - point.median]]
-        ink = _colour(point.series, series)
-        axes.barh(position, point.median, 0.68, color=ink, xerr=whiskers, capsize=2.5, log=is_log)
+    bars = []
+    for point in points:
         text = format_seconds(point.median)
         if base_time and point.series != base:
             text += f"  (speed-up {format_ratio(base_time / point.median)})"
-        place = (point.q3, position)
-        axes.annotate(text, place, (5, 0), textcoords="offset points", va="center", color=MUTED)
-    low, high = min(point.q1 for point in points) / 3 * is_log, max(point.q3 for point in points)
-    room = 0.45 if base_time else 0.2
-    axes.set_xlim(low, high * (high / low) ** room if is_log else high * (1 + room))
-    axes.set_yticks(range(len(points)), [short(point.series) for point in points])
-    axes.set(ylim=(len(points) - 0.45, -0.55), xlabel="shorter is better" + " (log scale)" * is_log)
-    axes.grid(axis="x")
-    label_axis(axes.xaxis, seconds_tick, is_log)
-
-
-def _is_wide(values: Sequence[float]) -> bool:
-    return min(values) > 0 and max(values) > _LOG_SCALE_RANGE * min(values)
+        bars.append(
+            Bar(short(point.series), _colour(point.series, series), text, point.median, point.q1, point.q3)
+        )
+    draw_bars(axes, bars)

@@ -11,10 +11,9 @@ from pybench.kernels.catalog import bundled_files
 from pybench.runners.failures import Status
 from pybench.runners.machine import this_machine, versions
 from pybench.runners.system import usable_cores
-from pybench.suite.execution.supervision import JobFailed
-from pybench.suite.execution.workers import Workers
+from pybench.suite.errors import JobFailed
 from pybench.suite.git import current_commit
-from pybench.suite.planning.discovery import KernelInfo, list_files, portable_spec, split_specs
+from pybench.suite.planning.discovery import KernelInfo, StartJob, list_files, portable_spec, split_specs
 from pybench.suite.planning.options import RunOptions
 from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.planning.variants import variant_fingerprint
@@ -42,13 +41,13 @@ def describe_run(planned: Sequence[PlannedCase], options: RunOptions, folder: Pa
     )
 
 
-def find_again(run: Run, workers: Workers) -> tuple[list[KernelInfo], list[KernelInfo]]:
+def find_again(run: Run, start: StartJob) -> tuple[list[KernelInfo], list[KernelInfo]]:
     """The run's kernels as they are now, and the other kernels that their files hold.
 
     One that is gone comes back with a `failure` that says so.
     """
     files = {name: _file_of(record, run.folder) for name, record in run.info.kernels.items()}
-    listed = list_files(filter(Path.is_file, files.values()), workers)
+    listed = list_files(filter(Path.is_file, files.values()), start)
     found = []
     for name, file in files.items():
         function = str(run.info.kernels[name].get("function"))

@@ -6,10 +6,10 @@ import pytest
 from cli_support import header, pybench, rows, runs, write_kernels
 from pybench.runners.failures import Status
 from pybench.suite.errors import BadInput
+from pybench.suite.execution.merge import merge_shards
 from pybench.suite.planning.settings import Settings
 from pybench.suite.records import Case, Measurement, Process, RunInfo
 from pybench.suite.report.contents import gather
-from pybench.suite.store.merge import merge_shards
 from pybench.suite.store.reader import load_run, load_runs
 from pybench.suite.store.writer import save_run
 
