@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from pybench.kernels.definition import Kernel
-from pybench.runners.adapters.jax.structure import Structure, flatten
 from pybench.runners.compiler.frontend.closure import collect
+from pybench.runners.compiler.trees import Structure, flatten
 from pybench.runners.failures import Unsupported, Wrong
 from pybench.runners.measure.arguments import Arguments, Snapshot, exact_signature, overlapping_groups
 from pybench.runners.measure.evidence import require_evidence

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pybench.kernels.definition import Kernel, Param, kernel, kernel_of
-from pybench.runners.adapters.jax.structure import leaves_of
+from pybench.runners.compiler.trees import leaves_of
 from pybench.runners.measure.arguments import Arguments, Snapshot
 from pybench.suite.errors import BadInput
 from pybench.suite.planning.sizes import ONLY_SIZE, format_params

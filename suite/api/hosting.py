@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapter import Adapter, Outputs, Request
-from pybench.runners.adapters.jax.structure import Structure, flatten, map_leaves
+from pybench.runners.compiler.trees import Structure, flatten, map_leaves
 from pybench.runners.failures import Failure, Unsupported, Wrong
 from pybench.runners.measure.arguments import Arguments
 from pybench.runners.measure.validation import Reference

@@ -6,9 +6,9 @@ from pathlib import Path
 from pybench.runners.adapter import Adapter, Build, Compiled, Request
 from pybench.runners.adapters.dace.calls import LibraryCall, read_manifest
 from pybench.runners.adapters.dace.flags import compiler_for, has_blas
-from pybench.runners.adapters.dace.framework import import_dace
 from pybench.runners.adapters.dace.gpu import DeviceCall, Gpu
 from pybench.runners.adapters.dace.options import parse_options
+from pybench.runners.adapters.dace.settings import import_dace
 from pybench.runners.adapters.dace.translation import interfaces, translate
 from pybench.runners.adapters.reporting import describe_build
 from pybench.runners.explanation import Inspection, Profile

@@ -2,8 +2,6 @@
 
 import contextlib
 import pickle
-import re
-import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,26 +10,27 @@ from pathlib import Path
 from typing import Any
 
 import dace
-from dace.codegen import codegen
 from dace.codegen.compiler import generate_program_folder
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.as_written import place_of
 from pybench.runners.adapters.cxx import CxxError
-from pybench.runners.adapters.dace import native, optimise, small_maps
+from pybench.runners.adapters.dace import as_written, map_work, optimise
 from pybench.runners.adapters.dace.calls import MANIFEST, library_path
 from pybench.runners.adapters.dace.flags import compiler_for, dace_folder, has_blas
+from pybench.runners.adapters.dace.generation import generate
 from pybench.runners.adapters.dace.gpu import Gpu
 from pybench.runners.adapters.dace.graph.assembly import to_sdfg
-from pybench.runners.adapters.dace.interface import SDFG_NAME, Interface, Manifest
+from pybench.runners.adapters.dace.interface import Interface, Manifest
+from pybench.runners.adapters.dace.internals import LOADER, LOADER_SOURCE, SDFG_NAME
 from pybench.runners.adapters.dace.lowering.kernel import Lowered
 from pybench.runners.adapters.dace.options import parse_options
-from pybench.runners.adapters.dace.restraints import restrained
+from pybench.runners.adapters.dace.safeguards import safeguarded
 from pybench.runners.adapters.dace.translation import translate
-from pybench.runners.adapters.reporting import TRY_REWRITES, WARNING, first_line
+from pybench.runners.adapters.reporting import TRY_REWRITES, WARNING, StageClock, first_line
+from pybench.runners.adapters.variants import apply_passes
 from pybench.runners.failures import Failure, Unsupported
 
-_USES_PRODUCTS = re.compile(r"np_(matmul|lapack_\w+)\(|cblas_|_MatMult_")
 _NO_BLAS = f"{WARNING}DaCe found no BLAS, so products are plain loops (pip install scipy-openblas64)"
 
 
@@ -49,12 +48,13 @@ class Draft:
 
 class Building:
     def __init__(
-        self, request: Request, folder: Path, instrument: Callable[[Any], None] | None = None
+        self, request: Request, folder: Path, regions_of: Callable[[Any], list[Any]] = lambda _: []
     ) -> None:
-        self._request, self._folder, self._instrument = request, folder.absolute(), instrument
+        """`regions_of` gives the nodes of the optimised SDFG that a profile times."""
+        self._request, self._folder, self._regions_of = request, folder.absolute(), regions_of
         self._options = parse_options(request.options)
         self._gpu = Gpu(request.device_index) if request.platform == "gpu" else None
-        self._seconds: dict[str, float | None] = dict.fromkeys(("trace", "lower", "optimise", "back end"))
+        self._clock = StageClock()
 
     def run(self) -> Draft:
         """Where one of DaCe's optimisers breaks down on a kernel, the next simpler one is tried."""
@@ -79,15 +79,15 @@ class Building:
                 else:
                     break
         draft.notes += notes
-        draft.seconds = self._seconds
+        draft.seconds = self._clock.seconds
         return draft
 
     def _parse(self) -> Draft:
-        with self._timing("trace"):
+        with self._clock.timing("trace"):
             lowered = translate(self._request, self._request.args)
             if lowered is None:
-                return Draft(*native.parse(self._request), None, [])
-        with self._timing("lower"):
+                return Draft(*as_written.parse(self._request), None, [])
+        with self._clock.timing("lower"):
             sdfg = to_sdfg(lowered, self._request.program.files, on_host=not self._gpu)
             sdfg.validate()
         unit = "array expression" if self._options.auto_optimize else "operation"
@@ -95,36 +95,34 @@ class Building:
 
     def _finish(self, draft: Draft, optimiser: optimise.Optimiser) -> None:
         sdfg = draft.sdfg
-        with self._timing("optimise"), _daces_own_faults():
-            with restrained(sdfg) if draft.lowered else contextlib.nullcontext():
+        lacks_blas = not (self._gpu or self._request.unaided or has_blas()) and _has_products(sdfg)
+        with self._clock.timing("optimise"), _daces_own_faults():
+            with safeguarded(sdfg) if draft.lowered else contextlib.nullcontext():
                 optimiser(sdfg, dace.DeviceType.GPU if self._gpu else dace.DeviceType.CPU)
-            draft.notes += optimise.apply_passes(sdfg, self._request.passes)
+            with dace.config.temporary_config():
+                draft.notes += apply_passes("dace", self._request, sdfg, sdfg.validate, optimise.as_text)
         sdfg.name = SDFG_NAME
-        if self._instrument:
-            self._instrument(sdfg)
-        with self._timing("back end"):
+        with self._clock.timing("back end"):
             with _daces_own_faults():
                 sources = self._generate(draft)
             try:
                 self._compile(sources)
             except CxxError as error:
                 raise Unsupported(f"DaCe's C++ does not compile ({error.cause})", str(error)) from None
-        if not (self._gpu or self._request.unaided or has_blas()) and _USES_PRODUCTS.search(draft.code):
-            draft.notes.append(_NO_BLAS)
-        manifest = self._manifest(draft)
+        draft.notes += [_NO_BLAS] * lacks_blas
+        with _daces_own_faults():
+            manifest = self._manifest(draft)
         if manifest.interface:
-            native.require_all_parameters(manifest, self._request.args)
+            as_written.require_all_parameters(manifest, self._request.args)
         (self._folder / MANIFEST).write_bytes(pickle.dumps(manifest))
 
     def _generate(self, draft: Draft) -> list[Path]:
-        marked = small_maps.mark(draft.sdfg) if draft.lowered else []
+        timed = self._regions_of(draft.sdfg)
+        work = map_work.of_repeated_maps(draft.sdfg) if draft.lowered else {}
+        draft.notes += ["maps in loops stay on one thread while small"] * bool(work)
         if self._gpu:
             self._gpu.configure(dace.Config, draft.sdfg)
-        objects = codegen.generate_code(draft.sdfg)
-        if marked:
-            objects[0].code = small_maps.guard(objects[0].clean_code, marked)
-            draft.notes.append("maps in loops stay on one thread while small")
-        generate_program_folder(draft.sdfg, objects, str(self._folder))
+        generate_program_folder(draft.sdfg, generate(draft.sdfg, work, timed), str(self._folder))
         sources = sorted(path for path in self._folder.glob("src/**/*") if path.suffix in (".cpp", ".cu"))
         draft.code = "\n".join(source.read_text(encoding="utf-8") for source in sources)
         return sources
@@ -137,25 +135,17 @@ class Building:
             return
         compiler = compiler_for(self._request)
         compiler.build(sources, library)
-        if self._options.jit:  # DaCe's own Python classes open a library through this stub
-            stub = dace_folder() / "codegen" / "tools" / "dacestub.cpp"
-            replace(compiler, header="").build([stub], library.with_name(f"libdacestub_{SDFG_NAME}.so"))
+        if self._options.jit:
+            replace(compiler, header="").build([dace_folder() / LOADER_SOURCE], library.with_name(LOADER))
 
     def _manifest(self, draft: Draft) -> Manifest:
-        def parameters_of(function: str) -> list[str]:
-            found = re.search(rf"DACE_EXPORTED [^\n(]*{function}_{SDFG_NAME}\(([^)]*)\)\s*{{", draft.code)
-            assert found
-            return [name for name in re.findall(r"(\w+)\s*(?:,|$)", found[1]) if name != "__state"]
-
-        def dtype_of(name: str) -> str | None:
-            data = draft.sdfg.arrays.get(name)
-            if data is not None and not isinstance(data, dace.data.Scalar):
-                return None
-            return str((draft.sdfg.symbols[name] if data is None else data.dtype).as_numpy_dtype().name)
-
+        symbols = draft.sdfg.used_symbols(all_symbols=False)
         return Manifest(
-            parameters=tuple((name, dtype_of(name)) for name in parameters_of("__program")),
-            init_parameters=tuple(parameters_of("__dace_init")),
+            parameters=tuple(
+                (name, data.dtype.as_numpy_dtype().name if isinstance(data, dace.data.Scalar) else None)
+                for name, data in draft.sdfg.arglist(free_symbols=symbols).items()
+            ),
+            init_parameters=tuple(draft.sdfg.init_signature(True, symbols).replace(",", " ").split()),
             written=frozenset(draft.sdfg.read_and_write_sets()[1] if self._gpu else ()),
             uses_blas=b"scipy_" in library_path(self._folder).read_bytes(),
             digest=draft.lowered.digest if draft.lowered else "",
@@ -172,13 +162,14 @@ class Building:
             return Failure(f"{place}: {error}. This is a fault in pybench: please report it", error.log)
         return Unsupported(f"{place}: {error}. Write the kernel with simpler statements", error.log)
 
-    @contextlib.contextmanager
-    def _timing(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
-        try:
-            yield
-        finally:
-            self._seconds[stage] = (self._seconds[stage] or 0) + time.perf_counter() - start
+
+def _has_products(sdfg: Any) -> bool:
+    """DaCe's own front end makes library nodes of them, and our lowering calls a routine."""
+    return any(
+        type(node).__module__.startswith("dace.libraries.blas")
+        or (isinstance(node, dace.nodes.Tasklet) and "np_matmul(" in node.code.as_string)
+        for node, _ in sdfg.all_nodes_recursive()
+    )
 
 
 @contextlib.contextmanager

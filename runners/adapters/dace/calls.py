@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapter import Compiled, Outputs
-from pybench.runners.adapters.dace.interface import SDFG_NAME, Interface, Manifest
+from pybench.runners.adapters.dace.interface import Interface, Manifest
+from pybench.runners.adapters.dace.internals import FINALISE, INITIALISE, PROGRAM, SDFG_NAME
 from pybench.runners.adapters.dace.workspace import reserve
 from pybench.runners.failures import Unavailable, Unsupported
 from pybench.runners.measure.arguments import Arguments
@@ -78,7 +79,7 @@ class LibraryCall(Compiled):
         self._interface_for = interface_for
         load_blas(manifest)
         self._library = ctypes.CDLL(str(library_path(folder)))
-        self._program = self._library[f"__program_{SDFG_NAME}"]
+        self._program = self._library[PROGRAM]
         self._program.restype = None
         self._states: dict[bytes, ctypes.c_void_p] = {}
         self._workspaces: dict[str, Any] = {}
@@ -125,11 +126,11 @@ class LibraryCall(Compiled):
         sizes = [values[name] for name in self._manifest.init_parameters]
         key = b"".join(map(bytes, sizes))
         if key not in self._states:
-            initialise = self._library[f"__dace_init_{SDFG_NAME}"]
+            initialise = self._library[INITIALISE]
             initialise.restype = ctypes.c_void_p
             state = ctypes.c_void_p(initialise(*sizes))
             if not state:
                 raise Unavailable("dace: the program could not initialise its device. Run: pybench doctor")
-            weakref.finalize(self, self._library[f"__dace_exit_{SDFG_NAME}"], state)
+            weakref.finalize(self, self._library[FINALISE], state)
             self._states[key] = state
         return self._states[key]

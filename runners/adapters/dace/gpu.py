@@ -21,6 +21,7 @@ from pybench.runners.adapters import cxx
 from pybench.runners.adapters.dace.calls import InterfaceFor, LibraryCall, Prepared
 from pybench.runners.adapters.dace.flags import include_flags
 from pybench.runners.adapters.dace.interface import Manifest
+from pybench.runners.adapters.dace.internals import TAKE_GPU_ERROR
 from pybench.runners.adapters.dace.options import Options
 from pybench.runners.failures import Failure, Unavailable, Unsupported
 from pybench.runners.measure.arguments import Arguments
@@ -133,7 +134,7 @@ class DeviceCall(LibraryCall):
         status = self._driver.cuDevicePrimaryCtxRetain(ctypes.byref(self._context), _device(index))
         _require(status, "start-up")
         super().__init__(folder, manifest, interface_for)
-        self._take_last_error = getattr(self._library, "__dace_gpu_last_error", lambda _: 0)
+        self._take_last_error = getattr(self._library, TAKE_GPU_ERROR, lambda _: 0)
         self._inputs: dict[str, tuple[np.ndarray, _Memory]] = {}
         self._copying_seconds = 0.0
 

@@ -2,22 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
+from pybench.runners.compiler.trees import is_record, leaves_of, map_leaves
 from pybench.runners.measure.arguments import Arguments
-
-SDFG_NAME = "kernel"
-"""Not the user's name for it, which need not be one that C++ accepts."""
-
-Path: TypeAlias = tuple[Any, ...]
-"""An argument's position, then the keys that lead into it if it is a tuple, list or dict."""
 
 
 @dataclass(frozen=True)
 class ReturnedArgument:
-    path: Path
+    position: int
 
 
 @dataclass(frozen=True)
@@ -43,7 +38,8 @@ class ReturnedNumber:
 class Interface:
     """It holds for one set of shapes and scalar values. The SDFG itself usually holds for many."""
 
-    arguments: dict[str, Path] = field(default_factory=dict)
+    arguments: dict[str, int] = field(default_factory=dict)
+    """Each with its position among the leaves of the kernel's arguments."""
     fixed: dict[str, Any] = field(default_factory=dict)
     """The values of the symbols, and the kernel's constant arrays."""
     results: dict[str, tuple[tuple[int, ...], np.dtype[Any]]] = field(default_factory=dict)
@@ -58,26 +54,28 @@ class Interface:
     """The messages that a call can leave, numbered from 1."""
 
     def inputs(self, args: Arguments) -> dict[str, Any]:
-        return {name: follow(args, path) for name, path in self.arguments.items()} | self.fixed
+        leaves = argument_leaves(args)
+        return {name: leaves[position] for name, position in self.arguments.items()} | self.fixed
 
     def assemble(self, args: Arguments, results: Mapping[str, np.ndarray]) -> Any:
         def fill(part: Any) -> Any:
             match part:
-                case ReturnedArgument(path):
-                    return follow(args, path)
+                case ReturnedArgument(position):
+                    return argument_leaves(args)[position]
                 case ReturnedArray(name, shape):
                     return results[name] if shape is None else results[name].reshape(shape)
                 case ReturnedList(rows):
-                    return list(zip(*fill(rows), strict=True) if isinstance(rows, tuple) else fill(rows))
+                    return list(zip(*map(fill, rows), strict=True) if isinstance(rows, tuple) else fill(rows))
                 case ReturnedNumber(name, is_python):
                     return results[name].item() if is_python else results[name].flat[0]
-                case dict():
-                    return {key: fill(item) for key, item in part.items()}
-                case tuple() | list():
-                    return type(part)(map(fill, part))
             return part
 
-        return fill(self.returned)
+        return map_leaves(fill, self.returned)
+
+
+def argument_leaves(args: Arguments) -> list[Any]:
+    """The lowering has no records, so it keeps one whole and refuses it where it is used."""
+    return leaves_of(args, is_record)
 
 
 @dataclass(frozen=True)
@@ -94,10 +92,3 @@ class Manifest:
     """Of the lowered kernel, if there is one."""
     interface: Interface | None
     """None for a lowered kernel, whose interface follows from the arguments of each call."""
-
-
-def follow(args: Arguments, path: Path) -> Any:
-    value: Any = args
-    for key in path:
-        value = value[key]
-    return value

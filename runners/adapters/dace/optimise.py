@@ -1,16 +1,13 @@
 """Runs DaCe's optimiser, and then the user's passes."""
 
 import json
-import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import dace
 from dace.transformation.auto import auto_optimize as auto
 
 from pybench.runners.adapters.dace.flags import has_blas
-from pybench.runners.adapters.reporting import WARNING, first_line
-from pybench.runners.failures import Failure
 
 Optimiser = Callable[[Any, Any], None]
 """Takes the SDFG and the kind of device."""
@@ -40,26 +37,6 @@ def simplify_unaided(sdfg: Any, device: Any) -> None:
     if device == dace.DeviceType.GPU:
         auto.apply_gpu_storage(sdfg)
         sdfg.apply_gpu_transformations()
-
-
-def apply_passes(sdfg: Any, passes: Sequence[Callable[[Any], object]]) -> list[str]:
-    """Returns a note for each."""
-    notes = []
-    for change in passes:
-        name, before = getattr(change, "__name__", type(change).__name__), as_text(sdfg)
-        try:
-            with dace.config.temporary_config():
-                change(sdfg)
-            sdfg.validate()
-        except Exception as error:
-            reason = f"dace: the pass {name} failed ({type(error).__name__}: {first_line(error)})"
-            raise Failure(
-                f"{reason}. Mend it, or take it out of the variant", traceback.format_exc()
-            ) from error
-        notes.append(
-            f"{WARNING}the pass {name} changed nothing" if as_text(sdfg) == before else f"pass {name} applied"
-        )
-    return notes
 
 
 def as_text(sdfg: Any) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from pybench.runners.adapters.options import check_options
+from pybench.runners.adapters.variants import check_options
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from typing import Any
 
 import dace
 import numpy as np
-from dace.codegen.instrumentation.provider import InstrumentationProvider
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.dace.building import Building
@@ -21,6 +20,7 @@ from pybench.runners.adapters.dace.translation import interfaces
 from pybench.runners.explanation import Profile, Region
 from pybench.runners.measure.arguments import Snapshot
 
+_TIMER = Path(__file__).parent / "include" / "region_timer.h"
 _WORTH_TIMING = {
     "np_matmul": "matrix product",
     "np_lapack_": "LAPACK",
@@ -33,35 +33,14 @@ _WORTH_TIMING |= {"np_fft": "FFT", "cblas_": "BLAS", "np_range": "serial loop", 
 def profile_maps(request: Request, folder: Path) -> Profile:
     timed: dict[Any, tuple[str, str]] = {}
 
-    class Timer(InstrumentationProvider):  # type: ignore[misc]
-        def writes_to_report(self) -> bool:
-            return False
-
-        def on_scope_entry(self, _sdfg: Any, _cfg: Any, _state: Any, node: Any, code: Any, *_: Any) -> None:
-            code.write(f"np_region_starts({list(timed).index(node)});")
-
-        def on_scope_exit(self, _sdfg: Any, _cfg: Any, state: Any, node: Any, code: Any, *_: Any) -> None:
-            code.write(f"np_region_ends({list(timed).index(state.entry_node(node))});")
-
-        def on_node_begin(self, _sdfg: Any, _cfg: Any, _state: Any, node: Any, code: Any, *_: Any) -> None:
-            code.write(f"np_region_starts({list(timed).index(node)});")
-
-        def on_node_end(self, _sdfg: Any, _cfg: Any, _state: Any, node: Any, code: Any, *_: Any) -> None:
-            code.write(f"np_region_ends({list(timed).index(node)});")
-
-    def instrument(sdfg: Any) -> None:
+    def regions_of(sdfg: Any) -> list[Any]:
         timed.clear()
         sdfg.expand_library_nodes()
         timed.update(_regions(sdfg))
-        for node in timed:
-            getattr(node, "map", node).instrument = dace.InstrumentationType.Timer
-        sdfg.append_global_code(f"#define NP_REGIONS {len(timed)}\n#include <region_timer.h>\n")
+        sdfg.append_global_code(f"#define NP_REGIONS {len(timed)}\n{_TIMER.read_text()}")
+        return list(timed)
 
-    InstrumentationProvider.register(Timer, type=dace.InstrumentationType.Timer)
-    try:
-        Building(request, folder, instrument).run()
-    finally:
-        InstrumentationProvider.unregister(Timer)
+    Building(request, folder, regions_of).run()
     seconds, records = _warm_call(request, folder, len(timed))
     regions = [
         Region(name, float(start), float(total), location, int(count))

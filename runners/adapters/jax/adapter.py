@@ -9,8 +9,8 @@ from pybench.runners.adapter import Adapter, Build, Compiled, Request
 from pybench.runners.adapters.jax.convention import digest_of, same_arrays
 from pybench.runners.adapters.jax.devices import find_device
 from pybench.runners.adapters.jax.options import Options
-from pybench.runners.adapters.jax.structure import flatten
 from pybench.runners.adapters.reporting import describe_build
+from pybench.runners.compiler.trees import flatten
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Failure
 from pybench.runners.measure.arguments import type_signature
@@ -37,7 +37,7 @@ class JaxAdapter(Adapter):
 
     def build(self, request: Request, folder: Path) -> Build:
         find_device(request)
-        from pybench.runners.adapters.jax import as_written, compilation, executable_file
+        from pybench.runners.adapters.jax import as_written, compilation, internals
 
         if Options.parse(request.options).eager:
             if request.passes:
@@ -48,7 +48,7 @@ class JaxAdapter(Adapter):
             notes = [_EAGER_NOTE, *traced.notes]
         else:
             result = compilation.Compilation(request)
-            executable_file.save(result.executable, result.traced.convention, folder)
+            internals.save(result.executable, result.traced.convention, folder)
             traced, notes = result.traced, result.notes
         rewritten = not request.as_written and as_written.differs_from(request, traced)
         return describe_build(request, notes, rewritten, specialised=bool(traced.static))
@@ -60,9 +60,9 @@ class JaxAdapter(Adapter):
 
             compiled = eager.load(request, device)
         else:
-            from pybench.runners.adapters.jax import calls, executable_file
+            from pybench.runners.adapters.jax import calls, internals
 
-            compiled = executable_file.load(folder, device)
+            compiled = internals.load(folder, device)
             measured_on = compiled.convention.measured_on
             if measured_on and measured_on != digest_of(flatten(request.args)[1]):
                 from pybench.runners.adapters.jax.compilation import Compilation

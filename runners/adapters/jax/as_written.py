@@ -19,13 +19,14 @@ import numpy as np
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.as_written import place_of, rebound
 from pybench.runners.adapters.jax.convention import Convention, Input, Output
-from pybench.runners.adapters.jax.structure import flatten, leaves_of, map_leaves
 from pybench.runners.adapters.jax.traced import Traced, is_numeric, type_of
 from pybench.runners.adapters.reporting import TRY_REWRITES, first_line
+from pybench.runners.compiler.trees import flatten, leaves_of, map_leaves
 from pybench.runners.failures import Failure, Unsupported
 from pybench.runners.measure.arguments import Arguments, Snapshot
 
 _COUNTERPARTS = {np: jnp, np.linalg: jnp.linalg, np.fft: jnp.fft}
+_ITERATING = {"sum", "min", "max", "any", "all", "list", "tuple", "set", "sorted", "zip", "map", "filter"}
 
 
 def trace(request: Request) -> Traced:
@@ -73,14 +74,18 @@ def trace(request: Request) -> Traced:
 def differs_from(request: Request, translation: Traced) -> bool:
     """Whether JAX alone would do other work than the translation does, or refuse the kernel."""
     nodes = (node for function in request.program.functions for node in ast.walk(function))
-    has_loops = any(isinstance(node, ast.For | ast.While) for node in nodes)
-    if translation.notes or translation.convention.donated or has_loops:
+    if translation.notes or translation.convention.donated or any(map(_may_loop, nodes)):
         return True
     try:
         _trace(rebound(request.function, replace=_in_jax_numpy), request.args, translation.static)
     except Exception:
         return True
     return False
+
+
+def _may_loop(node: ast.AST) -> bool:
+    """JAX alone unrolls every loop, the ones inside Python's built-ins too."""
+    return isinstance(node, ast.For | ast.While | ast.comprehension) or getattr(node, "id", "") in _ITERATING
 
 
 def _in_jax_numpy(value: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pybench.runners.adapter import Compiled, Outputs
 from pybench.runners.adapters.jax.convention import Convention
-from pybench.runners.adapters.jax.structure import leaves_of
+from pybench.runners.compiler.trees import leaves_of
 from pybench.runners.measure.arguments import Arguments
 
 

@@ -1,7 +1,6 @@
 """Takes a request through tracing, lowering, the variant's passes and XLA."""
 
 import re
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,7 +16,8 @@ from pybench.runners.adapters.jax.devices import find_device
 from pybench.runners.adapters.jax.options import Options, unknown_option
 from pybench.runners.adapters.jax.traced import Traced
 from pybench.runners.adapters.jax.translator.kernel import translate
-from pybench.runners.adapters.reporting import WARNING, first_line
+from pybench.runners.adapters.reporting import WARNING, StageClock, first_line
+from pybench.runners.adapters.variants import apply_passes
 from pybench.runners.failures import Failure, Unsupported
 from pybench.runners.measure.arguments import Snapshot
 
@@ -48,24 +48,18 @@ def run_checked(request: Request) -> None:
 
 class Compilation:
     def __init__(self, request: Request, extra_options: dict[str, Any] | None = None) -> None:
-        self.request, self.seconds = request, dict[str, float]()
+        self.request, self.clock = request, StageClock()
         self.device = find_device(request)
         self.options = Options.parse(request.options).compiler_options(self.device.platform)
-        with self._timed("trace"):
+        with self.clock.timing("trace"):
             self.traced = trace(request)
         self.notes = list(self.traced.notes)
-        with self._timed("lower"):
+        with self.clock.timing("lower"):
             self.lowered = self._lower()
             self._apply_passes()
-        with self._timed("compile"):
+        with self.clock.timing("back end"):
             self.executable = self._compile(self.lowered, self.options | (extra_options or {}))
         self._warn_of_idle_options()
-
-    @contextmanager
-    def _timed(self, stage: str) -> Iterator[None]:
-        began = time.perf_counter()
-        yield
-        self.seconds[stage] = time.perf_counter() - began
 
     def _lower(self) -> Any:
         jaxpr, convention = self.traced.jaxpr, self.traced.convention
@@ -83,22 +77,9 @@ class Compilation:
             return jax.jit(kernel, donate_argnums=donated, keep_unused=True).lower(*types)
 
     def _apply_passes(self) -> None:
-        module = self.lowered.compiler_ir("stablehlo") if self.request.passes else None
-        for rewrite in self.request.passes:
-            assert module is not None
-            name, before = getattr(rewrite, "__name__", repr(rewrite)), str(module)
-            with module.context, ir.Location.unknown():
-                try:
-                    rewrite(module)
-                    module.operation.verify()
-                except Exception as error:
-                    cause = f"{type(error).__name__}: {first_line(error)}"
-                    raise Failure(
-                        f"jax: the pass {name} failed ({cause}). Correct the pass", str(error)
-                    ) from error
-            self.notes.append(
-                f"{WARNING}the pass {name} changed nothing" if str(module) == before else f"pass {name}"
-            )
+        module = self.lowered.compiler_ir("stablehlo")
+        with module.context, ir.Location.unknown():
+            self.notes += apply_passes("jax", self.request, module, module.operation.verify, str)
 
     def _compile(self, lowered: Any, options: dict[str, Any]) -> Any:
         with _as_unsupported():

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapter import Outputs
-from pybench.runners.adapters.jax.structure import map_leaves
+from pybench.runners.compiler.trees import map_leaves
 from pybench.runners.failures import Unsupported
 
 

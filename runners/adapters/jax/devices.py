@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapter import Request
+from pybench.runners.adapters.reporting import import_framework
 from pybench.runners.failures import Unavailable
 
 # Published for JAX's CPU and IPU back ends alike: the second key, and four draws from the first.
@@ -30,12 +31,7 @@ def start(unaided: bool = False) -> ModuleType:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # builds share a GPU
     if not unaided and "xla_backend_extra_options" not in (flags := os.environ.get("XLA_FLAGS", "")):
         os.environ["XLA_FLAGS"] = f"{flags} {_NATIVE_LOOPS}".strip()
-    try:
-        import jax
-    except Exception as error:
-        raise Unavailable(
-            f"jax cannot be imported ({error}). Run: pip install --force-reinstall jax"
-        ) from error
+    jax: ModuleType = import_framework("jax")
     for name, value in _SETTINGS.items():
         jax.config.update(name, value)
     # A GPU would otherwise multiply float32 with fewer bits.

@@ -9,7 +9,7 @@ from pybench.runners.adapters.as_written import plain_function
 from pybench.runners.adapters.jax import hlo
 from pybench.runners.adapters.jax.compilation import Compilation, trace
 from pybench.runners.adapters.jax.options import Options
-from pybench.runners.adapters.jax.structure import leaves_of
+from pybench.runners.compiler.trees import leaves_of
 from pybench.runners.explanation import Buffer, Inspection
 
 _MOST_BUFFERS = 8
@@ -29,7 +29,7 @@ def inspect(request: Request, folder: Path) -> Inspection:
         "stablehlo": compilation.lowered.as_text(),
         "hlo": hlo.readable(text),
     }
-    module, seconds = hlo.Module(text), compilation.seconds
+    module = hlo.Module(text)
     memory, cost = compilation.executable.memory_analysis(), compilation.executable.cost_analysis() or {}
     object_bytes = sum(file.stat().st_size for file in folder.glob("*.o"))
     buffers = _buffers(request, module)
@@ -39,12 +39,7 @@ def inspect(request: Request, folder: Path) -> Inspection:
         notes.append("XLA counts the flops and bytes of a loop's body once, whatever the trip count")
     return Inspection(
         stages,
-        {
-            "trace": seconds["trace"],
-            "lower": seconds["lower"],
-            "optimise": None,
-            "back end": seconds["compile"],
-        },
+        compilation.clock.seconds,
         code_bytes=getattr(memory, "generated_code_size_in_bytes", 0) or object_bytes or None,
         temporary_bytes=getattr(memory, "temp_size_in_bytes", None),
         flops=_known(cost.get("flops")),

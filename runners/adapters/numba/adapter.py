@@ -8,7 +8,7 @@ from typing import Any
 
 from pybench.runners.adapter import Adapter, Build, Compiled, Outputs, Request
 from pybench.runners.adapters.as_written import refuse_if_unaided, with_defaults
-from pybench.runners.adapters.reporting import describe_build, first_line
+from pybench.runners.adapters.reporting import describe_build, import_framework
 from pybench.runners.adapters.source.convention import Convention, TranslatedCall, unit_axes
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Unavailable
@@ -89,12 +89,7 @@ def _import_numba() -> None:
     """With its compiler switched on: under NUMBA_DISABLE_JIT, `njit` hands back plain Python."""
     if "numba" not in sys.modules:
         os.environ.pop("NUMBA_DISABLE_JIT", None)
-    try:
-        import numba
-    except Exception as error:
-        cause = first_line(error)
-        raise Unavailable(f"numba: it cannot be imported ({cause}). Run: pip install -U numba") from error
-    if numba.config.DISABLE_JIT:
+    if import_framework("numba").config.DISABLE_JIT:
         raise Unavailable(
             "numba: it was imported with its compiler switched off. "
             "Unset NUMBA_DISABLE_JIT, and disable_jit in .numba_config.yaml."

@@ -15,12 +15,12 @@ import numpy as np
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.as_written import rebound, with_defaults
 from pybench.runners.adapters.numba import internals, refusals
-from pybench.runners.adapters.options import check_options, refuse_passes
 from pybench.runners.adapters.source.attempts import compile_translated, has_rewrites
 from pybench.runners.adapters.source.convention import Convention, leaves
 from pybench.runners.adapters.source.listing import Listing
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.translation import Translation
+from pybench.runners.adapters.variants import check_options, refuse_passes
 from pybench.runners.failures import Failure
 from pybench.runners.measure.arguments import Arguments
 

@@ -44,7 +44,7 @@ class PythranAdapter(Adapter):
         product = compiling.compile_kernel(request, folder)
         return Inspection(
             {"source": product.source, "cpp": product.cpp},
-            {"trace": None, "lower": product.cpp_seconds, "optimise": None, "back end": product.cxx_seconds},
+            product.seconds,
             code_bytes=(folder / extension.LIBRARY).stat().st_size,
             notes=[*product.notes, "lower is all of Pythran's own work; back end is the C++ compiler's"],
         )

@@ -5,7 +5,6 @@ import logging
 import os
 import re
 import tempfile
-import time
 import traceback
 import warnings
 from dataclasses import dataclass
@@ -13,17 +12,17 @@ from pathlib import Path
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters import cxx
-from pybench.runners.adapters.options import check_options, refuse_passes
 from pybench.runners.adapters.pythran import directives, refusals
 from pybench.runners.adapters.pythran.extension import COUNTING_MALLOC, LIBRARY, MODULE
 from pybench.runners.adapters.pythran.flags import compiler_for
 from pybench.runners.adapters.pythran.layouts import export_type, needs_copy
-from pybench.runners.adapters.reporting import WARNING, first_line
+from pybench.runners.adapters.reporting import WARNING, StageClock, import_framework
 from pybench.runners.adapters.source.attempts import compile_translated, has_rewrites
 from pybench.runners.adapters.source.convention import leaves
 from pybench.runners.adapters.source.listing import Listing
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.translation import Translation, untranslated
+from pybench.runners.adapters.variants import check_options, refuse_passes
 from pybench.runners.failures import Unavailable
 from pybench.runners.measure.arguments import overlapping_groups
 
@@ -36,33 +35,33 @@ class Product:
     cpp: str
     notes: tuple[str, ...]
     rewritten: bool
-    cpp_seconds: float
-    cxx_seconds: float
+    seconds: dict[str, float | None]
 
 
 def set_up(request: Request) -> cxx.Compiler:
     refuse_passes("pythran", request)
     check_options("pythran", request.options, _OPTIONS)
-    _import_pythran()
+    os.environ["PYTHRANRC"] = ""  # so that ~/.pythranrc cannot change a build behind the cache's back
+    import_framework("pythran.toolchain")
+    logging.getLogger("pythran").setLevel(logging.ERROR)
     compiler = compiler_for(request)
     compiler.set_up()
     return compiler
 
 
 def compile_kernel(request: Request, folder: Path, count_allocations: bool = False) -> Product:
-    compiler = set_up(request)
+    compiler, clock = set_up(request), StageClock()
 
     def compile_(translation: Translation) -> Product:
         notes = (*translation.notes, *_layout_notes(request, translation))
         types = _argument_types(request, translation)
         listing = Listing.of(translation.module if request.unaided else _with_cxx_names(translation.module))
         export = f"#pythran export {translation.entry.name}({types})"
-        start = time.perf_counter()
-        cpp = _generate_cpp(request, listing, export)
-        generated = time.perf_counter()
+        with clock.timing("lower"):
+            cpp = _generate_cpp(request, listing, export)
         if cxx.blas_folder() is None and "pythonic/numpy/dot.hpp" in cpp:
             raise Unavailable("pythran: matrix products need BLAS. Run: pip install scipy-openblas64")
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, clock.timing("back end"):
             file = Path(scratch, f"{MODULE}.cpp")
             file.write_text(cpp + COUNTING_MALLOC * count_allocations, encoding="utf-8")
             try:
@@ -70,24 +69,13 @@ def compile_kernel(request: Request, folder: Path, count_allocations: bool = Fal
             except cxx.CxxError as error:
                 raise refusals.of_cxx(str(error), file.name, cpp, listing, request) from error
         translation.convention.save(folder)
-        seconds = generated - start, time.perf_counter() - generated
-        return Product(f"{export}\n{listing.text}", cpp, notes, has_rewrites(translation), *seconds)
+        return Product(f"{export}\n{listing.text}", cpp, notes, has_rewrites(translation), clock.seconds)
 
     if request.as_written:
         written = untranslated(request)
         directives.restore(written.module, request.program)
         return compile_(written)
     return compile_translated(request, Target("pythran", parallel=compiler.openmp), compile_)
-
-
-def _import_pythran() -> None:
-    os.environ["PYTHRANRC"] = ""  # so that ~/.pythranrc cannot change a build behind the cache's back
-    try:
-        import pythran.toolchain  # noqa: F401
-    except Exception as error:
-        cause = first_line(error)
-        raise Unavailable(f"pythran: it cannot be imported ({cause}). Run: pip install -U pythran") from error
-    logging.getLogger("pythran").setLevel(logging.ERROR)
 
 
 def _argument_types(request: Request, translation: Translation) -> str:

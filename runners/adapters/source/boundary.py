@@ -1,16 +1,18 @@
 """The inside of the calling convention: rebuilds arguments and constants from the flat list."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pybench.runners.adapters.source import liveness, nodes
-from pybench.runners.adapters.source.convention import is_fixed, is_number_list, is_table, leaves
+from pybench.runners.adapters.source.convention import is_fixed, is_passed_whole, is_table, leaves
 from pybench.runners.adapters.source.nodes import template, typed
 from pybench.runners.adapters.source.value_types import Type, map_roots, type_of_value
 from pybench.runners.compiler.frontend.program import Program
+from pybench.runners.compiler.trees import IsLeaf, Structure, map_leaves
 from pybench.runners.measure.arguments import Arguments, overlapping_groups
 
 
@@ -18,14 +20,14 @@ def constant_expressions(program: Program) -> tuple[dict[str, ast.expr], list[st
     """An expression for each constant, and the names of the arrays in them, in the order they are passed."""
     arrays: list[str] = []
 
-    def leaf(value: Any, name: str) -> ast.expr | None:
+    def leaf(name: str, value: Any) -> ast.expr:
         if not is_table(value):
-            return None if isinstance(value, tuple | list | dict) else nodes.constant(value)
+            return nodes.constant(value)
         arrays.append(f"{name}_table{len(arrays) or ''}")
         found = type_of_value(np.array(value, order="C"), exact=False)
         return typed(nodes.name(arrays[-1]), map_roots(found, lambda _: {name}))
 
-    return {name: _rebuilt(value, name, leaf) for name, value in program.constants.items()}, arrays
+    return _rebuilt(program.constants, leaf, is_table), arrays
 
 
 def flatten_entry(entry: ast.FunctionDef, args: Arguments) -> dict[str, Type]:
@@ -36,11 +38,9 @@ def flatten_entry(entry: ast.FunctionDef, args: Arguments) -> dict[str, Type]:
     if signature.vararg:
         given[signature.vararg.arg] = args[len(positional) :]
 
-    def leaf(value: Any, name: str) -> ast.expr | None:
+    def leaf(name: str, value: Any) -> ast.expr:
         if is_fixed(value):
             return nodes.constant(value)
-        if isinstance(value, tuple | list | dict) and not is_number_list(value):
-            return None
         is_part = value is not given[name]
         names.append(f"{name}_part{len(names)}" if is_part else name)
         is_0d = isinstance(value, np.ndarray) and value.ndim == 0
@@ -48,7 +48,7 @@ def flatten_entry(entry: ast.FunctionDef, args: Arguments) -> dict[str, Type]:
             _ZeroDimensional(name).visit(entry)
         return template(f"{names[-1]}[0]" if is_0d and is_part else names[-1])
 
-    values = {name: _rebuilt(value, name, leaf) for name, value in given.items()}
+    values = _rebuilt(given, leaf, is_passed_whole)
     defaults = dict(zip(reversed(positional), reversed(signature.defaults), strict=False))
     defaults |= {arg.arg: x for arg, x in zip(signature.kwonlyargs, signature.kw_defaults, strict=True) if x}
     for name, value in (defaults | values).items():
@@ -65,14 +65,17 @@ def _types(values: Arguments) -> Iterator[Type]:
         yield map_roots(type_of_value(value, exact=False), lambda _, place=place: {roots.get(place, "")})  # type: ignore[misc]
 
 
-def _rebuilt(value: Any, name: str, leaf: Callable[[Any, str], ast.expr | None]) -> ast.expr:
-    if found := leaf(value, name):
-        return found
-    items = [_rebuilt(item, name, leaf) for item in (value.values() if isinstance(value, dict) else value)]
-    if isinstance(value, dict):
-        return ast.Dict([ast.Constant(key) for key in value], items)
-    kept = ast.List(items, ast.Load()) if isinstance(value, list) else ast.Tuple(items, ast.Load())
-    return nodes.marked(kept, "fields", getattr(value, "_fields", ()))
+def _rebuilt(
+    values: Mapping[str, Any], leaf: Callable[[str, Any], ast.expr], is_leaf: IsLeaf
+) -> dict[str, ast.expr]:
+    return {name: map_leaves(partial(leaf, name), value, is_leaf, _display) for name, value in values.items()}
+
+
+def _display(structure: Structure, items: list[ast.expr]) -> ast.expr:
+    if structure.kind is dict:
+        return ast.Dict([ast.Constant(key) for key in structure.keys], items)
+    kept = ast.List(items, ast.Load()) if structure.kind is list else ast.Tuple(items, ast.Load())
+    return nodes.marked(kept, "fields", structure.fields)
 
 
 class _ZeroDimensional(ast.NodeTransformer):

@@ -4,9 +4,9 @@ Compiled code takes a flat list of arrays and numbers. Containers are taken apar
 together again inside, and what is fixed for one build (None, text, True and False) is not passed.
 """
 
-import json
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,11 @@ import numpy as np
 
 from pybench.runners.adapter import Compiled, Outputs, Request
 from pybench.runners.adapters.as_written import refuse_if_unaided
+from pybench.runners.compiler.trees import is_record, leaves_of
 from pybench.runners.failures import Unsupported
 from pybench.runners.measure.arguments import Arguments
 
-_FILE = "convention.json"
+_FILE = "convention.pickle"
 _LONGEST_LITERAL = 16
 
 
@@ -31,17 +32,16 @@ class Convention:
     """The places, in the flat list, of the arguments that the kernel may write to."""
 
     def save(self, folder: Path) -> None:
-        (folder / _FILE).write_text(json.dumps(asdict(self)))
+        (folder / _FILE).write_bytes(pickle.dumps(self))
 
-    @classmethod
-    def read(cls, folder: Path) -> "Convention":
-        saved = json.loads((folder / _FILE).read_text())
-        keys = saved["result_keys"]
-        return cls(tuple(saved["constants"]), keys and tuple(keys), tuple(saved["written"]))
+    @staticmethod
+    def read(folder: Path) -> "Convention":
+        saved: Convention = pickle.loads((folder / _FILE).read_bytes())
+        return saved
 
     def constant_arrays(self, request: Request) -> Arguments:
-        values = [request.program.constants[name] for name in self.constants]
-        return tuple(array for value in values for array in arrays_of_constant(value))
+        values = tuple(request.program.constants[name] for name in self.constants)
+        return tuple(np.array(leaf, order="C") for leaf in leaves_of(values, is_table) if is_table(leaf))
 
 
 class TranslatedCall(Compiled):
@@ -84,15 +84,14 @@ def is_number_list(value: Any) -> bool:
     return kinds in ({int}, {float}, {complex})
 
 
-def leaves(value: Any) -> Iterator[Any]:
-    """What is passed for an argument. A 0-d array goes as a view of one element, so it can be written."""
-    if isinstance(value, tuple | list | dict) and not is_number_list(value):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves(item)
-    elif isinstance(value, np.ndarray) and value.ndim == 0:
-        yield value.reshape(1)
-    elif not is_fixed(value):
-        yield value
+def is_passed_whole(value: Any) -> bool:
+    return is_number_list(value) or is_record(value)
+
+
+def leaves(args: Arguments) -> list[Any]:
+    """What is passed. A 0-d array goes as a view of one element, so it can be written."""
+    passed = (leaf for leaf in leaves_of(args, is_passed_whole) if not is_fixed(leaf))
+    return [leaf.reshape(1) if isinstance(leaf, np.ndarray) and not leaf.ndim else leaf for leaf in passed]
 
 
 def unit_axes(args: Arguments) -> list[tuple[int, ...]]:
@@ -105,11 +104,3 @@ def is_table(value: Any) -> bool:
     """Whether a constant is passed as an array, rather than written into the source."""
     is_long_list = is_number_list(value) and len(value) > _LONGEST_LITERAL
     return is_long_list or (isinstance(value, np.ndarray) and value.ndim > 0)
-
-
-def arrays_of_constant(value: Any) -> Iterator[np.ndarray]:
-    if is_table(value):
-        yield np.array(value, order="C")
-    elif isinstance(value, tuple | list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from arrays_of_constant(item)

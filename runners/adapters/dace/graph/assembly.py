@@ -16,7 +16,7 @@ from pybench.runners.adapters.dace.graph.accesses import (
     mentions,
 )
 from pybench.runners.adapters.dace.graph.tasklets import Connection, Subset, Tasklet, extent_of, swept
-from pybench.runners.adapters.dace.interface import SDFG_NAME
+from pybench.runners.adapters.dace.internals import SDFG_NAME
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.kernel import Lowered
 from pybench.runners.adapters.dace.lowering.polynomial import ONE, Poly

@@ -1,5 +1,4 @@
 // Adds up the time spent in each of NP_REGIONS regions, for a profile. No region is inside another.
-#pragma once
 
 #include <algorithm>
 #include <chrono>

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapters.dace.interface import (
-    Path,
     ReturnedArgument,
     ReturnedArray,
     ReturnedList,
     ReturnedNumber,
-    follow,
+    argument_leaves,
 )
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.attributes import Record
@@ -34,34 +33,40 @@ from pybench.runners.adapters.dace.lowering.values import (
     whole,
 )
 from pybench.runners.adapters.dace.lowering.views import arranged, is_dense
+from pybench.runners.compiler.trees import Structure, flatten, is_record, map_leaves
 from pybench.runners.measure.arguments import Arguments, overlapping_groups
 
 
 @dataclass
 class Boundary:
     b: Builder
-    arguments: dict[str, Path] = field(default_factory=dict)
+    arguments: dict[str, int] = field(default_factory=dict)
     numbers: dict[str, DType] = field(default_factory=dict)
     """The scalar arguments that are not symbols."""
     results: list[ir.Buffer] = field(default_factory=list)
     copied_out: dict[str, str] = field(default_factory=dict)
-    _views: dict[Path, View] = field(default_factory=dict)
+    _views: dict[int, View] = field(default_factory=dict)
 
     def enter(self, args: Arguments, names: list[str]) -> list[Value]:
-        paths = [path for position, arg in enumerate(args) for path in _array_paths(arg, (position,))]
-        arrays = tuple(follow(args, path) for path in paths)
-        for group in overlapping_groups(arrays):
-            position = paths[group[0]][0]
-            name = names[position] if position < len(names) and names[position].isascii() else ""
-            self._add_arrays(f"arg_{name}_", {paths[k]: arrays[k] for k in group})
-        return [self._argument(arg, (position,)) for position, arg in enumerate(args)]
+        leaves = argument_leaves(args)
+        owners = [position for position, arg in enumerate(args) for _ in argument_leaves((arg,))]
+        for group in overlapping_groups(tuple(leaves)):
+            owner = owners[group[0]]
+            name = names[owner] if owner < len(names) and names[owner].isascii() else ""
+            self._add_arrays(f"arg_{name}_", {position: leaves[position] for position in group})
+        values = map(self._argument, leaves, range(len(leaves)))
+        return list(flatten(args, is_record)[0].fill(values, self._container))
 
     def constant(self, value: Any) -> Value:
-        if isinstance(value, np.ndarray):
-            return constant_array(self.b, value)
-        return self._container(value, lambda _, item: self.constant(item))
+        def lowered(leaf: Any) -> Value:
+            return constant_array(self.b, leaf) if isinstance(leaf, np.ndarray) else leaf
+
+        return map_leaves(lowered, value, is_record, self._container)
 
     def leave(self, value: Value) -> Any:
+        return map_leaves(self._returned, value, is_record)
+
+    def _returned(self, value: Value) -> Any:
         if isinstance(value, StoredList):
             columns = tuple(map(self.leave, value.columns(self.b)))
             return ReturnedList(columns if value.item.fields else columns[0])
@@ -71,70 +76,69 @@ class Boundary:
             buffer = self._result(value.dtype, ())
             self.b.emit(ir.Store(flat_view(buffer, ()).at(()), value.expr))
             return ReturnedNumber(buffer.name, value.weak)
-        if isinstance(value, dict):
-            return {key: self.leave(item) for key, item in value.items()}
-        if isinstance(value, tuple | list):
-            return (tuple if isinstance(value, tuple) else list)(map(self.leave, value))
         if not is_plain(value):
             raise Inexpressible(f"{describe(value)} cannot be returned. Return numbers, arrays and tuples")
         return value
 
-    def _add_arrays(self, prefix: str, group: dict[Path, np.ndarray]) -> None:
+    def _add_arrays(self, prefix: str, group: dict[int, np.ndarray]) -> None:
         """Arrays that overlap share one buffer, since DaCe takes separate ones to be independent."""
-        b, (first_path, first) = self.b, next(iter(group.items()))
+        b, (first_position, first) = self.b, next(iter(group.items()))
 
         def symbols(values: tuple[int, ...], *meaning: object) -> ir.Shape:
             return tuple(b.facts.symbol(value, (*meaning, axis)) for axis, value in enumerate(values))
 
         if len(group) == 1 and first.ndim and (first.flags.c_contiguous or first.flags.f_contiguous):
             order = range(first.ndim)[:: 1 if first.flags.c_contiguous else -1]
-            shape = symbols(first.shape, first_path)
+            shape = symbols(first.shape, first_position)
             buffer = b.buffer(prefix, first.dtype, tuple(shape[axis] for axis in order), Role.ARGUMENT)
             view = arranged(whole(buffer), order)
             assert isinstance(view, View)
-            self._views[first_path] = view
+            self._views[first_position] = view
         else:
             if not b.on_host and first.ndim:
                 raise Inexpressible("on a GPU arguments must be contiguous, and must not overlap. Copy them")
             # No extent describes such a buffer. The nominal one only keeps DaCe from taking it for a scalar.
             buffer = b.buffer(
-                prefix, first.dtype, symbols((max(first.size, 2),), "span", first_path), Role.ARGUMENT
+                prefix, first.dtype, symbols((max(first.size, 2),), "span", first_position), Role.ARGUMENT
             )
-            for path, array in group.items():
+            for position, array in group.items():
                 in_bytes = (array.ctypes.data - first.ctypes.data, *array.strides)
                 if array.dtype != first.dtype or any(step % array.itemsize for step in in_bytes):
                     raise Inexpressible(
                         "arguments overlap with different dtypes, or are not aligned. Copy one"
                     )
-                offset, *strides = symbols(tuple(step // array.itemsize for step in in_bytes), "steps", path)
-                steps = tuple((stride,) for stride in strides)
-                self._views[path] = View(
-                    symbols(array.shape, path), array.dtype, buffer, (offset,), steps, True
+                offset, *strides = symbols(
+                    tuple(step // array.itemsize for step in in_bytes), "steps", position
                 )
-        self.arguments[buffer.name] = first_path
+                steps = tuple((stride,) for stride in strides)
+                self._views[position] = View(
+                    symbols(array.shape, position), array.dtype, buffer, (offset,), steps, True
+                )
+        self.arguments[buffer.name] = first_position
 
-    def _argument(self, value: Any, path: Path) -> Value:
-        if path in self._views:
-            return self._views[path]
+    def _argument(self, value: Any, position: int) -> Value:
+        if position in self._views:
+            return self._views[position]
         if isinstance(value, bool) or not isinstance(value, NUMBERS):
-            return self._container(value, lambda key, item: self._argument(item, (*path, key)))
+            return value
         number = as_scalar(value)
         if number.dtype == INDEX:
-            return Scalar(self.b.facts.symbol(int(number.known), path), INDEX, number.weak, value)
+            return Scalar(self.b.facts.symbol(int(number.known), position), INDEX, number.weak, value)
         name = self.b.facts.new_name("number")
-        self.arguments[name], self.numbers[name] = path, number.dtype
+        self.arguments[name], self.numbers[name] = position, number.dtype
         return Scalar(ir.Variable(name), number.dtype, number.weak, value)
 
-    def _container(self, value: Any, convert: Any) -> Value:
+    def _container(self, structure: Structure, parts: list[Value]) -> Value:
         """Its depth is that of no control flow, so the kernel cannot change it: the caller would not see."""
-        if not isinstance(value, tuple | list | dict):
-            return value
-        items = {key: convert(key, item) for key, item in _items(value)}
-        made: Any = fixed_list(self.b, list(items.values())) if isinstance(value, list) else FixedDict(items)
-        if isinstance(value, tuple):
-            if not hasattr(value, "_fields"):
-                return tuple(items.values())
-            made = Record(zip(value._fields, items.values(), strict=True))
+        made: Any
+        if structure.kind is list:
+            made = fixed_list(self.b, parts)
+        elif structure.kind is dict:
+            made = FixedDict(zip(structure.keys, parts, strict=True))
+        elif structure.fields:
+            made = Record(zip(structure.fields, parts, strict=True))
+        else:
+            return tuple(parts)
         made.depth = -1
         return made
 
@@ -144,8 +148,9 @@ class Boundary:
 
     def _returned_array(self, array: Array) -> Any:
         b = self.b
-        if path := next((path for path, view in self._views.items() if view == array), None):
-            return ReturnedArgument(path)
+        for position, view in self._views.items():
+            if view == array:
+                return ReturnedArgument(position)
         if not array.ndim:
             return self.leave(as_scalar(array))
         if not all(map(b.facts.is_given, array.shape)):
@@ -170,13 +175,3 @@ class Boundary:
         facts = self.b.facts
         is_all = facts.equal(array.offset, 0) and facts.equal(array.size, whole(buffer).size)
         return buffer if buffer.role is Role.TRANSIENT and is_all and is_dense(self.b, array) else None
-
-
-def _items(container: Any) -> Any:
-    return container.items() if isinstance(container, dict) else enumerate(container)
-
-
-def _array_paths(value: Any, path: Path) -> list[Path]:
-    if isinstance(value, tuple | list | dict):
-        return [found for key, item in _items(value) for found in _array_paths(item, (*path, key))]
-    return [path] if type(value) is np.ndarray else []

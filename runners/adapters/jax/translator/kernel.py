@@ -11,7 +11,6 @@ import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.convention import Convention, Input, Output, digest_of, same_arrays
-from pybench.runners.adapters.jax.structure import flatten, map_leaves
 from pybench.runners.adapters.jax.traced import Traced, is_numeric, type_of
 from pybench.runners.adapters.jax.translator import measuring
 from pybench.runners.adapters.jax.translator.affine import emit
@@ -36,6 +35,7 @@ from pybench.runners.adapters.jax.translator.tracing import (
 )
 from pybench.runners.adapters.jax.translator.values import NUMBER, Array, Scalar, as_array, is_weak, new_array
 from pybench.runners.compiler.frontend.program import Program
+from pybench.runners.compiler.trees import flatten, map_leaves
 from pybench.runners.failures import Unsupported
 from pybench.runners.measure.arguments import Arguments, overlapping_groups
 

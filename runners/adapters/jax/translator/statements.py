@@ -8,7 +8,6 @@ from typing import Any
 import jax
 import numpy as np
 
-from pybench.runners.adapters.jax.structure import leaves_of, map_leaves
 from pybench.runners.adapters.jax.translator import containers, library
 from pybench.runners.adapters.jax.translator.affine import Index, highest, index_origins, lowest
 from pybench.runners.adapters.jax.translator.containers import Counted, adopt, counted, items_of
@@ -23,6 +22,7 @@ from pybench.runners.adapters.jax.translator.liveness import Code, Writes
 from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Source, Untranslatable, current
 from pybench.runners.adapters.jax.translator.ufuncs import apply_operator
 from pybench.runners.adapters.jax.translator.values import Array, Scalar, from_index, truth
+from pybench.runners.compiler.trees import leaves_of, map_leaves
 
 LINE_SCOPE = "line_"
 """Operations are named after the statement that made them, which XLA keeps through its passes."""

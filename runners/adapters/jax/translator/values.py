@@ -7,7 +7,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from pybench.runners.adapters.jax.structure import leaves_of
 from pybench.runners.adapters.jax.translator.affine import Index, Symbol, emit, index_origins
 from pybench.runners.adapters.jax.translator.geometry import (
     Extent,
@@ -27,6 +26,7 @@ from pybench.runners.adapters.jax.translator.tracing import (
     Untranslatable,
     current,
 )
+from pybench.runners.compiler.trees import leaves_of
 
 FOLD_LIMIT = 64
 """Constant arrays up to this size are computed at compile time, since they may decide a shape."""

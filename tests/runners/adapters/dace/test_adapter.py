@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pybench.runners.adapters import cxx
-from pybench.runners.adapters.dace import building, optimise
+from pybench.runners.adapters.dace import generation, optimise
 from pybench.runners.adapters.dace.adapter import DaceAdapter
 from pybench.runners.failures import Failure, Status, Unavailable, Unsupported, Wrong
 from support import agrees, build, request_for
@@ -155,7 +155,7 @@ def test_a_kernel_on_which_the_optimiser_breaks_down_is_built_without_it_and_say
 
 
 def test_daces_own_exception_is_unsupported_in_one_line(monkeypatch):
-    monkeypatch.setattr(building.codegen, "generate_code", crash)
+    monkeypatch.setattr(generation.codegen, "generate_code", crash)
     with pytest.raises(Unsupported, match=r"^test_adapter\.py:\d+: DaCe raised RuntimeError.*\Z") as caught:
         build("dace", doubled, np.ones(3))
     assert "and more" in caught.value.log

@@ -80,7 +80,7 @@ def test_a_bad_variant_is_explained_in_one_line(fields, message):
 def test_a_pass_changes_its_own_build_and_no_other():
     assert notes() == ""
     rewritten = build("jax", damped, floats(8), 3, passes=(sine_to_cosine,))
-    assert rewritten.build.notes == ("pass sine_to_cosine",)
+    assert rewritten.build.notes == ("pass sine_to_cosine applied",)
     with pytest.raises(Wrong):
         rewritten.check(floats(8), 3)
     assert notes() == ""

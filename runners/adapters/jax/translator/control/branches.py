@@ -9,13 +9,13 @@ from typing import Any
 import jax.numpy as jnp
 from jax import lax
 
-from pybench.runners.adapters.jax.structure import leaves_of
 from pybench.runners.adapters.jax.translator.control import aliases, slots
 from pybench.runners.adapters.jax.translator.control.staging import Staged, stage
 from pybench.runners.adapters.jax.translator.in_place import one_of
 from pybench.runners.adapters.jax.translator.storage import Repetition, Storage
 from pybench.runners.adapters.jax.translator.tracing import Region, Untranslatable, current, next_serial
 from pybench.runners.adapters.jax.translator.values import Array, Scalar
+from pybench.runners.compiler.trees import leaves_of
 
 Values = dict[str, Any]
 

@@ -12,7 +12,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from pybench.runners.adapters.jax.structure import leaves_of
 from pybench.runners.adapters.jax.translator.affine import Index, Symbol, emit, highest, index_origins
 from pybench.runners.adapters.jax.translator.assumptions import ROOM, assume
 from pybench.runners.adapters.jax.translator.control import lanes, slots
@@ -34,6 +33,7 @@ from pybench.runners.adapters.jax.translator.tracing import (
     next_serial,
 )
 from pybench.runners.adapters.jax.translator.values import Array, cast, data_of
+from pybench.runners.compiler.trees import leaves_of
 
 _MOST_WIDENINGS = 8
 _MOST_ROOM = 2**24  # elements

@@ -8,7 +8,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.structure import Structure, flatten
 from pybench.runners.adapters.jax.translator.affine import Symbol, emit
 from pybench.runners.adapters.jax.translator.geometry import (
     Extent,
@@ -30,6 +29,7 @@ from pybench.runners.adapters.jax.translator.values import (
     is_weak,
     origins_of,
 )
+from pybench.runners.compiler.trees import Structure, flatten
 
 
 @dataclass(frozen=True)

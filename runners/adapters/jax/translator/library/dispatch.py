@@ -8,7 +8,6 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.structure import leaves_of, map_leaves
 from pybench.runners.adapters.jax.translator.containers import Counted, Table, before_change, items_of
 from pybench.runners.adapters.jax.translator.elementwise import assign, combine, converted
 from pybench.runners.adapters.jax.translator.library.fallback import call_twin
@@ -17,6 +16,7 @@ from pybench.runners.adapters.jax.translator.library.ufunc_methods import call_u
 from pybench.runners.adapters.jax.translator.tracing import Untranslatable
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
 from pybench.runners.adapters.jax.translator.values import Array, as_array, as_operand, cast, is_traced
+from pybench.runners.compiler.trees import leaves_of, map_leaves
 
 _READING_METHODS = {"keys", "values", "items", "get", "copy", "index", "count"}
 

@@ -10,7 +10,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.structure import flatten, leaves_of, map_leaves
 from pybench.runners.adapters.jax.translator.measuring import constant_of
 from pybench.runners.adapters.jax.translator.tracing import (
     DATA,
@@ -34,6 +33,7 @@ from pybench.runners.adapters.jax.translator.values import (
     origins_of,
     wrap,
 )
+from pybench.runners.compiler.trees import flatten, leaves_of, map_leaves
 
 _NAMESPACES = ((np, jnp), (np.linalg, jnp.linalg), (np.fft, jnp.fft))
 _WITHOUT_EFFECT = {"kind", "order", "subok", "casting", "overwrite_input"}

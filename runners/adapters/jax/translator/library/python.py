@@ -12,7 +12,6 @@ import jax.scipy.special
 import numpy as np
 from jax import lax
 
-from pybench.runners.adapters.jax.structure import leaves_of
 from pybench.runners.adapters.jax.translator import affine, reductions
 from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.containers import (
@@ -48,6 +47,7 @@ from pybench.runners.adapters.jax.translator.values import (
     origins_of,
     truth,
 )
+from pybench.runners.compiler.trees import leaves_of
 
 
 def when_traced(*functions: Any) -> Callable[[Rule], Rule]:

@@ -5,7 +5,6 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.structure import leaves_of
 from pybench.runners.adapters.jax.translator.affine import Symbol, emit, from_the_end
 from pybench.runners.adapters.jax.translator.elementwise import combine, converted
 from pybench.runners.adapters.jax.translator.geometry import Varying, length_of, packed_window_of, validity
@@ -27,6 +26,7 @@ from pybench.runners.adapters.jax.translator.values import (
     is_known,
     new_array,
 )
+from pybench.runners.compiler.trees import leaves_of
 
 
 def _are_known(*values: Any) -> bool:

@@ -1,8 +1,10 @@
 """Parses a function with DaCe's own Python front end: a hand port, or a kernel left untranslated."""
 
+import io
 import re
 import traceback
 import warnings
+from contextlib import redirect_stdout
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -13,7 +15,14 @@ from dace.frontend.python.parser import infer_symbols_from_datadescriptor
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.as_written import place_of, rebound
-from pybench.runners.adapters.dace.interface import Interface, Manifest, ReturnedArray, ReturnedNumber
+from pybench.runners.adapters.dace.interface import (
+    Interface,
+    Manifest,
+    ReturnedArray,
+    ReturnedNumber,
+    argument_leaves,
+)
+from pybench.runners.adapters.dace.internals import RESULT
 from pybench.runners.adapters.reporting import TRY_REWRITES, first_line
 from pybench.runners.failures import Failure, Unsupported
 from pybench.runners.measure.arguments import Arguments, overlapping_groups
@@ -36,7 +45,8 @@ def parse(request: Request) -> tuple[Any, Interface]:
     advice = "Write it with simpler statements" if request.hand_port else TRY_REWRITES
     if any(len(group) > 1 for group in overlapping_groups(request.args)):
         raise Unsupported(f"{place}: DaCe assumes that arguments do not overlap. Pass separate arrays")
-    with warnings.catch_warnings(record=True) as caught:
+    # DaCe prints the line at which it fails, and leaves it out of the exception.
+    with warnings.catch_warnings(record=True) as caught, redirect_stdout(io.StringIO()) as printed:
         warnings.simplefilter("always")
         try:
             program = dace.program(rebound(request.function, _without_foreign_hints))
@@ -52,7 +62,8 @@ def parse(request: Request) -> tuple[Any, Interface]:
         except Exception as error:
             cause = f"DaCe's front end failed ({first_line(error).rstrip('.')})"
             raise Unsupported(
-                f"{_line_in(error) or place}: {cause}. {advice}", traceback.format_exc()
+                f"{_line_in(f'{error}{printed.getvalue()}') or place}: {cause}. {advice}",
+                traceback.format_exc(),
             ) from error
 
 
@@ -91,16 +102,19 @@ def _interface(program: Any, sdfg: Any, request: Request, place: str) -> Interfa
             n > 1 and a * value.itemsize != b for n, a, b in steps
         ):
             raise Unsupported(f"{place}: {name} is not of its declared shape and layout. Change one")
-    names = sorted((name for name in sdfg.arrays if name.startswith("__return")), key=lambda n: (len(n), n))
+    names = sorted((name for name in sdfg.arrays if name.startswith(RESULT)), key=lambda n: (len(n), n))
     results = {n: (concrete(sdfg.arrays[n].shape), sdfg.arrays[n].dtype.as_numpy_dtype()) for n in names}
     # DaCe returns a scalar as an array of one element.
     parts = tuple(ReturnedNumber(n) if results[n][0] == (1,) else ReturnedArray(n) for n in names)
+    plain = {name for name, value in given.items() if not isinstance(value, tuple | list | dict)}
     defaults = {name: value for name, value in program.default_args.items() if name not in given}
     return Interface(
-        arguments={name: (position,) for position, name in enumerate(given)},
+        arguments={
+            name: len(argument_leaves(request.args[:k])) for k, name in enumerate(given) if name in plain
+        },
         fixed=defaults | symbols | {name: getter() for name, getter in _closure_arrays(program)},
         results=results,
-        returned=parts[0] if names == ["__return"] else parts or None,
+        returned=parts[0] if names == [RESULT] else parts or None,
     )
 
 
@@ -109,6 +123,6 @@ def _closure_arrays(program: Any) -> list[tuple[str, Any]]:
     return [(name, getter) for name, (_, _, getter, _) in found.items()]
 
 
-def _line_in(error: Exception) -> str | None:
-    found = re.search(r'File "(.+?)", line (\d+)', str(error))
+def _line_in(text: str) -> str | None:
+    found = re.search(r'File "(.+?)", line (\d+)', text)
     return found and f"{Path(found[1]).name}:{found[2]}"

@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pybench.runners.adapters.reporting import first_line
-from pybench.runners.failures import Unavailable
+from pybench.runners.adapters.reporting import import_framework
 
 _SETTINGS = {
     "progress": False,
@@ -17,14 +16,7 @@ _SETTINGS = {
 
 def import_dace(toolchain_folder: Path) -> Any:
     os.environ["DACE_BUILD_CACHE_DIR"] = str(toolchain_folder.absolute() / "dace")
-    try:
-        import dace
-    except Exception as error:
-        raise Unavailable(
-            f"dace: it cannot be imported ({type(error).__name__}: {first_line(error)}). "
-            "Run: pip install 'dace>=2.0.0b2'",
-            log=repr(error),
-        ) from error
+    dace = import_framework("dace", "'dace>=2.0.0b2'")
     _restore_defaults(dace.Config, dace.Config.get_metadata()["required"], ())
     for key, value in _SETTINGS.items():
         dace.Config.set(*key.split("."), value=value)

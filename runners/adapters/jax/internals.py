@@ -1,4 +1,7 @@
-"""Saves a compiled program in a build folder, and loads it without compiling."""
+"""Saves a compiled program in a build folder, and loads it without compiling.
+
+This is all that pybench takes from the private and experimental modules of JAX and jaxlib.
+"""
 
 import importlib
 import pickle

@@ -1,8 +1,4 @@
-"""Keeps a map that a loop repeats on one thread while it is small.
-
-DaCe starts threads for every outermost map, which takes microseconds each time. Sizes are symbols, so
-the choice is made while running: the C++ holds the map twice, with OpenMP and without.
-"""
+"""Estimates the work of each map that a loop repeats, by which it is given threads or not."""
 
 import re
 from typing import Any
@@ -14,54 +10,28 @@ from dace.sdfg.state import LoopRegion
 
 from pybench.runners.adapters.dace.workspace import CAPACITY
 
-_MARK = 1_000_000
-"""A map is found again in the C++ by a number of threads from here upwards."""
-_PRAGMA = re.compile(r"(\s*#pragma omp parallel for.*) num_threads\((\d{7})\)(.*)")
 _LOOP_WEIGHT = 32
 """The iterations assumed for a loop inside the map."""
 _DEAR = re.compile(r"np_(?:exp|log|sin|cos|tan|arc|power|hypot|dot|searchsorted)")
 _DEAREST = re.compile(r"np_(?:matmul|sort|argsort|fft)\(")
 
 
-def mark(sdfg: Any) -> list[tuple[Any, str]]:
-    """The maps in loops, each with its number of operations in C++."""
+def of_repeated_maps(sdfg: Any) -> dict[Any, str]:
+    """Each with its number of operations, as a C++ expression."""
     infer_types.set_default_schedule_and_storage_types(sdfg, None)
-    marked: list[tuple[Any, str]] = []
-    for state in filter(_is_repeated, sdfg.states()):
-        for node in state.scope_children()[None]:
-            is_parallel = (
-                isinstance(node, dace.nodes.MapEntry) and node.schedule == dace.ScheduleType.CPU_Multicore
-            )
-            if is_parallel and not node.map.omp_num_threads:
-                node.map.omp_num_threads = _MARK + len(marked)
-                marked.append((node.map, _operations(state, node)))
-    return marked
-
-
-def guard(code: str, marked: list[tuple[Any, str]]) -> str:
-    lines, result = iter(code.splitlines()), []
-    for line in lines:
-        if not (found := _PRAGMA.fullmatch(line)):
-            result.append(line)
-            continue
-        loop: list[str] = []
-        depth = 0
-        while depth or not any("{" in part for part in loop[:2]):
-            loop.append(next(lines))
-            depth += loop[-1].count("{") - loop[-1].count("}")
-        scope, work = marked[int(found[2]) - _MARK]
-        scope.omp_num_threads = 0
-        indent = line[: len(line) - len(line.lstrip())]
-        result += [f"{indent}if (np_worth_threads({work})) {{", found[1] + found[3], *loop]
-        result += [f"{indent}}} else {{", *loop, f"{indent}}}"]
-    return "\n".join([*result, ""])
+    return {
+        node: _operations(state, node)
+        for state in filter(_is_repeated, sdfg.states())
+        for node in state.scope_children()[None]
+        if isinstance(node, dace.nodes.MapEntry)
+        and node.schedule == dace.ScheduleType.CPU_Multicore
+        and not node.map.omp_num_threads
+    }
 
 
 def _operations(state: Any, scope: Any) -> str:
     sizes, counters = scope.map.range.size(), set(scope.map.params)
-    if not any(
-        size.free_symbols for size in sizes
-    ):  # such as the parts of a sum, whose work is in what they read
+    if not any(size.free_symbols for size in sizes):  # the parts of a sum: the work is in what they read
         volumes = [
             edge.data.subset.num_elements() for edge in state.in_edges(scope) if not edge.data.is_empty()
         ]

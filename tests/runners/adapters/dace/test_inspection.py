@@ -14,7 +14,7 @@ def waves(x, steps):
 
 
 def line(offset):
-    return f"test_explaining.py:{waves.__code__.co_firstlineno + offset}"
+    return f"test_inspection.py:{waves.__code__.co_firstlineno + offset}"
 
 
 def prepared(**fields):

@@ -1,17 +1,18 @@
 """Keeps DaCe's optimiser from the transformations that are known to change a lowered kernel's answer."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from dace.transformation.interstate import LoopToMap, MoveLoopIntoMap, StateFusion
 
 from pybench.runners.adapters.dace.graph.assembly import ORDERED
+from pybench.runners.adapters.dace.internals import refusing, with_private_temporaries
 
 
 @contextmanager
-def restrained(sdfg: Any) -> Iterator[None]:
+def safeguarded(sdfg: Any) -> Iterator[None]:
     """Maps are fused only within a state, so one that updates an array in place keeps its state to itself.
 
     Fused with their neighbours, such maps have lost an array's first value, and read what they had
@@ -29,11 +30,10 @@ def restrained(sdfg: Any) -> Iterator[None]:
         )
 
     with (
-        _refusing(LoopToMap, is_ordered),
-        _refusing(MoveLoopIntoMap, is_ordered),
-        _refusing(StateFusion, mixes_updates),
-        # DaCe lets threads share a loop's own temporary array if the counter is in its range, as in `[:i]`.
-        _replacing(LoopToMap, "_is_array_thread_local", lambda *_: True),
+        refusing(LoopToMap, is_ordered),
+        refusing(MoveLoopIntoMap, is_ordered),
+        refusing(StateFusion, mixes_updates),
+        with_private_temporaries(LoopToMap),
     ):
         yield
 
@@ -49,23 +49,3 @@ def _updated_in_place(sdfg: Any) -> set[str]:
     partly_written = {edge.data.data for state in states for edge in state.edges() if edge.data.dynamic}
     arguments = {name for name in writers if not sdfg.arrays[name].transient and users[name] > 1}
     return partly_written | arguments | {name for name, count in writers.items() if count > 1}
-
-
-def _refusing(transformation: Any, is_refused: Callable[[Any], bool]) -> AbstractContextManager[None]:
-    applies = transformation.can_be_applied
-
-    def applies_unless_refused(match: Any, *args: Any, **keywords: Any) -> bool:
-        return not is_refused(match) and applies(match, *args, **keywords)
-
-    return _replacing(transformation, "can_be_applied", applies_unless_refused)
-
-
-@contextmanager
-def _replacing(transformation: Any, name: str, method: Callable[..., bool]) -> Iterator[None]:
-    """auto_optimize has no way to be told what to leave alone."""
-    original = getattr(transformation, name)
-    setattr(transformation, name, method)
-    try:
-        yield
-    finally:
-        setattr(transformation, name, original)

@@ -1,9 +1,12 @@
-"""Checks a variant's options."""
+"""Checks a variant's options, and applies its passes."""
 
 import difflib
-from collections.abc import Mapping
+import traceback
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from pybench.runners.adapter import Request
+from pybench.runners.adapters.reporting import WARNING, first_line
 from pybench.runners.failures import Failure
 
 _SPELLINGS = {bool: "true or false", list: 'a list, such as ["-O2"]'}
@@ -28,3 +31,22 @@ def refuse_passes(framework: str, request: Request) -> None:
             f"{framework}: passes rewrite StableHLO or an SDFG, and {framework} has neither. "
             "Remove `passes` from this variant, or give it a hand port with `source`."
         )
+
+
+def apply_passes(
+    framework: str, request: Request, program: Any, verify: Callable[[], object], text: Callable[[Any], str]
+) -> list[str]:
+    """Each changes `program` in place, and gets a note."""
+    notes = []
+    for change in request.passes:
+        name, before = getattr(change, "__name__", type(change).__name__), text(program)
+        try:
+            change(program)
+            verify()
+        except Exception as error:
+            cause = f"{type(error).__name__}: {first_line(error)}"
+            message = f"{framework}: the pass {name} failed ({cause}). Mend it, or take it out of the variant"
+            raise Failure(message, traceback.format_exc()) from error
+        is_idle = text(program) == before
+        notes.append(f"{WARNING}the pass {name} changed nothing" if is_idle else f"pass {name} applied")
+    return notes

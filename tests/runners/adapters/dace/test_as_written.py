@@ -42,5 +42,5 @@ def unwrapped(x):
 
 
 def test_a_call_back_into_python_is_never_built():
-    with pytest.raises(Unsupported, match=r"test_native\.py:\d+: DaCe would call back into Python"):
+    with pytest.raises(Unsupported, match=r"test_as_written\.py:\d+: DaCe would call back into Python"):
         build("dace", unwrapped, np.ones(3), options={"translate": False})
