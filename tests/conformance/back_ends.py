@@ -1,5 +1,7 @@
 """The ways to run a kernel. Each takes a function and arguments, and gives a callable and its notes."""
 
+import faulthandler
+import multiprocessing
 from functools import partial
 
 from pybench.runners.adapters.source.convention import TranslatedCall
@@ -17,7 +19,7 @@ def compiled(framework, function, args, **options):
         is_measured = getattr(getattr(built.compiled, "convention", None), "measured_on", None)
         return _call(build(framework, function, *others).compiled if is_measured else built.compiled, *others)
 
-    return call, built.build.notes
+    return partial(_in_child, call) if framework == "pythran" else call, built.build.notes
 
 
 def interpreted(target, function, args):
@@ -33,6 +35,30 @@ def interpreted(target, function, args):
 def _call(loaded, *args):
     prepared = loaded.prepare(args)
     return loaded.outputs(prepared, loaded.call(prepared)).returned
+
+
+def _in_child(call, *args):
+    """Pythran checks nothing, so its faults can end the process, and it has no threads to lose in a fork."""
+
+    def answer():
+        faulthandler.disable()
+        try:
+            sender.send(call(*args))
+        except Exception as error:
+            sender.send(error)
+
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    child = multiprocessing.get_context("fork").Process(target=answer)
+    child.start()
+    sender.close()
+    try:
+        result = receiver.recv()
+    except EOFError:
+        result = None
+    child.join()
+    if child.exitcode or isinstance(result, Exception):
+        raise result or ChildProcessError(f"the call ended its process, with status {child.exitcode}")
+    return result
 
 
 BACK_ENDS = {

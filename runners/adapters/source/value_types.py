@@ -3,9 +3,11 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
+
+from pybench.runners.compiler.analyses.dtypes import common_dtype, type_of_number
 
 Layout: TypeAlias = Literal["plain", "lazy", "rows", "view", "transposed"]
 """plain: a whole array in C order. lazy: the same, though Pythran may not have computed it yet.
@@ -33,6 +35,8 @@ class Array:
     """Names for the memory that it may lie in. Arrays with no root in common do not overlap."""
     grown: bool = False
     """It may stand for a scalar, as an accumulator that starts at 0 does, and so have one element."""
+
+    weak: ClassVar[bool] = False
 
     @property
     def is_view(self) -> bool:
@@ -96,8 +100,7 @@ def type_of_value(value: Any, exact: bool) -> Type:
         is_number = value.dtype.kind in "biufc"
         return Scalar(value.dtype, False, value.item() if exact else None) if is_number else UNKNOWN
     if isinstance(value, bool | int | float | complex):
-        dtype = np.uint64 if isinstance(value, int) and value >= 2**63 else type(value)
-        return Scalar(np.dtype(dtype), True, value if exact else None)
+        return Scalar(*type_of_number(value), value if exact else None)
     if isinstance(value, slice):
         return Group(
             tuple(type_of_value(end, exact) for end in (value.start, value.stop, value.step)), "slice"
@@ -111,6 +114,9 @@ def type_of_value(value: Any, exact: bool) -> Type:
         return Series(INT, value if exact else None)
     is_fixed = value is None or value is ... or isinstance(value, str | np.dtype | np.finfo | np.iinfo)
     return Fixed(value) if is_fixed or callable(value) else UNKNOWN
+
+
+promoted = common_dtype
 
 
 def is_known(found: Type) -> bool:
@@ -197,14 +203,6 @@ def describe(found: Type) -> str:
     return repr(found.value) if isinstance(found, Fixed) else "a list"
 
 
-def promoted(*numbers: Scalar | Array) -> np.dtype[Any]:
-    """NumPy's promotion, in which Python's numbers have a kind but no precision."""
-    weak = [number for number in numbers if isinstance(number, Scalar) and number.weak]
-    if len(weak) == len(numbers) and {number.dtype.kind for number in weak} in ({"u"}, {"u", "i"}):
-        return np.dtype(np.uint64)
-    return np.result_type(*(n.dtype.type(0).item() if n in weak else n.dtype for n in numbers))
-
-
 def join_all(types: Iterable[Type]) -> Type:
     return reduce(join, types)
 
@@ -216,15 +214,15 @@ def join(left: Type, right: Type) -> Type:
     if isinstance(left, Conflict | Unknown) or isinstance(right, Conflict | Unknown):
         return next((side for side in (left, right) if isinstance(side, Conflict)), UNKNOWN)
     if isinstance(left, Scalar) and isinstance(right, Scalar):
-        return Scalar(promoted(left, right), left.weak and right.weak)
+        return Scalar(common_dtype(left, right), left.weak and right.weak)
     if isinstance(left, Scalar) and isinstance(right, Array):
         left, right = right, left
     if isinstance(left, Array) and isinstance(right, Scalar):
-        return replace(left, dtype=promoted(left, right), grown=True)
+        return replace(left, dtype=common_dtype(left, right), grown=True)
     if isinstance(left, Array) and isinstance(right, Array) and left.ndim == right.ndim:
         layout = max(left.layout, right.layout, key=_LAYOUTS.index)
         unit, roots = left.unit & right.unit, left.roots | right.roots
-        return Array(promoted(left, right), left.ndim, layout, unit, roots, left.grown or right.grown)
+        return Array(common_dtype(left, right), left.ndim, layout, unit, roots, left.grown or right.grown)
     if isinstance(left, Series) and isinstance(right, Series):
         return Series(join(left.item, right.item) if left.item and right.item else left.item or right.item)
     return _join_groups(left, right) or Conflict(f"{describe(left)} or {describe(right)}")

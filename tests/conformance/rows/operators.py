@@ -4,6 +4,7 @@ w + v, w - v, w * v, w / v, w // v, w % v, x**y, w**2, w**-1, x**0.5, w**3, 2.0*
 w < v, w <= v, w == v, w != v, (w > 0) & (v >= 0), mask | (x > 0.5), mask ^ (x > 0.5), ~mask
 n // divisor, n % divisor, n // or_zero, n % or_zero, n / divisor, n // -3, n % -3, n % 4, k**3, k**k, -n
 n << shift, n >> shift, u64 << shift.astype(np.uint64), u64 >> np.uint64(64), 1 << shift, n >> 70
+3**shift, (-1) ** k, w // 0.1, 1.0 // x, w % 0.75, np.ones(2) // 0.1, w[1] ** n[5], u64 > -1
 n & 5, n | divisor, n ^ divisor, ~n, divmod(n, divisor), divmod(w, 2.5), pow(x, 2)
 n[1] // divisor[1], n[0] % divisor[0], n[0] << shift[1], n[0] >> shift[2], w[2] // v[2], w[2] % v[2]
 int(n[0]) // int(divisor[0]), int(n[1]) % int(divisor[1]), int(n[0]) >> int(shift[1]), float(x[0]) % -0.3

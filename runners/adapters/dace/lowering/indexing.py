@@ -31,6 +31,7 @@ from pybench.runners.adapters.dace.lowering.views import (
     stretched,
     window,
 )
+from pybench.runners.compiler.analyses.subscripts import WHOLE, picks, spelt_out
 
 
 @dataclass(frozen=True)
@@ -80,11 +81,11 @@ def scatter(b: Builder, target: Array, key: Value, value: Value, merge: Callable
         return copy_of(b, array) if reads_from(b, array, target.storage) else array
 
     found = _resolve(b, target, [protected(e) if isinstance(e, Array) else e for e in _entries(b, key)])
-    picks = found if isinstance(found, _Picks) else _Picks(found, found.shape, lambda index: index)
-    source = broadcast_to(b, protected(as_array(b, value)), picks.shape)
-    view = writable(b, picks.base)
-    with b.in_order(picks.shape) as index:
-        place = view.at(picks.locate(index))
+    picked = found if isinstance(found, _Picks) else _Picks(found, found.shape, lambda index: index)
+    source = broadcast_to(b, protected(as_array(b, value)), picked.shape)
+    view = writable(b, picked.base)
+    with b.in_order(picked.shape) as index:
+        place = view.at(picked.locate(index))
         merged = merge(Scalar(place, view.dtype), Scalar(source.at(index), source.dtype))
         b.emit(ir.Store(place, cast(merged, view.dtype)))
 
@@ -112,7 +113,7 @@ def _true_positions(b: Builder, mask: Array) -> tuple[Array, ...]:
 
 def _entries(b: Builder, key: Value) -> list[Value]:
     def entry(item: Value) -> Value:
-        if item is None or item is ... or isinstance(item, slice):
+        if not picks(item):
             return item
         if is_number(item) and as_scalar(item).dtype == BOOL:
             raise Inexpressible("a single bool is not lowered as an index. Use int(), or an if")
@@ -133,35 +134,27 @@ def _whole_mask(array: Array, entries: list[Value]) -> Array | None:
 
 def _resolve(b: Builder, array: Array, given: list[Value]) -> Array | _Picks:
     entries = [part for e in given for part in (_true_positions(b, e) if _is_mask(e) else [e])]
-    picking = [i for i, e in enumerate(entries) if isinstance(e, Array) or is_number(e)]
-    spare = array.ndim - sum(entry is not None and entry is not ... for entry in entries)
-    if spare < 0:
-        raise Inexpressible(f"too many indices for {array.ndim} dimensions. Check the shapes")
+    try:
+        parts, first_picked = spelt_out(entries, array.ndim)
+    except IndexError as error:
+        raise Inexpressible(f"{error}. Check the shapes") from error
     axes: list[Axis] = []
     start: list[Poly] = []
     arrays: dict[int, Array] = {}
-    first_pick = 0
-    for position, entry in enumerate(entries if any(e is ... for e in entries) else [*entries, ...]):
-        if position in picking[:1]:
-            first_pick = len(axes)
-        for part in [slice(None)] * spare if entry is ... else [entry]:
-            old = len(start)
-            if part is None:
-                axes.append((ONE, {}))
-            elif is_number(part):
-                start.append(from_start(b, as_size(b, part), array.shape[old]))
-            else:
-                if isinstance(part, Array):
-                    arrays[len(axes)], part = part, slice(None)
-                first, length, step = slice_along(b, part, array.shape[old])
-                axes.append((length, {old: step}))
-                start.append(first)
+    for part in parts:
+        old = len(start)
+        if part is None:
+            axes.append((ONE, {}))
+        elif is_number(part):
+            start.append(from_start(b, as_size(b, part), array.shape[old]))
+        else:
+            if isinstance(part, Array):
+                arrays[len(axes)], part = part, WHOLE
+            first, length, step = slice_along(b, part, array.shape[old])
+            axes.append((length, {old: step}))
+            start.append(first)
     base = remap(array, axes, tuple(start))
-    if not arrays:
-        return base
-    # The picked axes stay in place only if the entries that pick are next to each other.
-    adjacent = picking[-1] - picking[0] == len(picking) - 1
-    return _picks(b, base, arrays, first_pick if adjacent else 0)
+    return _picks(b, base, arrays, first_picked) if arrays else base
 
 
 def _picks(b: Builder, base: Array, arrays: dict[int, Array], place: int) -> _Picks:

@@ -12,25 +12,11 @@ from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import BOOL, INDEX, DType, Expr
 from pybench.runners.adapters.dace.lowering.polynomial import Poly
 from pybench.runners.adapters.dace.lowering.values import Scalar, as_scalar, cast, supported_dtype
+from pybench.runners.compiler.analyses.dtypes import BITWISE, COMPARISONS, common_dtype, loop_dtypes
 
 FLOAT: DType = np.dtype(np.float64)
 _UNSIGNED: DType = np.dtype(np.uint64)
-_PYTHON_TYPES = {"i": int, "u": int, "f": float, "c": complex}
-_COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
-_BITWISE = {"bitwise_and", "bitwise_or", "bitwise_xor"}
 _LONGEST_PRODUCT = 16
-_ABSENT = {
-    "frexp",
-    "modf",
-    "divmod",
-    "spacing",
-    "logaddexp2",
-    "isnat",
-    "matmul",
-    "vecdot",
-    "matvec",
-    "vecmat",
-}
 _POLYNOMIAL: dict[str, Callable[..., Poly]] = {
     "add": Poly.__add__,
     "subtract": Poly.__sub__,
@@ -40,9 +26,9 @@ _POLYNOMIAL: dict[str, Callable[..., Poly]] = {
 
 
 def apply_ufunc(b: Builder, ufunc: np.ufunc, *operands: Scalar) -> Scalar:
-    """It emits nothing, so it may be part of a formula."""
+    """It emits nothing, so it may be part of a lazy array."""
     name = ufunc.__name__
-    if name in _ABSENT or getattr(np, name, None) is not ufunc:
+    if ufunc.nout > 1 or ufunc.signature or name == "isnat" or getattr(np, name, None) is not ufunc:
         raise Inexpressible(f"{name} is not lowered. Write it with other functions")
     *inputs, output = _loop_dtypes(ufunc, operands)
     known = fold(ufunc, operands)
@@ -64,7 +50,7 @@ def apply_operator(b: Builder, ufunc: np.ufunc, operator: Callable[..., Any], *o
     if not all(operand.weak for operand in operands):
         return apply_ufunc(b, ufunc, *operands)
     name = ufunc.__name__
-    if name not in _BITWISE:
+    if name not in BITWISE:
         operands = tuple(_retyped(item, INDEX) if item.dtype == BOOL else item for item in operands)
     integers = all(operand.dtype.kind in "iu" for operand in operands)
     result = _python_integers(b, ufunc, operands) if integers else apply_ufunc(b, ufunc, *operands)
@@ -76,12 +62,7 @@ def apply_operator(b: Builder, ufunc: np.ufunc, operator: Callable[..., Any], *o
 
 def common_type(*operands: Scalar) -> tuple[DType, bool]:
     """The dtype that holds them all, and whether that is still a Python number."""
-    if all(operand.weak for operand in operands):
-        dtypes = [operand.dtype for operand in operands]
-        is_unsigned = _UNSIGNED in dtypes and all(dtype.kind in "iub" for dtype in dtypes)
-        return (_UNSIGNED if is_unsigned else np.result_type(*dtypes)), True
-    examples = [_PYTHON_TYPES.get(o.dtype.kind, bool)(0) if o.weak else o.dtype for o in operands]
-    return np.result_type(*examples), False
+    return common_dtype(*operands), all(operand.weak for operand in operands)
 
 
 def select(condition: Scalar, then: Scalar, otherwise: Scalar) -> Scalar:
@@ -121,14 +102,9 @@ def _retyped(scalar: Scalar, dtype: DType) -> Scalar:
 
 
 def _loop_dtypes(ufunc: np.ufunc, operands: Sequence[Scalar]) -> list[DType]:
-    if ufunc.__name__ in _COMPARISONS and all(operand.dtype.kind in "iu" for operand in operands):
-        return [*(operand.dtype for operand in operands), BOOL]  # by value, whatever the widths
-    all_weak = all(operand.weak for operand in operands)
-    kinds = [
-        _PYTHON_TYPES.get(o.dtype.kind, o.dtype) if o.weak and not all_weak else o.dtype for o in operands
-    ]
     try:
-        return [supported_dtype(dtype) for dtype in ufunc.resolve_dtypes((*kinds, None))]
+        inputs, outputs = loop_dtypes(ufunc, operands)
+        return [supported_dtype(dtype) for dtype in (*inputs, *outputs)]
     except TypeError as error:
         dtypes = " and ".join(str(operand.dtype) for operand in operands)
         raise Inexpressible(
@@ -174,7 +150,7 @@ def _python_integers(b: Builder, ufunc: np.ufunc, operands: Sequence[Scalar]) ->
         return Scalar(ir.call("wide_remainder", ir.Wide(first.expr), last.expr), INDEX)
     if name == "power" and _is_negative(b, last):
         return apply_ufunc(b, ufunc, _retyped(first, FLOAT), last)
-    if name not in _COMPARISONS and any(operand.dtype == _UNSIGNED for operand in operands):
+    if name not in COMPARISONS and any(operand.dtype == _UNSIGNED for operand in operands):
         operands = [_retyped(operand, _UNSIGNED) for operand in operands]
     return apply_ufunc(b, ufunc, *operands)
 

@@ -6,6 +6,7 @@ from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotCons
 from pybench.runners.adapters.dace.lowering.ir import INDEX, Shape
 from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly
 from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, as_scalar, cast, constant
+from pybench.runners.compiler.analyses.subscripts import slice_ends
 
 
 def integer(b: Builder, poly: Poly) -> Value:
@@ -110,12 +111,11 @@ def slice_along(b: Builder, key: slice, extent: Poly) -> tuple[Poly, Poly, Poly]
     if not backwards and not b.facts.at_least(step, 1):
         b.require(ir.call("greater", step, ZERO), "a computed step is negative. Reverse with [::-1] first")
         step = b.hold_index(step, ONE)
-    low, high = (-ONE, extent - 1) if backwards else (ZERO, extent)
 
-    def clipped(end: Poly | None, default: Poly) -> Poly:
-        return default if end is None else at_most(b, at_least(b, from_start(b, end, extent), low), high)
+    def clip(end: Poly, low: Poly, high: Poly) -> Poly:
+        return at_most(b, at_least(b, from_start(b, end, extent), low), high)
 
-    first, last = clipped(start, high if backwards else low), clipped(stop, low if backwards else high)
+    first, last = slice_ends(slice(start, stop), extent, backwards, clip)
     length = steps_within(b, last - first, step)
     if not b.facts.at_least(length, 0):
         length = (

@@ -41,17 +41,14 @@ from pybench.runners.adapters.jax.translator.values import (
 
 
 class Gather:
-    """The elements of `source` that `indices` pick along some of its axes."""
+    """The elements of `source` that `indices` pick along some of its axes. Theirs begin at `first`."""
 
-    def __init__(self, source: Array, indices: dict[int, Any]) -> None:
+    def __init__(self, source: Array, indices: dict[int, Any], first: int) -> None:
         if any(dtype_of(index).kind not in "iu" for index in indices.values()):
             raise Untranslatable("an index array must hold integers on every path. Use .astype(int)")
         self.source, self.indices = source, indices
-        axes = list(indices)
         self.index_shape = broadcast(*map(shape_of, indices.values()))
         kept = [extent for axis, extent in enumerate(source.shape) if axis not in indices]
-        # NumPy puts the indices' axes where they stood if they were adjacent, and otherwise first.
-        first = axes[0] if axes[-1] - axes[0] == len(axes) - 1 else 0
         self.picked = slice(first, first + len(self.index_shape))
         self.shape = (*kept[:first], *self.index_shape, *kept[first:])
 
@@ -119,7 +116,10 @@ class Gather:
 
     def _key(self, positions: list[Any]) -> tuple[Any, ...]:
         by_axis = dict(zip(self.indices, positions, strict=True))
-        return tuple(by_axis.get(axis, slice(None)) for axis in range(self.source.ndim))
+        key = [by_axis.get(axis, slice(None)) for axis in range(self.source.ndim)]
+        if (first := min(self.indices)) != self.picked.start:
+            key.insert(first + 1, ...)  # which keeps the indices apart, as the kernel's own key did
+        return tuple(key)
 
     def _take(self, data: Any, positions: list[Any]) -> Any:
         return jnp.asarray(data).at[self._key([cast(p, np.int64) for p in positions])].get(mode="clip")

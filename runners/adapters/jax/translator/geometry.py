@@ -11,6 +11,7 @@ import jax.numpy as jnp
 from pybench.runners.adapters.jax.translator import affine
 from pybench.runners.adapters.jax.translator.affine import Affine, Index, emit, highest, lowest
 from pybench.runners.adapters.jax.translator.tracing import Source, Untranslatable, fix_arguments
+from pybench.runners.compiler.analyses.subscripts import slice_ends
 
 
 @dataclass(frozen=True)
@@ -169,15 +170,11 @@ def _slice(axis: Axis, base: Index, item: slice) -> tuple[Index, Axis]:
     length = length_of(axis.extent)
     step: Index = 1 if item.step is None else item.step
     backwards = highest(step) < 0  # a traced step of unknown sign is a stride, such as a sieve's
-    low, high = (-1, length - 1) if backwards else (0, length)
 
-    def clamped(bound: Index | None, default: Index) -> Index:
-        if bound is None:
-            return default
-        return affine.minimum(affine.maximum(affine.from_the_end(bound, length), low), high)
+    def clip(end: Index, low: Index, high: Index) -> Index:
+        return affine.minimum(affine.maximum(affine.from_the_end(end, length), low), high)
 
-    start = clamped(item.start, high if backwards else low)
-    stop = clamped(item.stop, low if backwards else high)
+    start, stop = slice_ends(item, length, backwards, clip)
     count = affine.maximum(affine.count_of(start, stop, step), 0)
     stride = axis.step * step
     if isinstance(count, int):

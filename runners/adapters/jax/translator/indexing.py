@@ -31,8 +31,9 @@ from pybench.runners.adapters.jax.translator.values import (
     shape_of,
     wrap,
 )
+from pybench.runners.compiler.analyses.subscripts import WHOLE, picks, spelt_out
 
-ALL = slice(None)
+ALL = WHOLE
 
 
 def get_item(array: Array, key: Any) -> Any:
@@ -62,7 +63,7 @@ def set_item(array: Array, key: Any, value: Any) -> None:
 
 def update_at(array: Array, key: Any, value: Any, method: str) -> None:
     """`np.add.at` and its kin, in which a repeated index counts every time."""
-    items = [item if _is_basic(item) and not _is_position(item) else as_array(item) for item in _items(key)]
+    items = [item if _is_basic(item) and not picks(item) else as_array(item) for item in _items(key)]
     if not any(isinstance(item, Array) for item in items):
         array, items = array.rearranged([None, *range(array.ndim)]), [as_array(0), *items]
     target = _locate(array, items)
@@ -105,10 +106,6 @@ def _items(key: Any) -> list[Any]:
     ]
 
 
-def _is_position(item: Any) -> bool:
-    return not (item is None or item is ... or isinstance(item, slice))
-
-
 def _is_basic(item: Any) -> bool:
     return not isinstance(item, Array | list | tuple | range) and not hasattr(item, "to_array")
 
@@ -118,7 +115,7 @@ def _is_mask(item: Any) -> bool:
 
 
 def _leading_mask(items: list[Any]) -> Array | None:
-    is_alone = bool(items) and _is_mask(items[0]) and all(item is ... or item == ALL for item in items[1:])
+    is_alone = bool(items) and _is_mask(items[0]) and all(item is ... or item == WHOLE for item in items[1:])
     return items[0] if is_alone else None
 
 
@@ -136,17 +133,16 @@ def _write_through_mask(array: Array, mask: Array, value: Any) -> bool:
 
 
 def _locate(array: Array, items: list[Any]) -> Array | Gather:
-    items = [part for item in items for part in (nonzero(item) if _is_mask(item) else [item])]
-    missing = array.ndim - sum(item is not None and item is not ... for item in items)
-    if missing < 0:
-        raise Untranslatable(f"there are more indices than the array's {array.ndim} axes on some path")
-    gap = next((i for i, item in enumerate(items) if item is ...), len(items))
-    items[gap : gap + 1] = [ALL] * missing
+    parts = [part for item in items for part in (nonzero(item) if _is_mask(item) else [item])]
+    try:
+        items, first_picked = spelt_out(parts, array.ndim)
+    except IndexError as error:
+        raise Untranslatable(f"{error} on some path") from error
     if not any(isinstance(item, Array) for item in items):
         return Array(array.storage, array.view.select([_basic(item) for item in items]))
-    view = array.view.select([ALL if _is_position(item) else _basic(item) for item in items])
-    indices = {axis: item for axis, item in enumerate(items) if _is_position(item)}
-    return Gather(Array(array.storage, view), indices)
+    view = array.view.select([WHOLE if picks(item) else _basic(item) for item in items])
+    indices = {axis: item for axis, item in enumerate(items) if picks(item)}
+    return Gather(Array(array.storage, view), indices, first_picked)
 
 
 def _basic(item: Any) -> Any:

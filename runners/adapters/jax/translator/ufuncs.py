@@ -3,6 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -10,6 +11,7 @@ import numpy as np
 from jax import lax
 
 from pybench.runners.adapters.jax.translator import affine, integers
+from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.elementwise import combine
 from pybench.runners.adapters.jax.translator.tracing import Untranslatable, at_compile_time, current
 from pybench.runners.adapters.jax.translator.values import (
@@ -25,11 +27,12 @@ from pybench.runners.adapters.jax.translator.values import (
     from_index,
     is_known,
     is_weak,
+    type_of,
     wrap,
 )
+from pybench.runners.compiler.analyses.dtypes import BITWISE, COMPARISONS, loop_dtypes
 from pybench.runners.compiler.frontend.operators import OPERATORS
 
-_COMPARISONS = {np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal}
 _ON_INDICES: dict[np.ufunc, Callable[..., affine.Index]] = {
     np.add: operator.add,
     np.subtract: operator.sub,
@@ -53,7 +56,7 @@ def apply_ufunc(ufunc: np.ufunc, *operands: Any, dtype: Any = None) -> Any:
     inputs, outputs = _resolve(ufunc, operands, dtype)
     if outputs == [np.int64] and (index := _on_indices(ufunc, operands)) is not None:
         return from_index(index, weak=False)
-    function = _implementation(ufunc, operands, inputs[0])
+    function = _implementation(ufunc, operands, inputs)
 
     def output(which: int) -> Any:
         def compute(*data: Any) -> Any:
@@ -76,7 +79,7 @@ def apply_operator(kind: type[ast.AST], *operands: Any) -> Any:
     if not all(map(is_weak, operands)):
         return apply_ufunc(ufunc, *operands)
     kinds = {dtype_of(operand).kind for operand in operands}
-    if kinds == {"b"} and kind not in (ast.BitAnd, ast.BitOr, ast.BitXor):
+    if kinds == {"b"} and ufunc.__name__ not in BITWISE:
         operands = tuple(from_index(as_index(operand)) for operand in operands)
     if kinds <= set("biu") and current().decisions.checks_overflow:
         integers.assume_no_overflow(ufunc, *operands)
@@ -96,28 +99,24 @@ def weakened(value: Any) -> Any:
 
 
 def _is_negative(exponent: affine.Index) -> bool:
-    return affine.highest(exponent) <= 0 and affine.lowest(exponent) < 0
+    """Python then gives a float. A sign that cannot be proved is taken to be the one that is written."""
+    if isinstance(exponent, int) or affine.lowest(exponent) >= 0:
+        return affine.lowest(exponent) < 0
+    is_negated = exponent.constant <= 0 and all(factor < 0 for _, factor in exponent.terms)
+    if is_negated or affine.highest(exponent) <= 0:
+        return True
+    assume(affine.emit(exponent) >= 0, "an integer is raised to a negative power. Make the base a float")
+    return False
 
 
 def _resolve(ufunc: np.ufunc, operands: tuple[Any, ...], dtype: Any) -> tuple[list[Any], list[Any]]:
-    """The dtypes to which NumPy converts the operands, and those of the results."""
-    dtypes = [dtype_of(operand) for operand in operands]
     is_huge = any(type(operand) is int and not -(2**63) <= operand < 2**64 for operand in operands)
-    if is_huge and all(dtype.kind in "biu" for dtype in dtypes):
+    if is_huge and all(dtype_of(operand).kind in "biu" for operand in operands):
         raise Untranslatable("this integer needs more than 64 bits. Compute with np.uint64, which wraps")
-    # A Python integer that the other side's dtype cannot hold still compares correctly.
-    is_exact = ufunc in _COMPARISONS and all(d.kind in "iu" and d != np.uint64 for d in dtypes)
-    is_exact |= all(map(is_weak, operands))
-    given = [
-        PYTHON_TYPES[d.kind] if is_weak(operand) and d.kind != "b" and not is_exact else d
-        for operand, d in zip(operands, dtypes, strict=True)
-    ]
-    fixed: Any = {"signature": (None,) * ufunc.nin + (np.dtype(dtype),) * ufunc.nout} if dtype else {}
     try:
-        resolved = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), casting="unsafe", **fixed)
+        return loop_dtypes(ufunc, list(map(type_of, operands)), dtype)
     except TypeError as error:
         raise Untranslatable(f"NumPy rejects the dtypes that can reach this ({error})") from error
-    return list(resolved[: ufunc.nin]), list(resolved[ufunc.nin :])
 
 
 def _on_indices(ufunc: np.ufunc, operands: tuple[Any, ...]) -> affine.Index | None:
@@ -133,7 +132,12 @@ def _on_indices(ufunc: np.ufunc, operands: tuple[Any, ...]) -> affine.Index | No
     return _ON_INDICES[ufunc](*indices)
 
 
-def _implementation(ufunc: np.ufunc, operands: tuple[Any, ...], dtype: Any) -> Callable[..., Any]:
+def _implementation(ufunc: np.ufunc, operands: tuple[Any, ...], inputs: list[Any]) -> Callable[..., Any]:
+    dtype = inputs[0]
+    if ufunc.__name__ in COMPARISONS and dtype.kind in "iu" and np.result_type(*inputs).kind == "f":
+        return partial(_compared_by_value, getattr(jnp, ufunc.__name__))
+    if ufunc is np.modf:
+        return lambda x: (jnp.where(jnp.isinf(x), 0, x - jnp.trunc(x)), jnp.trunc(x))
     if ufunc is np.power and isinstance(exponent := operands[1], NUMBER) and np.isreal(exponent):
         power = float(np.real(exponent))
         if (
@@ -145,7 +149,8 @@ def _implementation(ufunc: np.ufunc, operands: tuple[Any, ...], dtype: Any) -> C
         if power == 0.5:
             return lambda base, _: jnp.sqrt(base)
     if ufunc is np.power and dtype.kind in "iu":
-        return _integer_power
+        is_sign = isinstance(operands[0], NUMBER) and abs(operands[0]) == 1
+        return (lambda base, exponent: jnp.power(base, exponent & 1)) if is_sign else _integer_power
     if ufunc is np.divide and is_known(operands[1]) and dtype_of(operands[0]).kind in "iu":
         # XLA would multiply by the rounded reciprocal, and int(49 / 49) would be 0, if it saw a constant.
         return lambda left, right: left / (right + left * 0)
@@ -157,8 +162,20 @@ def _implementation(ufunc: np.ufunc, operands: tuple[Any, ...], dtype: Any) -> C
     return function
 
 
+def _compared_by_value(compare: Callable[..., Any], left: Any, right: Any) -> Any:
+    """For uint64 beside a signed integer, which JAX would compare as floats."""
+    by_sign = compare(*(-cast(side < 0, np.int8) for side in (left, right)))
+    by_bits = compare(cast(left, np.uint64), cast(right, np.uint64))
+    return jnp.where((left < 0) | (right < 0), by_sign, by_bits)
+
+
 def _integer_power(base: Any, exponent: Any) -> Any:
-    """By squaring. JAX's own looks at only six bits of the exponent, which is wrong for (-1) ** n."""
-    result = jnp.power(base, exponent & 63)
-    overflowed = jnp.where(base % 2 == 0, 0, result)
-    return jnp.where(exponent > 63, overflowed, result)
+    """By squaring. JAX's own looks at only six bits of the exponent, so a loop does any others."""
+
+    def six_more_bits(state: tuple[Any, Any, Any]) -> tuple[Any, Any, Any]:
+        result, factor, bits = state
+        factor = lax.integer_pow(factor, 64)
+        return result * jnp.power(factor, bits & 63), factor, bits >> 6
+
+    start = (jnp.power(base, exponent & 63), jnp.asarray(base), jnp.asarray(exponent >> 6))
+    return lax.while_loop(lambda state: jnp.any(state[2] > 0), six_more_bits, start)[0]

@@ -26,13 +26,13 @@ from pybench.runners.adapters.jax.translator.tracing import (
     Untranslatable,
     current,
 )
+from pybench.runners.compiler.analyses import dtypes
+from pybench.runners.compiler.analyses.dtypes import NUMBER as NUMBER
+from pybench.runners.compiler.analyses.dtypes import PYTHON_TYPES as PYTHON_TYPES
 from pybench.runners.compiler.trees import leaves_of
 
 FOLD_LIMIT = 64
 """Constant arrays up to this size are computed at compile time, since they may decide a shape."""
-
-PYTHON_TYPES: dict[str, type] = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
-NUMBER = bool | int | float | complex | np.number | np.bool_
 
 
 class Scalar:
@@ -192,11 +192,15 @@ def cast(data: Any, dtype: Any) -> Any:
     return lax.convert_element_type(data, dtype)
 
 
-def dtype_of(value: Any) -> np.dtype[Any]:
+def type_of(value: Any) -> dtypes.NumberType:
     value = as_operand(value)
-    if type(value) is int and value >= 2**63:
-        return np.dtype(np.uint64)
-    return value.dtype if isinstance(value, Scalar | Array) else np.dtype(type(value))
+    if isinstance(value, Scalar | Array):
+        return dtypes.NumberType(value.dtype, is_weak(value))
+    return dtypes.type_of_number(value)
+
+
+def dtype_of(value: Any) -> np.dtype[Any]:
+    return type_of(value).dtype
 
 
 def shape_of(value: Any) -> tuple[Extent, ...]:
@@ -209,8 +213,7 @@ def is_weak(value: Any) -> bool:
 
 
 def common_dtype(*values: Any) -> np.dtype[Any]:
-    """`np.result_type`, in which Python numbers do not widen what they meet."""
-    return np.result_type(*(PYTHON_TYPES[dtype_of(v).kind](0) if is_weak(v) else dtype_of(v) for v in values))
+    return dtypes.common_dtype(*map(type_of, values))
 
 
 def is_traced(value: Any) -> bool:

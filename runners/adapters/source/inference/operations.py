@@ -1,6 +1,7 @@
 """Elementwise operations, whether they are written as operators or as calls."""
 
 import ast
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,10 +11,9 @@ import numpy as np
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.inference.stand_ins import result_type
 from pybench.runners.adapters.source.nodes import changed, type_of
-from pybench.runners.adapters.source.value_types import Array, Scalar, Type, is_known, promoted
+from pybench.runners.adapters.source.value_types import FLOAT, Array, Scalar, Type, is_known
+from pybench.runners.compiler.analyses.dtypes import common_dtype
 from pybench.runners.compiler.frontend.operators import OPERATORS
-
-COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Operation:
             return np.dtype(np.bool_), self.result.dtype, self.result.dtype
         if self.name.startswith("logical_") or self.name == "ldexp":
             return tuple(found.dtype for found in self.types)
-        common = promoted(*self.types)
+        common = common_dtype(*self.types)
         return (
             common if self.result.dtype.kind == "b" else np.result_type(common, self.result.dtype),
         ) * len(self.types)
@@ -76,8 +76,10 @@ def elementwise_type(function: Callable[..., Any], operands: list[ast.expr]) -> 
     found = result_type(function, types)
     numbers = [each for each in types if isinstance(each, Scalar | Array)]
     if isinstance(found, Scalar) and found.weak and found.dtype.kind in "iu" and found.value is None:
+        if function is operator.pow and _is_negated(operands[1]):
+            return FLOAT
         # A Python integer too large for int64 makes the arithmetic around it unsigned.
-        return replace(found, dtype=promoted(found, *numbers))
+        return replace(found, dtype=common_dtype(found, *numbers))
     if not isinstance(found, Array):
         return found
     arrays = [each for each in types if isinstance(each, Array)]
@@ -87,3 +89,8 @@ def elementwise_type(function: Callable[..., Any], operands: list[ast.expr]) -> 
     return Array(
         found.dtype, found.ndim, "transposed" if is_transposed else "lazy", unit, grown=grown and bool(arrays)
     )
+
+
+def _is_negated(node: ast.expr) -> bool:
+    """As in `2 ** -k`, which is a float in Python."""
+    return isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub) and not is_known(type_of(node))

@@ -27,6 +27,7 @@ from pybench.runners.adapters.source.value_types import (
     join_all,
     without_values,
 )
+from pybench.runners.compiler.analyses.subscripts import first_picked_axis
 
 
 def subscript(frame: Frame, base: ast.expr, index: ast.expr) -> ast.expr:
@@ -41,7 +42,10 @@ def subscript(frame: Frame, base: ast.expr, index: ast.expr) -> ast.expr:
         return base
     result: Type = UNKNOWN
     if isinstance(found, Array) and all(map(_is_understood, parts)):
-        parts = _without_ellipsis(parts, found.ndim)
+        written, parts = parts, _without_ellipsis(parts, found.ndim)
+        moves_axes = len(parts) < len(written) and any(map(array_of, parts))
+        if moves_axes and place_of_gathered_axes(parts) and not place_of_gathered_axes(written):
+            raise frame.unsupported("an ellipsis between index arrays stands for no axis. Leave it out")
         if not parts:
             return base
         result = _indexed(found, parts)
@@ -88,9 +92,7 @@ def axes_used(part: ast.expr) -> int:
 
 
 def place_of_gathered_axes(parts: list[ast.expr]) -> int:
-    """Axes made by index arrays stay in place if those arrays are adjacent, and otherwise come first."""
-    places = [at for at, part in enumerate(parts) if nodes.number_of(part)]
-    return places[0] if places[-1] - places[0] == len(places) - 1 else 0
+    return first_picked_axis([bool(nodes.number_of(part)) for part in parts])
 
 
 def _parts_of(frame: Frame, index: ast.expr) -> list[ast.expr]:

@@ -2,88 +2,16 @@
 
 import numpy as np
 
-from pybench.runners.adapters.source.library.registry import Native, Value, replaces, replaces_ufunc
+from pybench.runners.adapters.source.library.registry import Native, Value, replaces
 
 
 def typed_as(value: Value, dtype: Value) -> Value:
     return np.astype(value, dtype)
 
 
-@replaces_ufunc("power", pythran="iu")
-def integer_power(base: Value, exponent: Value) -> Value:
-    """Pythran goes through floating point, and gives a float."""
-    result = typed_as(1, base.dtype)
-    while exponent > 0:
-        if exponent & 1:
-            result *= base
-        base *= base
-        exponent >>= 1
-    return result
-
-
-@replaces_ufunc("floor_divide", pythran="i")
-def floor_divide(x: Value, y: Value) -> Value:
-    """Pythran's is off by one for some negative divisors."""
-    return -x // -y if y < 0 else x // y
-
-
-@replaces_ufunc("maximum", pythran="f")
-def maximum(x: Value, y: Value) -> Value:
-    """Pythran's drops NaN."""
-    return x if x > y or x != x else y
-
-
-@replaces_ufunc("minimum", pythran="f")
-def minimum(x: Value, y: Value) -> Value:
-    return x if x < y or x != x else y
-
-
-@replaces_ufunc("fmax", pythran="f")
-def fmax(x: Value, y: Value) -> Value:
-    return x if x > y or y != y else y
-
-
-@replaces_ufunc("fmin", pythran="f")
-def fmin(x: Value, y: Value) -> Value:
-    return x if x < y or y != y else y
-
-
-@replaces_ufunc("positive", pythran="iufc")
-@replaces_ufunc("conjugate", pythran="biuf")
-def unchanged(x: Value) -> Value:
-    return x
-
-
-@replaces_ufunc("exp2", pythran="f")
-def exp2(x: Value) -> Value:
-    return 2.0**x
-
-
-@replaces_ufunc("float_power", pythran="fc")
-def float_power(x: Value, y: Value) -> Value:
-    return x**y
-
-
-@replaces_ufunc("gcd", pythran="iu")
 @replaces("math.gcd", numba=Native("x y"))
 def gcd(x: Value, y: Value) -> Value:
-    while y != 0:
-        x, y = y, x % y
-    return abs(x)
-
-
-@replaces_ufunc("lcm", pythran="iu")
-def lcm(x: Value, y: Value) -> Value:
-    return abs(x // gcd(x, y) * y) if x != 0 else x
-
-
-@replaces_ufunc("bitwise_count", numba="iu", pythran="iu")
-def bitwise_count(x: Value) -> Value:
-    bits, count = np.uint64(abs(x)), 0
-    while bits != 0:
-        bits &= bits - np.uint64(1)
-        count += 1
-    return count
+    return int(np.gcd(x, y))
 
 
 @replaces("math.factorial")

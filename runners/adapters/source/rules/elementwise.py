@@ -9,7 +9,7 @@ from pybench.runners.adapters.source.inference.operations import Operation, oper
 from pybench.runners.adapters.source.nodes import array_of
 from pybench.runners.adapters.source.rules import scalars
 from pybench.runners.adapters.source.rules.loop_nest import LoopNest, has_new_axes
-from pybench.runners.adapters.source.value_types import Array, is_narrow
+from pybench.runners.adapters.source.value_types import Array, Scalar, is_narrow
 
 # Pythran has SIMD versions of these for whole arrays, which a loop over elements would lose.
 _VECTORISED = {"exp", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "tanh", "sinh", "cosh"}
@@ -78,6 +78,8 @@ def _fault(operation: Operation, frame: Frame) -> str | None:
         return f"np.{operation.name} as a loop, for NumPy's meaning"
     if scalars.changes_precision(operation) and not _is_plain_floating(operation, arrays):
         return "loops keep NumPy's dtypes and wraparound"
+    if target.pythran and _counts_with_booleans(operation):
+        return "loops keep NumPy's dtypes and wraparound"
     broadcasts = len({(array.ndim, array.unit) for array in arrays}) > 1 or any(
         array.grown for array in arrays
     )
@@ -87,6 +89,12 @@ def _fault(operation: Operation, frame: Frame) -> str | None:
         map(has_new_axes, operation.operands)
     )
     return "expressions on transposed or expanded views as loops" if is_reordered and target.pythran else None
+
+
+def _counts_with_booleans(operation: Operation) -> bool:
+    """Pythran gives an integer the dtype of the array beside it, so `mask + 1` would be Boolean."""
+    kinds = {(type(found), found.dtype.kind) for found in operation.types[operation.name == "where" :]}
+    return kinds == {(Array, "b"), (Scalar, "i")}
 
 
 def _is_plain_floating(operation: Operation, arrays: list[Array]) -> bool:

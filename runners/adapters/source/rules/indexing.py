@@ -30,12 +30,17 @@ def is_native(frame: Frame, node: ast.Subscript) -> bool:
         return not frame.target.parallel or isinstance(node.ctx, ast.Load)
     layouts = {getattr(type_of(each), "layout", "") for each in (node.value, indices[0])}
     is_simple = rank_of(node.value) == 1 and not is_mask(indices[0]) and layouts <= {"plain", "rows"}
-    return is_simple and isinstance(node.value, ast.Name) and isinstance(node.ctx, ast.Load)
+    is_cheap = isinstance(node.value, ast.Name) and not any(
+        isinstance(part, ast.Call) for part in ast.walk(indices[0])
+    )
+    return is_simple and is_cheap and isinstance(node.ctx, ast.Load)
 
 
 def gather(node: ast.expr, frame: Frame) -> ast.expr | None:
-    if not (isinstance(node, ast.Subscript) and is_advanced(node)) or is_native(frame, node):
+    if not (isinstance(node, ast.Subscript) and is_advanced(node)):
         return None
+    if is_native(frame, node):
+        return _counted_from_start(frame, node) if frame.target.pythran else None
     frame.note("array or mask indexing as loops")
     if _is_whole_mask(node):
         return frame.call(catalogue.helper("selected"), [node.value, node.slice])
@@ -80,6 +85,16 @@ def new_axes(node: ast.expr, frame: Frame) -> ast.expr | None:
     shape = "".join("1, " if at in added else f"_0.shape[{next(lengths)}], " for at in range(rank_of(node)))
     frame.note("a new axis as a reshape")
     return frame.expression(f"np.reshape(_0, ({shape}))", inner)
+
+
+def _counted_from_start(frame: Frame, node: ast.Subscript) -> ast.expr | None:
+    """Pythran reads outside the array at a negative index. This form is still fused with what uses it."""
+    (index,) = parts_in(node)
+    if getattr(type_of(index), "dtype", np.dtype(int)).kind == "u":
+        return None
+    frame.note("negative indices count from the end")
+    counted = nodes.template("np.where(_0 < 0, _0 + len(_1), _0)", index, node.value)
+    return nodes.settled(nodes.changed(node, slice=counted))
 
 
 def _is_whole_mask(node: ast.Subscript) -> bool:

@@ -10,10 +10,11 @@ import numpy as np
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import Frame
 from pybench.runners.adapters.source.inference.coercion import coerced
-from pybench.runners.adapters.source.inference.operations import COMPARISONS, Operation, operation_of
-from pybench.runners.adapters.source.library import catalogue
+from pybench.runners.adapters.source.inference.operations import Operation, operation_of
 from pybench.runners.adapters.source.nodes import converted, settled, template, type_of, typed
+from pybench.runners.adapters.source.rules import ufunc_helpers
 from pybench.runners.adapters.source.value_types import Scalar, is_narrow, without_values
+from pybench.runners.compiler.analyses.dtypes import BITWISE, COMPARISONS
 
 _EXACT_IN_ANY_PRECISION = ("add", "subtract", "multiply", "divide", "negative")
 
@@ -30,6 +31,9 @@ def scalar_operation(node: ast.expr, frame: Frame) -> ast.expr | None:
         frame.note(f"np.{operation.name} by a helper, for NumPy's meaning")
         call = frame.call(helper, in_numpy_precision(operation))
         return coerced(call, operation.result)
+    if operation.name == "power" and operation.result.dtype.kind == "f" and _are_integers(operation):
+        base, exponent = operation.operands
+        return operation.with_operands([converted(base, operation.result.dtype), exponent])
     if operation.name == "invert" and operation.result.dtype.kind == "b":
         return typed(ast.UnaryOp(ast.Not(), operation.operands[0]), operation.result)
     if not changes_precision(operation):
@@ -44,24 +48,18 @@ def scalar_operation(node: ast.expr, frame: Frame) -> ast.expr | None:
 
 def helper_for(operation: Operation, frame: Frame) -> ast.FunctionDef | None:
     """Our own version of an operation that the compiler lacks, or gets wrong, for this dtype."""
-    last = getattr(type_of(operation.operands[-1]), "value", None)
-    if operation.name == "power" and last == 2:
-        return None
-    if operation.name == "floor_divide" and isinstance(last, int) and last > 0:
-        return None
-    helper = catalogue.scalar_helper(operation.name, operation.computed_in[0], frame.target)
+    helper = ufunc_helpers.helper_for(operation, frame.target)
     return None if helper is frame.definition else helper
+
+
+def _are_integers(operation: Operation) -> bool:
+    return all(found.dtype.kind == "i" for found in operation.types)
 
 
 def changes_precision(operation: Operation) -> bool:
     """Whether a compiler's own promotion rules could give another answer than NumPy's."""
     dtypes = [found.dtype for found in operation.types]
-    if operation.name.startswith("logical_") or operation.name in (
-        "bitwise_and",
-        "bitwise_or",
-        "bitwise_xor",
-        "invert",
-    ):
+    if operation.name.startswith("logical_") or operation.name in (*BITWISE, "invert"):
         return any(is_narrow(dtype) for dtype in dtypes)
     if all(dtype.kind == "b" for dtype in dtypes):
         return operation.name not in (*COMPARISONS, "where")

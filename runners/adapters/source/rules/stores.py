@@ -46,7 +46,9 @@ def _store_element(node: ast.Assign, found: Scalar, frame: Frame) -> ast.stmt:
         value = frame.expression(f"_0[{'0, ' * given.ndim}]", value)
     if given and not np.can_cast(given.dtype, found.dtype):
         return ast.Assign(node.targets, coerced(value, found))
-    if operation and (scalars.changes_precision(operation) or scalars.helper_for(operation, frame)):
+    if _is_cxx_update(node, frame) or (
+        operation and (scalars.changes_precision(operation) or scalars.helper_for(operation, frame))
+    ):
         return ast.Assign(node.targets, value)
     return _as_written(node, value)
 
@@ -72,7 +74,15 @@ def _store_view(node: ast.Assign, place: ast.Subscript, found: Array, frame: Fra
         )
     if is_update and (operation := operation_of(value)) and scalars.changes_precision(operation):
         value = operation.with_operands(scalars.in_numpy_precision(operation))
+    if isinstance(given := type_of(value), Scalar) and not np.can_cast(given.dtype, found.dtype, "same_kind"):
+        value = coerced(value, Scalar(found.dtype))
     return _as_written(node, value)
+
+
+def _is_cxx_update(node: ast.Assign, frame: Frame) -> bool:
+    """Pythran leaves `%=` and its kin to C++, where they mean something else."""
+    operator = getattr(node.value, "op", None) if mark_of(node, "augments") else None
+    return frame.target.pythran and isinstance(operator, ast.Mod | ast.FloorDiv | ast.Pow)
 
 
 def _detached(value: ast.expr, frame: Frame) -> ast.expr:
@@ -92,7 +102,11 @@ def _reason_for_loop(node: ast.Assign, view: ast.expr, found: Array, frame: Fram
         return reason
     if target.thorough or (mark_of(node, "fused") and target.numba and operation_of(node.value)):
         return "array assignments as loops"
-    if mark_of(node, "augments") and given.dtype != found.dtype:
+    if _is_cxx_update(node, frame):
+        return "`%=`, `//=` and `**=` as loops, for NumPy's meaning"
+    # Pythran would give the whole array the kind of number that is written to a part of it.
+    widens = target.pythran and not np.can_cast(given.dtype, found.dtype, "same_kind")
+    if (widens and isinstance(given, Array)) or (mark_of(node, "augments") and given.dtype != found.dtype):
         return "loops keep NumPy's dtypes and wraparound"
     if not isinstance(given, Array):
         return "writes to transposed or expanded views as loops" if _is_reordered(view, frame) else None

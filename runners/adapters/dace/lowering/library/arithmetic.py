@@ -27,38 +27,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     supported_dtype,
 )
 from pybench.runners.adapters.dace.lowering.views import arranged
-
-_MATH_SPELLINGS = {"pow": "power", "atan2": "arctan2"} | {
-    f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
-}
-_SAME_IN_MATH = frozenset(
-    [
-        "sqrt",
-        "cbrt",
-        "exp",
-        "exp2",
-        "expm1",
-        "log",
-        "log2",
-        "log10",
-        "log1p",
-        "sin",
-        "cos",
-        "tan",
-        "sinh",
-        "cosh",
-        "tanh",
-        "fabs",
-        "fmod",
-        "hypot",
-        "copysign",
-        "degrees",
-        "radians",
-        "isnan",
-        "isinf",
-        "isfinite",
-    ]
-)
+from pybench.runners.compiler.analyses.dtypes import ufunc_for
 
 
 def dtype_of(wish: Value) -> DType:
@@ -129,7 +98,16 @@ def quotient_and_remainder(b: Builder, left: Value, right: Value) -> Value:
 
 @lowers(np.modf)
 def modf(b: Builder, x: Value) -> Value:
-    return ufunc(b, np.fmod, x, 1.0), ufunc(b, np.trunc, x)
+    return ufunc(b, np.fmod, where(b, ufunc(b, np.isinf, x), 0.0, x), 1.0), ufunc(b, np.trunc, x)
+
+
+@lowers(np.frexp)
+def frexp(b: Builder, x: Value) -> Value:
+    def exponent(number: Scalar) -> Scalar:
+        return Scalar(ir.call("binary_exponent", cast(number, FLOAT)), np.dtype(np.intc))
+
+    power = settle(b, elementwise(b, exponent, x))
+    return ufunc(b, np.ldexp, x, ufunc(b, np.negative, power)), power
 
 
 @lowers(np.real)
@@ -189,6 +167,11 @@ def iscomplexobj(b: Builder, x: Value) -> bool:
     return as_array(b, x).dtype.kind == "c"
 
 
+@lowers(np.isrealobj)
+def isrealobj(b: Builder, x: Value) -> bool:
+    return not iscomplexobj(b, x)
+
+
 @lowers(np.isscalar)
 def isscalar(b: Builder, element: Value) -> bool:
     return is_number(element)
@@ -203,14 +186,16 @@ def math_function(b: Builder, function: Callable[..., Any], *args: Value) -> Sca
         result = apply_ufunc(b, np.divide, *(apply_ufunc(b, np.log, x) for x in inexact))
     elif name == "hypot" and len(args) > 2:
         result = math_function(b, function, math_function(b, function, *args[:-1]), args[-1])
-    elif name in _SAME_IN_MATH or name in _MATH_SPELLINGS:
-        result = apply_ufunc(b, getattr(np, _MATH_SPELLINGS.get(name, name)), *inexact)
     elif name in ("floor", "ceil", "trunc"):
         result = convert(apply_ufunc(b, getattr(np, name), numbers[0]), INDEX)
     elif name in ("erf", "erfc", "gamma", "lgamma"):
         result = Scalar(ir.call(name, inexact[0].expr), FLOAT)
     elif name in ("gcd", "lcm", "isqrt", "comb", "factorial"):
         result = Scalar(ir.call(name, *(cast(number, INDEX) for number in numbers)), INDEX)
+    elif twin := ufunc_for(function):
+        result = apply_ufunc(b, twin, *inexact)
+    elif name == "ldexp":
+        result = apply_ufunc(b, np.ldexp, inexact[0], numbers[1])
     elif name == "phase":
         result = apply_ufunc(b, np.arctan2, imag(b, inexact[0]), real(b, inexact[0]))
     else:

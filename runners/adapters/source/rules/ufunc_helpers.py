@@ -1,0 +1,196 @@
+"""Ufuncs that Numba or Pythran lacks or gets wrong, each written for one element.
+
+These are never run as they stand. Each is translated like a user's helper, for the types of one call.
+"""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pybench.runners.adapters.source import nodes
+from pybench.runners.adapters.source.inference.operations import Operation
+from pybench.runners.adapters.source.target import Target
+from pybench.runners.adapters.source.value_types import Scalar
+from pybench.runners.compiler.frontend.source import definition_of
+
+Number: TypeAlias = Any
+
+
+@dataclass(frozen=True)
+class _Helper:
+    definition: ast.FunctionDef
+    kinds: dict[str, str]
+    """For each compiler, the kinds of dtype for which it needs this."""
+    unless: Callable[[Operation], bool]
+
+
+_HELPERS: dict[str, list[_Helper]] = {}
+
+
+def helper_for(operation: Operation, target: Target) -> ast.FunctionDef | None:
+    for helper in _HELPERS.get(operation.name, ()):
+        if operation.computed_in[0].kind in helper.kinds[target.compiler] and not helper.unless(operation):
+            return helper.definition
+    return None
+
+
+def _replaces(
+    *names: str, numba: str = "", pythran: str = "", unless: Callable[[Operation], bool] = lambda _: False
+) -> Callable[[Any], Any]:
+    def register(function: Any) -> Any:
+        definition = nodes.marked(definition_of(function), "library")
+        for name in names or [function.__name__]:
+            _HELPERS.setdefault(name, []).append(
+                _Helper(definition, {"numba": numba, "pythran": pythran}, unless)
+            )
+        return function
+
+    return register
+
+
+def _last_value(operation: Operation) -> Any:
+    return getattr(operation.types[-1], "value", None)
+
+
+def _has_positive_divisor(operation: Operation) -> bool:
+    return (_last_value(operation) or 0) > 0
+
+
+def _shifts_within_width(operation: Operation) -> bool:
+    return _last_value(operation) in range(8 * operation.computed_in[0].itemsize)
+
+
+@_replaces("power", pythran="iu", unless=lambda operation: _last_value(operation) == 2)
+def integer_power(base: Number, exponent: Number) -> Number:
+    """Pythran goes through floating point, and gives a float."""
+    result = np.astype(np.int64(1), base.dtype)
+    while exponent > 0:
+        if exponent & 1:
+            result *= base
+        base *= base
+        exponent >>= 1
+    return result
+
+
+def _has_safe_exponent(operation: Operation) -> bool:
+    base, exponent = operation.types
+    is_one_integer = isinstance(exponent, Scalar) and exponent.dtype.kind == "i"
+    return base.weak or not is_one_integer or (_last_value(operation) or -1) > 0
+
+
+@_replaces("power", numba="f", unless=_has_safe_exponent)
+def whole_power(base: Number, exponent: Number) -> Number:
+    """Numba raises ZeroDivisionError for a negative power of 0."""
+    count = int(exponent)
+    return base**count if count >= 0 else 1 / base**-count
+
+
+@_replaces("floor_divide", pythran="iu", unless=_has_positive_divisor)
+def integer_quotient(x: Number, y: Number) -> Number:
+    """Pythran's is off by one for some negative divisors, and ends the process for 0."""
+    if y > 0:
+        return x // y
+    if y == 0 or y == -1:
+        return x * y
+    return -x // -y
+
+
+@_replaces("floor_divide", pythran="f")
+def real_quotient(x: Number, y: Number) -> Number:
+    """Pythran floors a quotient that was rounded, perhaps up to a whole number: 1 // 0.1 is 9."""
+    quotient = x / y
+    floored = np.floor(quotient)
+    if floored != quotient or y == 0:
+        return floored
+    rest = np.fmod(x, y)
+    whole = np.rint((x - rest) / y)
+    return whole - 1 if rest != 0 and (rest < 0) != (y < 0) else whole
+
+
+@_replaces("remainder", pythran="iu", unless=_has_positive_divisor)
+def integer_remainder(x: Number, y: Number) -> Number:
+    """Pythran's holds only for a positive divisor."""
+    if y > 0:
+        return x % y
+    rest = x % -y if y < -1 else y - y
+    return rest + y if rest != 0 else rest
+
+
+@_replaces("remainder", pythran="f", unless=_has_positive_divisor)
+def real_remainder(x: Number, y: Number) -> Number:
+    rest = np.fmod(x, y)
+    return rest + y if rest != 0 and (rest < 0) != (y < 0) else rest
+
+
+@_replaces(numba="iu", pythran="iu", unless=_shifts_within_width)
+def left_shift(x: Number, count: Number) -> Number:
+    """A processor looks at only the lowest bits of the count."""
+    return x << count if np.uint64(count) < np.uint64(8 * x.dtype.itemsize) else x - x
+
+
+@_replaces(numba="iu", pythran="iu", unless=_shifts_within_width)
+def right_shift(x: Number, count: Number) -> Number:
+    if np.uint64(count) < np.uint64(8 * x.dtype.itemsize):
+        return x >> count
+    return x >> (8 * x.dtype.itemsize - 1) >> 1
+
+
+@_replaces(pythran="f")
+def maximum(x: Number, y: Number) -> Number:
+    """Pythran's drops NaN."""
+    return x if x > y or x != x else y
+
+
+@_replaces(pythran="f")
+def minimum(x: Number, y: Number) -> Number:
+    return x if x < y or x != x else y
+
+
+@_replaces(pythran="f")
+def fmax(x: Number, y: Number) -> Number:
+    return x if x > y or y != y else y
+
+
+@_replaces(pythran="f")
+def fmin(x: Number, y: Number) -> Number:
+    return x if x < y or y != y else y
+
+
+@_replaces("positive", pythran="iufc")
+@_replaces("conjugate", pythran="biuf")
+def unchanged(x: Number) -> Number:
+    return x
+
+
+@_replaces(pythran="f")
+def exp2(x: Number) -> Number:
+    return 2.0**x
+
+
+@_replaces(pythran="fc")
+def float_power(x: Number, y: Number) -> Number:
+    return x**y
+
+
+@_replaces(pythran="iu")
+def gcd(x: Number, y: Number) -> Number:
+    while y != 0:
+        x, y = y, x % y
+    return abs(x)
+
+
+@_replaces(pythran="iu")
+def lcm(x: Number, y: Number) -> Number:
+    return abs(x // np.gcd(x, y) * y) if x != 0 else x
+
+
+@_replaces(numba="iu", pythran="iu")
+def bitwise_count(x: Number) -> Number:
+    bits, count = np.uint64(abs(x)), 0
+    while bits != 0:
+        bits &= bits - np.uint64(1)
+        count += 1
+    return count
