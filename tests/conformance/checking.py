@@ -64,8 +64,8 @@ def faults_of(rows, back_end, inputs=inputs):
         expected = [kernel.function(*kernel.arguments(inputs(case))) for case in range(len(CASES))]
         try:
             call, notes = BACK_ENDS[back_end](kernel.function, kernel.arguments(inputs(0)))
-            if len(rows) > 1 and (fallbacks := [note for note in notes if note.startswith(_FALLBACKS)]):
-                raise Unsupported(fallbacks[0])  # one row must not change how all the others are compiled
+            if fallbacks := [note for note in notes if note.startswith(_FALLBACKS)]:
+                raise Unsupported(fallbacks[0])  # it would change how all the other rows are compiled
             actual = [call(*kernel.arguments(inputs(case))) for case in range(len(CASES))]
         except Exception as error:
             if len(rows) == 1:

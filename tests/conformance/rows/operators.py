@@ -14,6 +14,7 @@ u8 + 200, u8 - u8[::-1], u8 * u8, ~u8, u8 << 1, u8 << shift.astype(np.uint8), u8
 i32 * i32, i32 + n, i32 << shift.astype(np.int32), i32 >> shift.astype(np.int32), i32 * 0.5, i32 // -1
 u64 * np.uint64(0x9E3779B97F4A7C15), u64 // 3, u64 % 10, u64 + 1, u64 > n, u64 + n, u64 / 2
 f32 * rate, f32 * x, f32 * x[0], f32 + i32, f32 + i8, f32**2, f32 / count, f32[0] * 2.0, f32 * 1j
+f32 / f32, f32 % 0.3, f32 // 0.3, f32[0] / f32[1], c64 / c64, mask == 2
 mask + mask, mask * mask, mask + 1, mask * x, mask * f32, mask / 2
 z * z, z / (z + 1j), z**2, z**0.5, abs(z), z == z[0], c64 * rate, c64 * x, z.real, z.imag, z.conjugate()
 A + x, A[:, :1] * x, T - A, strided * fortran, empty + 1, no_rows * x

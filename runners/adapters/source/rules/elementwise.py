@@ -29,6 +29,9 @@ def array_expression(node: ast.expr, frame: Frame) -> ast.expr | None:
     operands = scalars.in_numpy_precision(operation)
     if operands != list(operation.operands):
         frame.note(scalars.precision_note(operation))
+    if frame.target.pythran and operation.name == "divide" and is_narrow(operation.result.dtype):
+        frame.note(scalars.precision_note(operation))  # Pythran's `/` gives float64
+        return nodes.settled(nodes.typed(nodes.template("np.divide(_0, _1)", *operands), operation.result))
     return nodes.settled(operation.with_operands(operands))
 
 
@@ -102,4 +105,5 @@ def _is_plain_floating(operation: Operation, arrays: list[Array]) -> bool:
     dtype = operation.computed_in[-1]
     dtypes = {array.dtype for array in arrays[operation.name == "where" :]}
     widens_exactly = not is_narrow(dtype) and all(each.kind == dtype.kind for each in dtypes)
-    return dtype.kind in "fc" and dtype in dtypes and (len(dtypes) == 1 or widens_exactly)
+    is_alike = len(dtypes) == 1 and operation.name not in ("remainder", "floor_divide")
+    return dtype.kind in "fc" and dtype in dtypes and (is_alike or widens_exactly)

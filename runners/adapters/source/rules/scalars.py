@@ -16,7 +16,7 @@ from pybench.runners.adapters.source.rules import ufunc_helpers
 from pybench.runners.adapters.source.value_types import Scalar, is_narrow, without_values
 from pybench.runners.compiler.analyses.dtypes import BITWISE, COMPARISONS
 
-_EXACT_IN_ANY_PRECISION = ("add", "subtract", "multiply", "divide", "negative")
+_KEEP_THEIR_PRECISION = ("add", "subtract", "multiply", "negative")
 
 
 def scalar_operation(node: ast.expr, frame: Frame) -> ast.expr | None:
@@ -41,7 +41,7 @@ def scalar_operation(node: ast.expr, frame: Frame) -> ast.expr | None:
     frame.note(precision_note(operation))
     exact, dtype = settled(operation.with_operands(in_numpy_precision(operation))), operation.result.dtype
     keeps_dtype = operation.name in COMPARISONS or (
-        dtype.kind in "fc" and operation.name in _EXACT_IN_ANY_PRECISION
+        dtype.kind in "fc" and operation.name in _KEEP_THEIR_PRECISION
     )
     return exact if keeps_dtype else converted(exact, dtype)
 
