@@ -38,3 +38,7 @@ class Unavailable(Failure):
     """The framework, its compiler or the device is missing."""
 
     status = Status.UNAVAILABLE
+
+
+class OtherBuildNeeded(Failure):
+    """The build does not hold for these arguments, though they are of its types. Nothing has run."""

@@ -17,7 +17,7 @@ import numpy as np
 from pybench.kernels.definition import Kernel
 from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.compiler.trees import Structure, flatten
-from pybench.runners.failures import Unsupported, Wrong
+from pybench.runners.failures import OtherBuildNeeded, Unsupported, Wrong
 from pybench.runners.measure.arguments import Arguments, Snapshot, exact_signature, overlapping_groups
 from pybench.runners.measure.evidence import require_evidence
 from pybench.runners.measure.validation import Reference, run_reference
@@ -84,6 +84,8 @@ class CompiledFunction:
         self._variant, self._options, self._settings = variant, options, settings
         self._builds: dict[Hashable, HostedBuild] = {}
         self._kinds: dict[Hashable, _Validated] = {}
+        self._decided_by_floats: set[Hashable] = set()
+        """The kinds of call in which a float's value has been seen to decide the code."""
         self._reached, self._fingerprint = State([definition.function]), self._current_fingerprint()
         self._lock = threading.RLock()  # a loaded build has buffers of its own
 
@@ -98,7 +100,14 @@ class CompiledFunction:
             kind = _kind(structure, leaves)
             known = self._kinds.get(kind) or self._kinds.get((kind, exact_signature(tuple(leaves))))
             known = known or self._validated(structure, leaves)
-            return _with_types(known.build.call(structure, leaves), *known.scalar_types)
+            try:
+                returned = known.build.call(structure, leaves)
+            except OtherBuildNeeded:
+                self._decided_by_floats.add(kind)
+                self._kinds.pop(kind, None)
+                known = self._validated(structure, leaves)
+                returned = known.build.call(structure, leaves)
+            return _with_types(returned, *known.scalar_types)
 
     def _validated(self, structure: Structure, leaves: list[Any], needs_evidence: bool = False) -> _Validated:
         reference = self._reference(structure, leaves)
@@ -115,7 +124,8 @@ class CompiledFunction:
         validated = _Validated(build, (form, list(map(type, results))))
         if is_proof:
             kind = _kind(structure, leaves)
-            key = (kind, exact_signature(tuple(leaves))) if build.is_specialised else kind
+            is_exact = build.is_specialised or kind in self._decided_by_floats
+            key = (kind, exact_signature(tuple(leaves))) if is_exact else kind
             _remember(self._kinds, key, validated, _MOST_KINDS)
         return validated
 

@@ -6,7 +6,7 @@ from pybench.runners.adapters.dace.flags import has_blas
 from pybench.runners.adapters.dace.interface import Interface, Manifest
 from pybench.runners.adapters.dace.lowering.kernel import Lowered, lower
 from pybench.runners.adapters.dace.options import parse_options
-from pybench.runners.failures import Failure, Unavailable
+from pybench.runners.failures import OtherBuildNeeded, Unavailable
 from pybench.runners.measure.arguments import Arguments, exact_signature, overlapping_groups
 
 
@@ -33,7 +33,7 @@ def interfaces(request: Request, manifest: Manifest) -> InterfaceFor:
         if key not in known:
             lowered = translate(request, args)
             if lowered is None or lowered.digest != manifest.digest:
-                raise Failure("dace: the build does not hold for these arguments. Build for them")
+                raise OtherBuildNeeded("dace: the build does not hold for these arguments. Build for them")
             known[key] = lowered.interface
         return known[key]
 

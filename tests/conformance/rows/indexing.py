@@ -74,6 +74,15 @@ def masked_writes(w, A, mask):
     return w, A
 
 
+def sliding_update(A):
+    """An update by a sum over a moving window"""
+    taps = np.full((4, 2), 0.2)
+    for start in range(4):
+        seen = A[:, start : start + 2]
+        taps += 0.01 * np.sum(taps * seen) * seen
+    return taps
+
+
 def narrowing_writes(i8, f32, k, n, x):
     """Writes that convert to the array's dtype"""
     i8[:] = n

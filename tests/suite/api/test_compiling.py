@@ -133,3 +133,14 @@ def test_two_builds_with_the_same_names_keep_their_own_helpers(framework):
 
     both = [pybench.compile(scaling_by(factor), (np.ones(8),), framework) for factor in (2.0, 3.0)]
     assert [each(np.ones(8)) for each in both] == [12.0, 18.0]
+
+
+def test_a_float_that_decides_a_size_gets_a_new_build_when_it_changes():
+    def samples(x, step):
+        rows = [x * k for k in range(int(1 / step))]
+        return np.stack(rows), np.arange(0, 1, step)
+
+    x = np.arange(1.0, 4.0)
+    compiled = pybench.compile(samples, (x, 0.5), "dace")
+    for step in (0.25, 0.5, 0.25):
+        np.testing.assert_equal(compiled(x, step), samples(x, step))
