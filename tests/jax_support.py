@@ -20,7 +20,8 @@ def translates(*args, note=None, without_note=None):
 
     def as_test(kernel):
         def test():
-            notes = "; ".join(agrees("jax", kernel, *args).build.notes)
+            built = agrees("jax", kernel, *args).build
+            notes = "; ".join((*built.notes, *built.warnings))
             assert note is None or note in notes
             assert without_note is None or without_note not in notes
 

@@ -3,7 +3,7 @@
 import ast
 import copy
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -95,7 +95,7 @@ def definition(identifier: str, body: list[ast.stmt], like: ast.AST) -> ast.Func
 
 
 def definition_of_lambda(node: ast.Lambda, identifier: str = "anonymous") -> ast.FunctionDef:
-    return changed(definition(identifier, [ast.Return(node.body)], node), args=node.args)
+    return marked(changed(definition(identifier, [ast.Return(node.body)], node), args=node.args), "lambda")
 
 
 def as_loops(clauses: Sequence[ast.comprehension], innermost: ast.stmt) -> ast.stmt:
@@ -122,9 +122,11 @@ def filling(node: Comprehension, container: str) -> list[ast.stmt]:
 class FreshNames:
     """Hands out names that the trees do not use."""
 
-    def __init__(self, *trees: ast.AST) -> None:
+    def __init__(self, *trees: ast.AST, taken: Iterable[str] = ()) -> None:
         nodes = (node for tree in trees for node in ast.walk(tree))
-        self._taken = {getattr(node, field, "") for node in nodes for field in ("id", "arg", "name")}
+        self._taken = {getattr(node, field, "") for node in nodes for field in ("id", "arg", "name")} | {
+            *taken
+        }
 
     def __call__(self, wish: str) -> str:
         options = itertools.chain([wish], (f"{wish}_{number}" for number in itertools.count(2)))

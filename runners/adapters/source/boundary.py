@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from pybench.runners.adapters.source import liveness, nodes
+from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.convention import is_fixed, is_passed_whole, is_table, leaves
 from pybench.runners.adapters.source.nodes import template, typed
 from pybench.runners.adapters.source.value_types import Type, map_roots, type_of_value
+from pybench.runners.compiler.analyses.binding import defaults_of, positional_names
+from pybench.runners.compiler.analyses.names import read as free_names
 from pybench.runners.compiler.frontend.program import Program
 from pybench.runners.compiler.trees import IsLeaf, Structure, map_leaves
 from pybench.runners.measure.arguments import Arguments, overlapping_groups
@@ -33,7 +35,7 @@ def constant_expressions(program: Program) -> tuple[dict[str, ast.expr], list[st
 def flatten_entry(entry: ast.FunctionDef, args: Arguments) -> dict[str, Type]:
     """Makes `entry` take the flat list, and gives the type of each new parameter."""
     signature, names, prologue = entry.args, list[str](), list[ast.stmt]()
-    positional = [arg.arg for arg in (*signature.posonlyargs, *signature.args)]
+    positional = positional_names(signature)
     given: dict[str, Any] = dict(zip(positional, args, strict=False))
     if signature.vararg:
         given[signature.vararg.arg] = args[len(positional) :]
@@ -49,9 +51,7 @@ def flatten_entry(entry: ast.FunctionDef, args: Arguments) -> dict[str, Type]:
         return template(f"{names[-1]}[0]" if is_0d and is_part else names[-1])
 
     values = _rebuilt(given, leaf, is_passed_whole)
-    defaults = dict(zip(reversed(positional), reversed(signature.defaults), strict=False))
-    defaults |= {arg.arg: x for arg, x in zip(signature.kwonlyargs, signature.kw_defaults, strict=True) if x}
-    for name, value in (defaults | values).items():
+    for name, value in (defaults_of(signature) | values).items():
         if nodes.dotted(value) != name:
             prologue.append(ast.copy_location(ast.Assign([ast.Name(name, ast.Store())], value), entry))
     entry.body[:0] = prologue
@@ -104,7 +104,7 @@ def pass_constants(functions: list[ast.FunctionDef], arrays: list[str]) -> None:
     """Hands the constant arrays from the kernel, which is last and takes them all, down to its helpers."""
     needs: dict[str, list[str]] = {}
     for function in functions:
-        read = liveness.names_read([function])
+        read = free_names(function)
         read = read.union(*(needs.get(name, ()) for name in read))
         needs[function.name] = [name for name in arrays if name in read or function is functions[-1]]
         function.args.args += [ast.arg(name) for name in needs[function.name]]

@@ -5,7 +5,9 @@ Pythran's analyses go through a loop's body up to three times, at every level: e
 
 import ast
 
-from pybench.runners.adapters.source import liveness, nodes
+from pybench.runners.adapters.source import nodes
+from pybench.runners.compiler.analyses import liveness, names
+from pybench.runners.compiler.analyses.binding import positional_names
 
 _DEEPEST = 4
 _MOVED_LEVELS = 3
@@ -22,7 +24,7 @@ def split(functions: list[ast.FunctionDef]) -> list[ast.FunctionDef]:
 
 
 def _movable_loop(function: ast.FunctionDef) -> ast.For | None:
-    liveness.annotate(function)
+    liveness.annotate(function.body)
     for nest in (node for node in ast.walk(function) if _levels(node) > _DEEPEST and _is_loop(node)):
         for loop in (node for node in ast.walk(nest) if isinstance(node, ast.For)):
             if _levels(loop) == _MOVED_LEVELS and _can_move(loop, function):
@@ -50,22 +52,18 @@ def _can_move(loop: ast.For, function: ast.FunctionDef) -> bool:
         for node in ast.walk(function)
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node not in inside
     }
-    return set(_inputs(loop, function)) <= set_outside | _parameters(function)
-
-
-def _parameters(function: ast.FunctionDef) -> set[str]:
-    return {arg.arg for arg in function.args.args}
+    return set(_inputs(loop, function)) <= set_outside | set(positional_names(function.args))
 
 
 def _inputs(loop: ast.For, function: ast.FunctionDef) -> list[str]:
-    live = liveness.live_at_head(loop) | liveness.names_read([loop.iter])
-    mentioned = liveness.names_read([loop]) | liveness.names_assigned([loop])
-    return sorted(live & mentioned & (liveness.names_assigned([function]) | _parameters(function)))
+    live = liveness.live_at_head(loop) | names.read(loop.iter)
+    mentioned = names.read(loop) | names.assigned(loop)
+    return sorted(live & mentioned & names.local(function))
 
 
 def _moved(loop: ast.For, function: ast.FunctionDef, name: str) -> ast.FunctionDef:
     inputs = ", ".join(_inputs(loop, function))
-    outputs = ", ".join(sorted(liveness.names_assigned([loop]) & liveness.live_after(loop)))
+    outputs = ", ".join(sorted(names.assigned(loop) & liveness.live_after(loop)))
     call = f"{outputs} = {name}({inputs})" if outputs else f"{name}({inputs})"
     definition, statement = ast.parse(f"def {name}({inputs}): return {outputs}\n{call}").body
     assert isinstance(definition, ast.FunctionDef)

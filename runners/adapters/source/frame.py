@@ -24,6 +24,7 @@ from pybench.runners.adapters.source.value_types import (
     storage,
 )
 from pybench.runners.compiler.frontend.program import Program
+from pybench.runners.compiler.syntax import FreshNames
 from pybench.runners.failures import Unsupported
 
 Variables: TypeAlias = dict[str, Type]
@@ -75,7 +76,7 @@ class Frame(ABC):
         """Statements to run before the current one; None where its parts run conditionally."""
         self.may_unroll = False
         self._spellings: dict[tuple[str, Hashable], str] = {}
-        self._taken = {getattr(node, "id", getattr(node, "arg", "")) for node in ast.walk(definition)}
+        self.new_name = FreshNames(definition)
 
     @abstractmethod
     def visit(self, node: ast.expr) -> ast.expr:
@@ -111,12 +112,6 @@ class Frame(ABC):
             is_free = variable not in self._spellings.values() and not hasattr(builtins, variable)
             self._spellings[key] = variable if is_free else self.new_name(variable)
         return self._spellings[key]
-
-    def new_name(self, wish: str) -> str:
-        numbered = (f"{wish}_{number}" for number in range(2, len(self._taken) + 3))
-        found = next(option for option in (wish, *numbered) if option not in self._taken)
-        self._taken.add(found)
-        return found
 
     def bind(self, variable: str, found: Type) -> ast.Name:
         """Give the variable a new type. An array that has no root yet is named after this place."""

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from pybench.runners.adapters.source import liveness, nodes
+from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.inference import subscripts
 from pybench.runners.adapters.source.nodes import array_of, type_of
 from pybench.runners.adapters.source.value_types import (
@@ -15,6 +15,8 @@ from pybench.runners.adapters.source.value_types import (
     parts_of,
     roots_of,
 )
+from pybench.runners.compiler.analyses import liveness, names
+from pybench.runners.compiler.analyses.exits import leaves_loop
 
 _ENDS_EARLY = ast.Return | ast.Raise | ast.Assert | ast.Yield | ast.YieldFrom
 _COMBINERS = {ast.Add: "+", ast.Sub: "+", ast.Mult: "*"}
@@ -25,13 +27,14 @@ def reductions_if_independent(loop: ast.For, counters: frozenset[str]) -> dict[s
 
     The function must have been through `liveness.annotate`. `counters` are variables never below 0.
     """
-    if not counts_upwards(loop, counters) or loop.orelse or _breaks(loop.body):
+    if not counts_upwards(loop, counters) or loop.orelse or leaves_loop(loop.body):
         return None
     inside = [node for statement in loop.body for node in ast.walk(statement)]
     if any(isinstance(node, _ENDS_EARLY) or _is_opaque(node) for node in inside):
         return None
-    counter, assigned = nodes.dotted(loop.target), liveness.names_assigned(loop.body)
-    assigned -= {node.target.id for node in inside if _updates_array(node)} - _rebound(inside)  # type: ignore[attr-defined]
+    counter, assigned = nodes.dotted(loop.target), names.assigned(*loop.body)
+    updated = (node.target for node in inside if isinstance(node, ast.AugAssign))
+    assigned -= set(map(nodes.dotted, filter(array_of, updated))) - names.rebound(*loop.body)
     if counter in assigned or counter in liveness.live_at_head(loop):
         return None
     reductions = {name: _combiner(name, inside) for name in sorted(assigned & liveness.live_at_head(loop))}
@@ -54,15 +57,6 @@ def _is_never_negative(node: ast.expr, counters: frozenset[str]) -> bool:
     return isinstance(node, ast.Constant) or nodes.dotted(node) in counters
 
 
-def _breaks(statements: list[ast.stmt]) -> bool:
-    return any(
-        isinstance(node, ast.Break)
-        or (isinstance(node, ast.If) and _breaks(node.body))
-        or _breaks(getattr(node, "orelse", []))
-        for node in statements
-    )
-
-
 def _is_opaque(node: ast.AST) -> bool:
     """Whether it may have an effect that roots do not describe: on a list, on output, on a random stream."""
     if isinstance(node, ast.Name) and nodes.is_typed(node):
@@ -77,17 +71,6 @@ def _is_opaque(node: ast.AST) -> bool:
 
 def has_opaque_effects(function: ast.FunctionDef) -> bool:
     return any(map(_is_opaque, ast.walk(function)))
-
-
-def _updates_array(node: ast.AST) -> bool:
-    return (
-        isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name) and bool(array_of(node.target))
-    )
-
-
-def _rebound(inside: list[ast.AST]) -> frozenset[str]:
-    targets = [node.target for node in inside if isinstance(node, ast.For)]
-    return liveness.names_assigned([*targets, *(node for node in inside if isinstance(node, ast.Assign))])
 
 
 def accumulation(node: ast.AST) -> ast.BinOp | None:

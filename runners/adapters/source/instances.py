@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
-from pybench.runners.adapters.source import liveness, nodes
+from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import Frame, NoBaseCaseYet
 from pybench.runners.adapters.source.inference import expressions
 from pybench.runners.adapters.source.inference.coercion import coerced
@@ -29,6 +30,8 @@ from pybench.runners.adapters.source.value_types import (
     storage,
     without_values,
 )
+from pybench.runners.compiler.analyses import liveness, names
+from pybench.runners.compiler.analyses.binding import Mismatch, bind, defaults_of
 from pybench.runners.compiler.frontend.program import Program
 
 _DEEPEST = 24
@@ -99,7 +102,7 @@ class Instances:
 
 def _translate(instance: Instance) -> None:
     frame, definition = instance.frame, instance.frame.definition
-    liveness.annotate(definition)
+    liveness.annotate(definition.body)
     bound = [frame.bind(name, found) for name, found in instance.parameters.items()]
     arguments = [typed(ast.arg(name.id), type_of(name)) for name in bound if not is_static(type_of(name))]
     place, variables = frame.place, dict(frame.variables)
@@ -194,19 +197,23 @@ class _Frame(Frame):
     def _bound(
         self, definition: ast.FunctionDef, args: list[ast.expr], keywords: dict[str, ast.expr]
     ) -> dict[str, ast.expr]:
-        signature = definition.args
-        positional = [arg.arg for arg in (*signature.posonlyargs, *signature.args)]
-        given = dict(zip(positional, args, strict=False))
-        if signature.vararg:
-            given[signature.vararg.arg] = nodes.group(args[len(positional) :])
-        if signature.kwarg:
-            raise self.unsupported(f"the compilers have no **{signature.kwarg.arg}. Name each argument")
-        defaults = dict(zip(reversed(positional), reversed(signature.defaults), strict=False))
-        defaults |= {
-            arg.arg: x for arg, x in zip(signature.kwonlyargs, signature.kw_defaults, strict=True) if x
-        }
-        given |= keywords
-        return given | {name: self.visit(x) for name, x in sorted(defaults.items()) if name not in given}
+        def default(name: str) -> ast.expr:
+            return self.visit(defaults_of(definition.args)[name])
+
+        def as_dict(named: dict[str, ast.expr]) -> ast.expr:
+            return nodes.group(named.values(), Group((), "dict", tuple(named)))
+
+        captured = {name: keywords.pop(name) for name in list(keywords) if name in _captured_by(definition)}
+        try:
+            return bind(definition.args, args, keywords, default, nodes.group, as_dict) | captured
+        except Mismatch as mismatch:
+            raise self.unsupported(f"{definition.name} cannot be compiled with {mismatch}") from None
+
+
+@cache
+def _captured_by(definition: ast.FunctionDef) -> frozenset[str]:
+    """A closure's variables arrive among its keywords."""
+    return names.read(definition) - names.local(definition)
 
 
 def _result_so_far(instance: Instance, caller: Frame) -> Type:

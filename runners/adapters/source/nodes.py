@@ -1,12 +1,9 @@
 """Syntax trees whose expressions carry their types."""
 
 import ast
-import cmath
-import copy
 import math
-from collections.abc import Iterable, Mapping
-from functools import cache
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +16,11 @@ from pybench.runners.adapters.source.value_types import (
     Type,
     type_of_value,
 )
+from pybench.runners.compiler.frontend.program import MODULES
+from pybench.runners.compiler.syntax import Node, changed, dotted, mark_of, marked, name, substitute, template
 
-Node = TypeVar("Node", bound=ast.AST)
-
-MODULES = {"np": np, "math": math, "cmath": cmath}
+__all__ = ["MODULES", "Node", "changed", "dotted", "mark_of", "marked", "name", "substitute", "template"]
+"""Taken over from the core. The rules find these here, with all that this module defines."""
 
 
 def typed(node: Node, found: Type) -> Node:
@@ -51,58 +49,6 @@ def number_of(node: ast.AST) -> Scalar | Array | None:
 
 def rank_of(node: ast.AST) -> int:
     return getattr(type_of(node), "ndim", 0)
-
-
-def marked(node: Node, mark: str, value: Any = True) -> Node:
-    """A copy that carries a fact for a later step. Nodes are shared, so they are never changed."""
-    node = copy.copy(node)
-    node.__dict__[mark] = value
-    return node
-
-
-def mark_of(node: ast.AST, mark: str) -> Any:
-    return node.__dict__.get(mark)
-
-
-def changed(node: Node, **fields: Any) -> Node:
-    node = copy.copy(node)
-    node.__dict__.update(fields)
-    return node
-
-
-def name(identifier: str) -> ast.Name:
-    return ast.Name(identifier, ast.Load())
-
-
-def dotted(node: ast.AST) -> str:
-    """`np.linalg.norm` for that expression; empty for anything but a chain of names."""
-    if isinstance(node, ast.Attribute) and (owner := dotted(node.value)):
-        return f"{owner}.{node.attr}"
-    return node.id if isinstance(node, ast.Name) else ""
-
-
-def template(text: str, *parts: ast.expr) -> ast.expr:
-    """The expression `text`, with `parts` in the places `_0`, `_1` and so on."""
-    filled: ast.expr = substitute(_parsed(text), {f"_{place}": part for place, part in enumerate(parts)})
-    return filled
-
-
-@cache
-def _parsed(text: str) -> ast.expr:
-    return ast.parse(text, mode="eval").body
-
-
-def substitute(node: Node, replacements: Mapping[str, ast.expr]) -> Any:
-    """A copy of the tree with names replaced."""
-    if isinstance(node, ast.Name) and node.id in replacements:
-        return replacements[node.id]
-    fields: dict[str, Any] = {}
-    for field, value in ast.iter_fields(node):
-        if isinstance(value, list):
-            fields[field] = [substitute(x, replacements) if isinstance(x, ast.AST) else x for x in value]
-        elif isinstance(value, ast.AST):
-            fields[field] = substitute(value, replacements)
-    return changed(node, **fields)
 
 
 def group(items: Iterable[ast.expr], like: Group | None = None) -> ast.expr:

@@ -3,10 +3,11 @@
 import ast
 from dataclasses import dataclass, field
 
-from pybench.runners.adapters.source import independence, liveness, nodes
+from pybench.runners.adapters.source import independence, nodes
 from pybench.runners.adapters.source.nodes import template, type_of
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.value_types import Series
+from pybench.runners.compiler.analyses import liveness, names
 
 _FEWEST_ITERATIONS = 8
 _JOINS = {f"np.{name}" for name in ("concatenate", "stack", "vstack", "hstack", "dstack", "column_stack")}
@@ -28,7 +29,7 @@ class ParallelLoops:
             if function.name in self._inside_parallel or function.name in _called(function):
                 self._inside_parallel |= _called(function)
                 continue
-            liveness.annotate(function)
+            liveness.annotate(function.body)
             if self.target.numba and _regrows_an_array(function):
                 continue
             self.functions.add(function.name)
@@ -48,7 +49,7 @@ class ParallelLoops:
             if isinstance(node, ast.For | ast.While | ast.If):
                 inner = counters
                 if isinstance(node, ast.For) and independence.counts_upwards(node, counters):
-                    inner |= {nodes.dotted(node.target)} - liveness.names_assigned(node.body)
+                    inner |= {nodes.dotted(node.target)} - names.assigned(*node.body)
                 node.body = self._block(node.body, depth + (not isinstance(node, ast.If)), inner)
                 node.orelse = self._block(node.orelse, depth, counters)
             result.append(node)
@@ -113,7 +114,7 @@ def _flag_opaque_calls(functions: list[ast.FunctionDef]) -> None:
 
 def _rename_private_variables(loop: ast.For, suffix: str) -> None:
     """Both compilers give each thread its own copy of a variable only if it appears in no other place."""
-    private = liveness.names_assigned([loop]) - liveness.live_at_head(loop)
+    private = names.assigned(loop) - liveness.live_at_head(loop)
     for node in (node for part in (loop.target, *loop.body) for node in ast.walk(part)):
         if isinstance(node, ast.Name) and node.id in private:
             node.id += suffix

@@ -2,17 +2,18 @@
 
 import ast
 import builtins
-import itertools
 from dataclasses import dataclass, replace
 
 from pybench.runners.adapter import Request
-from pybench.runners.adapters.source import boundary, deep_loops, liveness, nodes
+from pybench.runners.adapters.source import boundary, deep_loops, nodes
 from pybench.runners.adapters.source.convention import Convention, leaves, unit_axes
 from pybench.runners.adapters.source.instances import Instance, Instances
 from pybench.runners.adapters.source.parallel_loops import ParallelLoops
 from pybench.runners.adapters.source.target import Target
-from pybench.runners.adapters.source.value_types import Array, Group, Series, Type, roots_of
+from pybench.runners.adapters.source.value_types import Array, Group, Series, Type, is_optional, roots_of
 from pybench.runners.compiler.frontend.program import Program
+from pybench.runners.compiler.recursion import room_to_recurse
+from pybench.runners.compiler.syntax import FreshNames
 from pybench.runners.measure.arguments import overlapping_groups
 
 
@@ -31,10 +32,11 @@ class Translation:
         return function
 
 
+@room_to_recurse()
 def translate(request: Request, target: Target) -> Translation:
     program, definitions = request.program, _definitions(request.program)
     constants, tables = boundary.constant_expressions(program)
-    entry = nodes.substitute(definitions[program.entry], {})
+    entry = nodes.marked(nodes.substitute(definitions[program.entry], {}), "entry")
     parameters = boundary.flatten_entry(entry, request.args)
     if target.pythran:
         parameters = {name: _as_pythran_gets_it(found) for name, found in parameters.items()}
@@ -56,12 +58,15 @@ def translate(request: Request, target: Target) -> Translation:
         notes += ["a deep loop nest is split into functions"] * (len(functions) > len(used))
     boundary.pass_constants(functions, tables)
     result, written = kernel.result, _written(kernel, parameters)
+    if any(is_optional(part) for part in (result, *getattr(result, "items", ()))):
+        raise program.unsupported(entry, "it returns None on some paths only. Return a number such as -1")
     keys = result.keys if isinstance(result, Group) and result.kind == "dict" else None
     convention = Convention(tuple(program.constants), keys, written)
     module = ast.Module(list(functions), [])
     return Translation(module, convention, tuple(dict.fromkeys(notes)), frozenset(parallel.functions))
 
 
+@room_to_recurse()
 def untranslated(request: Request) -> Translation:
     """The source as it was written, with only what the calling convention needs."""
     program, definitions = request.program, _definitions(request.program)
@@ -76,7 +81,7 @@ def untranslated(request: Request) -> Translation:
 
 
 def _definitions(program: Program) -> dict[str, ast.FunctionDef]:
-    return {node.name: node for node in program.module().body if isinstance(node, ast.FunctionDef)}
+    return {node.name: node for node in program.copied_functions()}
 
 
 def _as_pythran_gets_it(found: Type) -> Type:
@@ -116,15 +121,20 @@ def _reachable(instance: Instance, instances: Instances, seen: dict[str, None]) 
 def _named(used: list[Instance], tables: list[str]) -> list[ast.FunctionDef]:
     """Unshared copies of the functions, under names that hide nothing."""
     trees = [instance.function for instance in used if instance.function]
-    parameters = {arg.arg for tree in trees for arg in tree.args.args}
-    taken = {*liveness.names_assigned(trees), *parameters, *tables, *dir(builtins), *nodes.MODULES, "prange"}
+    stored = (
+        x.id
+        for tree in trees
+        for x in ast.walk(tree)
+        if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)
+    )
+    parameters = (arg.arg for tree in trees for arg in tree.args.args)
+    fresh = FreshNames(taken={*stored, *parameters, *tables, *dir(builtins), *nodes.MODULES, "prange"})
     names: dict[str, ast.expr] = {}
     for instance in reversed(used):
         wish = instance.label.partition("#")[0]
-        wish = wish if instance.frame.is_users else f"np_{wish.strip('_')}"
-        options = itertools.chain([wish], (f"{wish}_{number}" for number in itertools.count(2)))
-        taken.add(name := next(option for option in options if option not in taken))
-        names[instance.label] = nodes.name(name)
+        names[instance.label] = nodes.name(
+            fresh(wish if instance.frame.is_users else f"np_{wish.strip('_')}")
+        )
     pairs = zip(trees, used, strict=True)
     return [
         nodes.changed(nodes.substitute(tree, names), name=nodes.dotted(names[each.label]))

@@ -7,6 +7,7 @@ import functools
 import importlib
 import itertools
 import math
+import sys
 from collections.abc import Callable
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -82,12 +83,13 @@ class _Collector:
             self.constants[name] = value
             expression = _global_name(name)
         else:
-            kind = "a module" if isinstance(value, ModuleType) else f"a {type(value).__name__}"
-            origin = getattr(value, "__module__", None)
+            kind = "class" if isinstance(value, type) else type(value).__name__
+            home = str(getattr(value, "__module__", None) or "")
+            is_named = home and not is_user_code(getattr(sys.modules.get(home), "__file__", None) or "")
             raise unsupported(
                 tuple(self.files),
                 node,
-                f"this is {kind}{f' from {origin}' if origin else ''} that the compilers cannot read. "
+                f"this is a {kind}{f' from {home}' if is_named else ''} that the compilers cannot read. "
                 "Use NumPy, math, plain functions, and constants that are numbers or arrays",
             )
         for part in ast.walk(expression):

@@ -28,6 +28,10 @@ def definition_of(function: FunctionType) -> ast.FunctionDef:
             "Define it with def, in a file or a notebook cell"
         )
     node = definition_of_lambda(found) if isinstance(found := candidates[0], ast.Lambda) else found
+    return undressed(node)
+
+
+def undressed(node: ast.FunctionDef) -> ast.FunctionDef:
     node.decorator_list = []
     _Undress().visit(node)
     return node

@@ -16,8 +16,15 @@ def _zip(it: Operations, *iterables: Value, strict: bool = False) -> Value:
     if walks and len(walks) == len(sources):
         count = reduce(it.shorter, (walk.count for walk in walks))
         return it.counted(count, lambda k: tuple(walk.item(k) for walk in walks))
-    most = min((len(source) for source in sources if isinstance(source, list)), default=0)
-    return tuple(zip(*(x if isinstance(x, list) else it.first_items(x, most) for x in sources), strict=False))
+    lengths = [len(source) if isinstance(source, list) else it.known(source.count) for source in sources]
+    positions = range(min((length for length in lengths if length is not None), default=0))
+    for walk in (walk for walk in walks if it.known(walk.count) is None):
+        is_long_enough = it.operate(ast.GtE, it.integer(walk.count), len(positions))
+        it.require(is_long_enough, "what the data decide is shorter than the list that it is zipped with")
+    # Adding to a count gives the back end's own form of the position.
+    return tuple(
+        tuple(x[k] if isinstance(x, list) else x.item(x.count * 0 + k) for x in sources) for k in positions
+    )
 
 
 def _enumerate(it: Operations, iterable: Value, start: Value = 0) -> Value:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol, TypeAlias
 from pybench.runners.compiler.interpreter.frames import Frame, Refusal, Value
 
 Index: TypeAlias = Any
-"""A back end's own form for a count or a position. It takes `+` and `-`."""
+"""A back end's own form for a count or a position. It takes `+` and `-`, also with Python's integers."""
 
 
 class Counted(Protocol):
@@ -103,7 +103,8 @@ class Operations(ABC):
     def counted(self, count: Index, item: Callable[[Index], Value]) -> Counted: ...
 
     @abstractmethod
-    def first_items(self, walk: Counted, most: int) -> list[Value]: ...
+    def known(self, count: Index) -> int | None:
+        """Its value in this call, if that can be told when compiling."""
 
     @abstractmethod
     def shorter(self, first: Index, second: Index) -> Index: ...

@@ -48,8 +48,12 @@ class Interpreter(Evaluator):
         return rule(self, *args, **keywords) if rule else self.call_library(function, args, keywords)
 
     def inline(self, function: Function, variables: dict[str, Value]) -> Value:
-        definition = self._ready(function.definition, lambda: function.definition)
+        definition = self._ready(function.definition, lambda: self.adapted(function))
         return self._run(definition, Frame(variables, function.enclosing, function.enclosing.is_library))
+
+    def adapted(self, function: Function) -> ast.FunctionDef:
+        """Its definition, after any rewrite of the back end's own."""
+        return function.definition
 
     def bind(self, target: ast.expr, value: Value) -> None:
         match target:

@@ -13,7 +13,7 @@ import pytest
 
 from pybench.runners.compiler import passes
 from pybench.runners.compiler.frontend.program import MODULES, Program
-from pybench.runners.compiler.passes import integer_checks, jumps, long_expressions
+from pybench.runners.compiler.passes import container_copies, integer_checks, jumps, long_expressions
 from pybench.runners.compiler.passes.rewriting import Rewriter
 from pybench.runners.compiler.pipeline import PASSES, program_of
 from pybench.runners.failures import Unsupported
@@ -46,6 +46,8 @@ def test_the_example_that_opens_a_pass_is_what_it_does(name, monkeypatch):
         program = Program("kernel", (before,), {}, ("example.py",))
         if module is jumps:
             result = jumps.without_jumps(before)
+        elif module is container_copies:
+            result = container_copies.copying_before_changes(before, {"moments"})
         elif module is integer_checks:
             (result,) = integer_checks.mark_integer_checks(program).functions
         else:

@@ -8,12 +8,13 @@ from pybench.runners.adapters.dace.lowering.elementwise import as_array
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.forms import Form, Forms, Key, Same, flatten, unflatten
 from pybench.runners.adapters.dace.lowering.interpreter import RAISED, Interpreter
-from pybench.runners.adapters.dace.lowering.junction import Junction
 from pybench.runners.adapters.dace.lowering.lists import StoredList
 from pybench.runners.adapters.dace.lowering.memory import settle
+from pybench.runners.adapters.dace.lowering.merging import Merge
 from pybench.runners.adapters.dace.lowering.scalars import select
 from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, as_scalar, is_number, truth_of
 from pybench.runners.adapters.dace.lowering.views import broadcast_to
+from pybench.runners.compiler.analyses.names import Names
 
 Arm = Callable[[], Value]
 _CHOSEN = "<chosen>"
@@ -29,10 +30,10 @@ def truth(b: Builder, value: Value) -> bool | Scalar:
     return bool(value.known) if value.is_literal and value.known is not None else truth_of(value)
 
 
-def branch(it: Interpreter, test: bool | Scalar, then: Arm, otherwise: Arm, needed: set[str] | None) -> None:
+def branch(it: Interpreter, test: bool | Scalar, then: Arm, otherwise: Arm, needed: Names | None) -> None:
     """Variables that an arm changes are dropped unless they are `needed`. With None, all are."""
     taken = test if isinstance(test, bool) else test.known
-    if isinstance(test, Scalar) and not (taken is not None and it.frame.is_recursive):
+    if isinstance(test, Scalar) and not (taken is not None and it.follows_known_tests):
         before = it.frame.variables
         try:
             if _both_ways(it, test, (then, otherwise), needed):
@@ -47,7 +48,7 @@ def branch(it: Interpreter, test: bool | Scalar, then: Arm, otherwise: Arm, need
 
 def choose(it: Interpreter, test: bool | Scalar, then: Arm, otherwise: Arm) -> Value:
     """`then() if test else otherwise()`"""
-    if isinstance(test, bool) or (test.known is not None and it.frame.is_recursive):
+    if isinstance(test, bool) or (test.known is not None and it.follows_known_tests):
         return (then if as_scalar(test).known else otherwise)()
     before = dict(it.frame.variables)
     try:
@@ -71,7 +72,7 @@ def choose(it: Interpreter, test: bool | Scalar, then: Arm, otherwise: Arm) -> V
     return it.frame.variables.pop(_CHOSEN)
 
 
-def _both_ways(it: Interpreter, test: Scalar, arms: tuple[Arm, Arm], needed: set[str] | None) -> bool:
+def _both_ways(it: Interpreter, test: Scalar, arms: tuple[Arm, Arm], needed: Names | None) -> bool:
     b, before, start = it.b, it.frame.variables, it.b.facts.clock
     blocks: list[ir.Block] = [[], []]
     ends = []
@@ -86,18 +87,18 @@ def _both_ways(it: Interpreter, test: Scalar, arms: tuple[Arm, Arm], needed: set
         ends = [{} if RAISED in end else end for end in ends]
     changed = {name for end in ends for name in end if name not in before or end[name] is not before[name]}
     kept = changed if needed is None else changed & (needed | {RAISED})
-    leaves = [flatten({name: end[name] for name in kept & end.keys()}, it.frame) for end in ends]
-    junction = Junction(b, _forms(Forms(b, start, is_loop=False), leaves))
-    if test.known is not None and junction.arrays:
+    leaves = [flatten({name: end[name] for name in kept & end.keys()}, it) for end in ends]
+    merge = Merge(b, _forms(Forms(b, start, is_loop=False), leaves))
+    if test.known is not None and merge.arrays:
         return False
     for block, arriving in zip(blocks, leaves, strict=True):
         with b.into(block):
-            junction.receive(arriving)
+            merge.receive(arriving)
     if test.known is not None:
-        junction.learn(leaves[0 if test.known else 1])
+        merge.learn(leaves[0 if test.known else 1])
     b.emit(ir.If(test.expr, *blocks))
     unchanged = {name: value for name, value in before.items() if name not in changed}
-    it.frame.variables = unchanged | unflatten(junction.values)
+    it.frame.variables = unchanged | unflatten(merge.values)
     return True
 
 

@@ -9,15 +9,16 @@ from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.forms import Form, Forms, Key, Reference, Same, flatten, unflatten
 from pybench.runners.adapters.dace.lowering.interpreter import RAISED, Interpreter
 from pybench.runners.adapters.dace.lowering.ir import BOOL, Role
-from pybench.runners.adapters.dace.lowering.junction import Junction
+from pybench.runners.adapters.dace.lowering.merging import Merge
 from pybench.runners.adapters.dace.lowering.polynomial import Poly
 from pybench.runners.adapters.dace.lowering.values import Maybe, Scalar, Value, View, as_scalar, is_number
+from pybench.runners.compiler.analyses.names import Names
 
 
 @dataclass(frozen=True)
 class _Attempt:
     forms: dict[Key, Form]
-    junction: Junction
+    merge: Merge
     body: ir.Block
     leaving: dict[Key, Value]
     stop: bool | Scalar
@@ -25,12 +26,12 @@ class _Attempt:
 
 
 class Carried:
-    def __init__(self, it: Interpreter, changed: set[str], needed: set[str]) -> None:
+    def __init__(self, it: Interpreter, changed: Names, needed: Names) -> None:
         self._it, self._b = it, it.b
         self._names = changed & needed
         variables = it.frame.variables
         self._outside = {name: value for name, value in variables.items() if name not in changed}
-        self._entering = flatten({name: variables[name] for name in self._names & variables.keys()}, it.frame)
+        self._entering = flatten({name: variables[name] for name in self._names & variables.keys()}, it)
         self._start = it.b.facts.clock
         self._forms = Forms(it.b, self._start, is_loop=True)
 
@@ -41,13 +42,13 @@ class Carried:
         if copied := {key for key in self._entering if self._may_copy_on_entry(key, attempt, count)}:
             attempt = self._until_stable(iteration, copied)
         self._refuse_writes_to_twins(attempt)
-        attempt.junction.receive(self._entering)
+        attempt.merge.receive(self._entering)
         with b.into(attempt.body):
             stop = b.hold(as_scalar(attempt.stop).expr, BOOL)
-            attempt.junction.receive(attempt.leaving)
+            attempt.merge.receive(attempt.leaving)
             if attempt.stop is not False:
                 b.emit(ir.If(stop, [ir.Break()], []))
-        self._it.frame.variables = self._outside | unflatten(attempt.junction.values)
+        self._it.frame.variables = self._outside | unflatten(attempt.merge.values)
         return attempt.body
 
     def _until_stable(self, iteration: Callable[[], bool | Scalar], copied: set[Key]) -> _Attempt:
@@ -78,17 +79,17 @@ class Carried:
         self, iteration: Callable[[], bool | Scalar], forms: dict[Key, Form], apart: frozenset[Key]
     ) -> _Attempt:
         b, frame = self._b, self._it.frame
-        junction, writes = Junction(b, forms, apart), len(b.written)
-        frame.variables = self._outside | unflatten(junction.values)
+        merge, writes = Merge(b, forms, apart), len(b.written)
+        frame.variables = self._outside | unflatten(merge.values)
         b.loop_starts.append(self._start)
         try:
             with b.into([]) as body:
                 stop = iteration()
         finally:
             b.loop_starts.pop()
-        left = frame.variables if RAISED not in frame.variables else unflatten(junction.values)
-        leaving = flatten({name: left[name] for name in self._names & left.keys()}, frame)
-        return _Attempt(forms, junction, body, leaving, stop, set(b.written[writes:]))
+        left = frame.variables if RAISED not in frame.variables else unflatten(merge.values)
+        leaving = flatten({name: left[name] for name in self._names & left.keys()}, self._it)
+        return _Attempt(forms, merge, body, leaving, stop, set(b.written[writes:]))
 
     def _rotating(self, forms: dict[Key, Form]) -> frozenset[Key]:
         """The arrays that only trade places, such as the two grids of a stencil."""
@@ -107,11 +108,16 @@ class Carried:
             and sum(not buffers.isdisjoint(view.storage.buffers) for view in self._views_in_use()) == 1
         ):
             return True
-        slots = attempt.junction.arrays
-        is_written = any(attempt.written.intersection(slot.view.storage.buffers) for slot in slots.values())
+        pointers = attempt.merge.arrays
+        is_written = any(
+            attempt.written.intersection(pointer.view.storage.buffers) for pointer in pointers.values()
+        )
         is_replaced = key in attempt.leaving and buffers.isdisjoint(attempt.leaving[key].storage.buffers)
         return (
-            is_replaced and not is_written and count is not None and self._b.facts.at_least(count, len(slots))
+            is_replaced
+            and not is_written
+            and count is not None
+            and self._b.facts.at_least(count, len(pointers))
         )
 
     def _views_in_use(self) -> Iterator[View]:
@@ -127,8 +133,10 @@ class Carried:
 
     def _refuse_writes_to_twins(self, attempt: _Attempt) -> None:
         """Two names for one new array become two copies, which is the same only if neither is written."""
-        slots = attempt.junction.arrays
-        owners = [(key, slot.own) for key, slot in slots.items() if slot.own and key in attempt.leaving]
+        pointers = attempt.merge.arrays
+        owners = [
+            (key, pointer.own) for key, pointer in pointers.items() if pointer.own and key in attempt.leaving
+        ]
         for pair in combinations(owners, 2):
             first, second = (set(attempt.leaving[key].storage.buffers) for key, _ in pair)
             if any(buffer.birth > self._start for buffer in first & second):

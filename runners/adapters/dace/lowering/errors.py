@@ -1,13 +1,10 @@
 """Why a construct cannot be lowered, in kinds that tell a loop what else to try."""
 
-import ast
+from pybench.runners.compiler.interpreter.frames import Refusal
 
 
-class Inexpressible(Exception):
-    """The message gives the cause, and how to say it otherwise."""
-
-    node: ast.AST | None = None
-    """The innermost piece of the user's code that was being lowered."""
+class Inexpressible(Refusal):
+    pass
 
 
 class NotConstant(Inexpressible):

@@ -1,19 +1,15 @@
-"""The rules for expressions, but for calls."""
+"""What the shared interpreter's operations are on DaCe's values."""
 
 import ast
-import builtins
-from functools import partial
+from collections.abc import Callable
 
 import numpy as np
 
-from pybench.runners.adapters.dace.lowering import ir
+from pybench.runners.adapters.dace.lowering import branches, ir, iteration
 from pybench.runners.adapters.dace.lowering.attributes import get_attribute
-from pybench.runners.adapters.dace.lowering.branches import choose, truth
-from pybench.runners.adapters.dace.lowering.elementwise import as_array, converted
-from pybench.runners.adapters.dace.lowering.errors import NotConstant, Unstable
-from pybench.runners.adapters.dace.lowering.inlining import call_value, calls_user_code, define, evaluate_all
-from pybench.runners.adapters.dace.lowering.interpreter import Frame, Interpreter, rule
-from pybench.runners.adapters.dace.lowering.iteration import LONGEST_UNROLLING, items_of, iterate
+from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign, elementwise
+from pybench.runners.adapters.dace.lowering.errors import Inexpressible, Unstable
+from pybench.runners.adapters.dace.lowering.interpreter import Interpreter
 from pybench.runners.adapters.dace.lowering.lists import (
     ListChanges,
     StoredList,
@@ -26,215 +22,171 @@ from pybench.runners.adapters.dace.lowering.memory import settle
 from pybench.runners.adapters.dace.lowering.operators import operate
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 from pybench.runners.adapters.dace.lowering.prelude import prelude_function
-from pybench.runners.adapters.dace.lowering.sizes import as_size, at_least
-from pybench.runners.adapters.dace.lowering.subscripts import get_item
-from pybench.runners.adapters.dace.lowering.targets import bind
-from pybench.runners.adapters.dace.lowering.values import Array, Maybe, Scalar, Value, constant, is_number
-from pybench.runners.adapters.dace.lowering.views import window
+from pybench.runners.adapters.dace.lowering.scalars import FLOAT, convert
+from pybench.runners.adapters.dace.lowering.sizes import as_shape, as_size, at_least, at_most, integer
+from pybench.runners.adapters.dace.lowering.subscripts import get_item, set_item
+from pybench.runners.adapters.dace.lowering.values import (
+    Counted,
+    Formula,
+    Maybe,
+    Scalar,
+    Value,
+    View,
+    as_scalar,
+    cast,
+    constant,
+    is_number,
+)
+from pybench.runners.adapters.dace.lowering.views import reshape
+from pybench.runners.compiler.interpreter.frames import Frame
+from pybench.runners.compiler.passes.integer_checks import OUTGROWS, is_reduced
+from pybench.runners.compiler.passes.jumps import RESULT
+from pybench.runners.compiler.syntax import dotted, mark_of
 
-_ITEMS = "<items>"
 _INDEX_TRICKS = {id(np.mgrid): "_mgrid", id(np.ogrid): "_ogrid", id(np.r_): "_r", id(np.c_): "_c"}
 
 
-@rule(ast.Constant)
-def _constant(it: Interpreter, node: ast.Constant) -> Value:
-    return node.value
+class SymbolicOperations(Interpreter):
+    def read(self, name: str, holder: Frame | None) -> Value:
+        if holder is None:
+            raise Unstable(f"{name} has no value yet on some path. Give it one before the loop or branch")
+        if not isinstance(value := holder.variables[name], Maybe):
+            return value
+        if not value.otherwise:
+            raise Unstable(f"{name} is still None here. Give it a value before the loop")
+        self.b.require(
+            ir.call("logical_not", value.is_none.expr),
+            f"{name} is None here, which only `is None` can tell. Start it as a number or an array",
+        )
+        return value.otherwise[0]
 
+    def is_none(self, name: str, holder: Frame) -> Scalar | None:
+        return value.is_none if isinstance(value := holder.variables[name], Maybe) else None
 
-@rule(ast.Name)
-def _name(it: Interpreter, node: ast.Name) -> Value:
-    value = _look_up(it, node)
-    if not isinstance(value, Maybe):
-        return value
-    if not value.otherwise:
-        raise Unstable(f"{node.id} is still None here. Give it a value before the loop")
-    it.b.require(
-        ir.call("logical_not", value.is_none.expr),
-        f"{node.id} is None here, which only `is None` can tell. Start it as a number or an array",
-    )
-    return value.otherwise[0]
+    def assign(self, name: str, value: Value) -> None:
+        """A formula that the library or a lambda returns is fused with what uses it."""
+        frame = self.frame
+        may_fuse = frame.is_library or (frame.definition and mark_of(frame.definition, "lambda"))
+        stays = may_fuse and isinstance(value, Formula) and (value.cheap or name == RESULT)
+        frame.variables[name] = value if stays and self.depth == frame.depth else settle(self.b, value)
 
+    def operate(self, kind: type[ast.AST], *operands: Value) -> Value:
+        return operate(self.b, kind, *operands)
 
-def _look_up(it: Interpreter, node: ast.Name) -> Value:
-    frame: Frame | None = it.frame
-    while frame:
-        if node.id in frame.variables:
-            return frame.variables[node.id]
-        frame = frame.enclosing
-    if hasattr(builtins, node.id):
-        return getattr(builtins, node.id)
-    raise Unstable(f"{node.id} has no value yet on some path. Give it one before the loop or branch")
+    def combine(self, op: ast.operator, left: Value, right: Value) -> Value:
+        if is_reduced(op):  # a product is formed in 128 bits where its remainder is taken
+            return self.operate(type(op), left, right)
+        return super().combine(op, left, right)
 
+    def truth(self, value: Value) -> bool | Scalar:
+        return branches.truth(self.b, value)
 
-@rule(ast.NamedExpr)
-def _named(it: Interpreter, node: ast.NamedExpr) -> Value:
-    bind(it, node.target, it.evaluate(node.value))
-    return it.frame.variables[node.target.id]
+    def negation(self, truth: Value) -> Value:
+        return self.operate(ast.Eq, truth, False)
 
+    def choose(self, truth: Value, if_true: Callable[[], Value], if_false: Callable[[], Value]) -> Value:
+        return branches.choose(self, truth, if_true, if_false)
 
-@rule(ast.Tuple)
-def _tuple(it: Interpreter, node: ast.Tuple) -> Value:
-    return tuple(evaluate_all(it, node.elts))
+    def require(self, truth: Value, otherwise: str) -> None:
+        if not (holds := as_scalar(truth)).known:
+            self.b.require(holds.expr, otherwise)
 
+    def check_integers(self, kind: type[ast.AST], left: Value, right: Value) -> None:
+        sides = [as_scalar(side) for side in (left, right) if is_number(side)]
+        if len(sides) < 2 or not all(side.weak and side.dtype == ir.INDEX for side in sides):
+            return
+        first, second = (convert(side, FLOAT) for side in sides)
+        if kind is ast.LShift:
+            kind, second = ast.Mult, self.operate(ast.Pow, 2.0, second)
+        size = self.call(abs, [self.operate(kind, first, second)], {})
+        self.require(self.operate(ast.Lt, size, 2.0**63), OUTGROWS)
 
-@rule(ast.List)
-def _list(it: Interpreter, node: ast.List) -> Value:
-    items = [settle(it.b, item) for item in evaluate_all(it, node.elts)]
-    return new_list(it.b, items, None if it.frame.is_prelude else site_of(node), it.stored_lists)
+    def attribute(self, owner: Value, name: str) -> Value:
+        return get_attribute(self.b, owner, name)
 
+    def set_attribute(self, target: ast.Attribute, value: Value) -> None:
+        if target.attr == "shape":
+            self._reshape_in_place(dotted(target.value), value)
+        elif target.attr in ("real", "imag"):
+            self._assign_part(self.visit(target.value), target.attr, value)
+        else:
+            raise Inexpressible("this cannot be assigned to. Assign to a name or to elements of an array")
 
-@rule(ast.Dict)
-def _dict(it: Interpreter, node: ast.Dict) -> Value:
-    made = fixed_dict(it.b, {})
-    for key, value in zip(node.keys, node.values, strict=True):
-        item = settle(it.b, it.evaluate(value))
-        made.update({constant(it.evaluate(key), "a key"): item} if key else item)
-    return made
+    def _assign_part(self, target: Value, part: str, value: Value) -> None:
+        def with_part(old: Scalar, new: Scalar) -> Scalar:
+            real = np.finfo(old.dtype).dtype
+            parts = {name: ir.call(name, old.expr) for name in ("real", "imag")} | {part: cast(new, real)}
+            return Scalar(ir.call(old.dtype.name, ir.call("complex", *parts.values())), old.dtype)
 
+        is_complex = as_array(self.b, target).dtype.kind == "c"
+        assign(self.b, target, elementwise(self.b, with_part, target, value) if is_complex else value)
 
-@rule(ast.Slice)
-def _slice(it: Interpreter, node: ast.Slice) -> Value:
-    return slice(*(part and it.evaluate(part) for part in (node.lower, node.upper, node.step)))
+    def _reshape_in_place(self, name: str, shape: Value) -> None:
+        old = self.frame.variables.get(name)
+        if (
+            not isinstance(old, View)
+            or self.depth
+            or any(x.role is ir.Role.ARGUMENT for x in old.storage.buffers)
+        ):
+            raise Inexpressible("assigning to .shape is not lowered here. Assign the result of .reshape")
+        new = reshape(self.b, old, as_shape(self.b, shape))
+        for frame in self.frames:
+            frame.variables.update({alias: new for alias, value in frame.variables.items() if value is old})
 
+    def item(self, owner: Value, key: Value) -> Value:
+        if id(owner) in _INDEX_TRICKS:
+            return self.call(prelude_function(_INDEX_TRICKS[id(owner)]), [key], {})
+        return key if owner is np.s_ else get_item(self.b, owner, key)
 
-@rule(ast.Attribute)
-def _attribute(it: Interpreter, node: ast.Attribute) -> Value:
-    return get_attribute(it.b, it.evaluate(node.value), node.attr)
+    def set_item(self, owner: Value, key: Value, value: Value) -> None:
+        set_item(self.b, owner, key, value)
 
+    def new_list(self, items: list[Value], site: ast.expr | None = None) -> Value:
+        place = site_of(site) if site and not self.frame.is_library else None
+        return new_list(self.b, items, place, self.decisions.stored_lists)
 
-@rule(ast.Subscript)
-def _subscript(it: Interpreter, node: ast.Subscript) -> Value:
-    owner, key = evaluate_all(it, [node.value, node.slice])
-    if owner is np.s_:
-        return key
-    if id(owner) in _INDEX_TRICKS:
-        return call_value(it, prelude_function(_INDEX_TRICKS[id(owner)]), [key], {})
-    return get_item(it.b, owner, key)
+    def new_dict(self, items: dict[Value, Value]) -> Value:
+        return fixed_dict(self.b, items)
 
+    def constant(self, value: Value, what: str) -> Value:
+        return constant(value, what)
 
-@rule(ast.Lambda)
-def _lambda(it: Interpreter, node: ast.Lambda) -> Value:
-    return define(it, node)
+    def held(self, value: Value) -> Value:
+        return settle(self.b, value)
 
+    def iterate(self, iterable: Value) -> list[Value] | Counted:
+        return iteration.iterate(self.b, iterable)
 
-@rule(ast.UnaryOp)
-def _unary(it: Interpreter, node: ast.UnaryOp) -> Value:
-    if isinstance(node.op, ast.Not):
-        return operate(it.b, ast.Eq, test_of(it, node.operand), False)
-    return operate(it.b, type(node.op), it.evaluate(node.operand))
+    def items_of(self, iterable: Value) -> list[Value]:
+        return iteration.items_of(self.b, iterable)
 
+    def counted(self, count: Poly, item: Callable[[Poly], Value]) -> Counted:
+        return Counted(count, item)
 
-@rule(ast.BinOp)
-def _binary(it: Interpreter, node: ast.BinOp) -> Value:
-    left, right = evaluate_all(it, [node.left, node.right])
-    is_repeat = isinstance(node.op, ast.Mult) and isinstance(left, list) and is_number(right)
-    if is_repeat and len(left) == 1 and is_number(left[0]) and not it.frame.is_prelude:
-        return _repeated(it, node, left[0], right)
-    return operate(it.b, type(node.op), left, right)
+    def known(self, count: Poly) -> int | None:
+        return self.b.facts.known(count)
 
+    def shorter(self, first: Poly, second: Poly) -> Poly:
+        return at_most(self.b, first, second)
 
-def _repeated(it: Interpreter, node: ast.BinOp, item: Value, times: Value) -> Value:
-    """`[item] * times`"""
-    site, kind = site_of(node), item_type(it.b, [item])
-    if it.stored_lists and site in it.stored_lists:
-        stored = StoredList(it.b, site, it.stored_lists[site])
-        stored.append(it.b, item, at_least(it.b, as_size(it.b, times), ZERO))
-        return stored
-    if kind and it.stored_lists is not None and (isinstance(times, Scalar) or times > LONGEST_UNROLLING):
-        raise ListChanges(site, kind)
-    return new_list(it.b, [item] * constant(times, "a repeat count"), site, None)
+    def integer(self, index: Poly) -> Value:
+        return integer(self.b, index)
 
+    def visit_BinOp(self, node: ast.BinOp) -> Value:
+        left, right = self.visit_all([node.left, node.right])
+        is_repeat = isinstance(node.op, ast.Mult) and isinstance(left, list) and is_number(right)
+        if is_repeat and len(left) == 1 and is_number(left[0]) and not self.frame.is_library:
+            return self._repeated(node, left[0], right)
+        return self.combine(node.op, left, right)
 
-@rule(ast.Compare)
-def _compare(it: Interpreter, node: ast.Compare) -> Value:
-    match node:
-        case ast.Compare(ast.Name() as name, [ast.Is() | ast.IsNot() as op], [ast.Constant(None)]):
-            if isinstance(value := _look_up(it, name), Maybe):
-                return operate(it.b, ast.Eq, value.is_none, isinstance(op, ast.Is))
-
-    def from_link(position: int, left: Value, right: Value) -> Value:
-        holds = operate(it.b, type(node.ops[position]), left, right)
-        if position + 1 == len(node.ops):
-            return holds
-
-        def later() -> Value:
-            return from_link(position + 1, right, it.evaluate(node.comparators[position + 1]))
-
-        return choose(it, truth(it.b, holds), later, lambda: False)
-
-    return from_link(0, *evaluate_all(it, [node.left, node.comparators[0]]))
-
-
-def test_of(it: Interpreter, node: ast.expr) -> bool | Scalar:
-    """Where only the truth of `a and b` matters, its sides need not agree in type."""
-    return truth(
-        it.b,
-        _short_circuit(it, node, node.values, True) if isinstance(node, ast.BoolOp) else it.evaluate(node),
-    )
-
-
-@rule(ast.BoolOp)
-def _boolean(it: Interpreter, node: ast.BoolOp) -> Value:
-    return _short_circuit(it, node, node.values, False)
-
-
-def _short_circuit(it: Interpreter, node: ast.BoolOp, operands: list[ast.expr], as_test: bool) -> Value:
-    first = test_of(it, operands[0]) if as_test else it.evaluate(operands[0])
-    if len(operands) == 1:
-        return first
-    rest, is_and = partial(_short_circuit, it, node, operands[1:], as_test), isinstance(node.op, ast.And)
-
-    def decided() -> Value:
-        return not is_and if isinstance(first, Scalar) and first.dtype == ir.BOOL else first
-
-    return choose(it, truth(it.b, first), *((rest, decided) if is_and else (decided, rest)))
-
-
-@rule(ast.IfExp)
-def _conditional(it: Interpreter, node: ast.IfExp) -> Value:
-    return choose(
-        it, test_of(it, node.test), partial(it.evaluate, node.body), partial(it.evaluate, node.orelse)
-    )
-
-
-@rule(ast.DictComp)
-def _dict_comprehension(it: Interpreter, node: ast.DictComp) -> Value:
-    pairs = ast.ListComp(ast.Tuple([node.key, node.value], ast.Load()), node.generators)
-    items = items_of(it.b, _comprehension(it, ast.copy_location(pairs, node)))
-    return fixed_dict(it.b, {constant(key, "a key"): value for key, value in items})
-
-
-@rule(ast.ListComp, ast.GeneratorExp)
-def _comprehension(it: Interpreter, node: ast.ListComp | ast.GeneratorExp) -> Value:
-    """As the loops that append its items to a list."""
-    append = ast.Attribute(ast.Name(_ITEMS, ast.Load()), "append", ast.Load())
-    body: list[ast.stmt] = [ast.Expr(ast.Call(append, [node.elt], []))]
-    for clause in reversed(node.generators):
-        for test in reversed(clause.ifs):
-            body = [ast.If(test, body, [])]
-        body = [ast.For(clause.target, clause.iter, body, [])]
-    ast.fix_missing_locations(ast.copy_location(body[0], node))
-    items = new_list(it.b, [], None if it.frame.is_prelude else site_of(node), it.stored_lists)
-    frame = Frame({_ITEMS: items}, it.frame, it.frame.is_prelude, it.frame.is_recursive, it.b.depth)
-    frame.liveness.analyse(body, set())
-    try:
-        with it.inside(frame):
-            it.execute(body)
-    except NotConstant as error:
-        error.node = None  # the user wrote no append
-        raise
-    if it.frame.is_prelude or site_of(node) not in it.array_sites:
-        return items
-    array, clause = as_array(it.b, items), node.generators[0]
-    if isinstance(items, StoredList) and len(node.generators) == 1 and not clause.ifs:
-        array = _with_known_length(it, array, clause.iter)
-    return converted(array, array.dtype)
-
-
-def _with_known_length(it: Interpreter, array: Array, iterable: ast.expr) -> Array:
-    """A stored list's own length is a variable, which the rows of another list cannot have."""
-    if calls_user_code(it, iterable):
-        return array
-    items = iterate(it.b, it.evaluate(iterable))
-    count = Poly.of(len(items)) if isinstance(items, list) else at_least(it.b, items.count, ZERO)
-    return window(array, 0, ZERO, count)
+    def _repeated(self, node: ast.BinOp, item: Value, times: Value) -> Value:
+        """`[item] * times`"""
+        b, site, stored = self.b, site_of(node), self.decisions.stored_lists
+        if stored and site in stored:
+            made = StoredList(b, site, stored[site])
+            made.append(b, item, at_least(b, as_size(b, times), ZERO))
+            return made
+        is_long = isinstance(times, Scalar) or times > iteration.LONGEST_UNROLLING
+        if (kind := item_type(b, [item])) and stored is not None and is_long:
+            raise ListChanges(site, kind)
+        return new_list(b, [item] * constant(times, "a repeat count"), site, None)

@@ -7,7 +7,7 @@ import numpy as np
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.errors import NotConstant, SometimesNone, Unstable
-from pybench.runners.adapters.dace.lowering.interpreter import Frame
+from pybench.runners.adapters.dace.lowering.interpreter import Interpreter
 from pybench.runners.adapters.dace.lowering.ir import DType
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 from pybench.runners.adapters.dace.lowering.scalars import holding_type
@@ -65,7 +65,7 @@ class Reference:
 Form = Same | Number | Reference
 
 
-def flatten(variables: dict[str, Value], frame: Frame) -> dict[Key, Value]:
+def flatten(variables: dict[str, Value], it: Interpreter) -> dict[Key, Value]:
     leaves: dict[Key, Value] = {}
 
     def add(key: Key, value: Value, is_rebuilt: bool = False) -> None:
@@ -78,13 +78,13 @@ def flatten(variables: dict[str, Value], frame: Frame) -> dict[Key, Value]:
             leaves[key] = value
 
     for name, value in sorted(variables.items()):
-        if name in frame.optional:
+        if name in it.optional:
             is_none, otherwise = _split_from_none(value)
             leaves[name, _IS_NONE] = is_none
             for other in otherwise:
                 add((name,), other)
         else:
-            add((name,), value, name in frame.rebuilt)
+            add((name,), value, name in it.rebuilt)
     return leaves
 
 

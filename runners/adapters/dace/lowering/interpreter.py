@@ -1,100 +1,71 @@
-"""Walks a kernel's syntax tree, applying the rule for each kind of node."""
+"""The state of one attempt at lowering a kernel."""
 
 import ast
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
 
 from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
+from pybench.runners.adapters.dace.lowering.iteration import LONGEST_UNROLLING
 from pybench.runners.adapters.dace.lowering.lists import ItemType, Site
-from pybench.runners.adapters.dace.lowering.liveness import Liveness
-from pybench.runners.adapters.dace.lowering.values import Value
+from pybench.runners.compiler.analyses.names import Names
+from pybench.runners.compiler.interpreter import statements
+from pybench.runners.compiler.interpreter.frames import Frame, Value
+from pybench.runners.compiler.syntax import mark_of
 
 RAISED = "<raised>"
 """Among a frame's variables once the current path has ended in an exception."""
 
-_Rule = TypeVar("_Rule", bound=Callable[..., Any])
-_RULES: dict[type[ast.AST], Callable[..., Any]] = {}
 
+@dataclass
+class Decisions:
+    """What earlier attempts have learnt."""
 
-def rule(*kinds: type[ast.AST]) -> Callable[[_Rule], _Rule]:
-    def register(function: _Rule) -> _Rule:
-        _RULES.update(dict.fromkeys(kinds, function))
-        return function
-
-    return register
-
-
-@dataclass(eq=False)
-class Frame:
-    variables: dict[str, Value]
-    enclosing: "Frame | None" = None
-    is_prelude: bool = False
-    """It runs our own version of a NumPy function, so errors and lines are those of its caller."""
-    is_recursive: bool = False
-    depth: int = 0
-    """Of the run-time control flow in which it was called."""
-    liveness: Liveness = field(default_factory=Liveness)
-    optional: frozenset[str] = frozenset()
+    stored_lists: dict[Site, ItemType] | None = field(default_factory=dict)
+    """The lists to keep in memory. With None there are none, and loops that fill a list are unrolled."""
+    optional: Names = frozenset()
     """The variables that are None on some paths only."""
-    rebuilt: frozenset[str] = frozenset()
-    """The lists and dicts that are copied before each change."""
+    rebuilt: Names = frozenset()
+    """The lists and dicts to copy before each change, wherever they have one name only."""
+    longest_unrolled: int = LONGEST_UNROLLING
 
 
-@dataclass(frozen=True, eq=False)
-class Function:
-    """One of the user's, or of the prelude. Every call of it is inlined."""
+class Interpreter(statements.Interpreter):
+    refusal = Inexpressible
 
-    definition: ast.FunctionDef | ast.Lambda
-    enclosing: Frame
-    defaults: dict[str, Value] | None = None
-
-
-class Interpreter:
-    def __init__(self, b: Builder, top: Frame, stored_lists: dict[Site, ItemType] | None) -> None:
-        self.b = b
-        self.frames = [top]
-        self.stored_lists = stored_lists
-        """The lists to keep in memory. With None there are none, and loops that fill a list are unrolled."""
-        self.optional: frozenset[str] = frozenset()
-        self.rebuilt: frozenset[str] = frozenset()
-        self.array_sites: set[Site] = set()
-        """The comprehensions for the rows of an `np.array(...)`, which are never seen as lists."""
-        self.calls = 0
+    def __init__(self, b: Builder, top: Frame, decisions: Decisions) -> None:
+        super().__init__(top, {})
+        self.b, self.decisions = b, decisions
 
     @property
-    def frame(self) -> Frame:
-        return self.frames[-1]
+    def depth(self) -> int:
+        return self.b.depth
 
-    def evaluate(self, node: ast.expr) -> Value:
-        return self._apply(node)
+    @property
+    def optional(self) -> Names:
+        return frozenset() if self.frame.is_library else self.decisions.optional
+
+    @property
+    def rebuilt(self) -> Names:
+        return frozenset((self.frame.definition and mark_of(self.frame.definition, "rebuilt")) or ())
+
+    @property
+    def follows_known_tests(self) -> bool:
+        """Lowering the path that this call does not take would never end in a recursion."""
+        named = (
+            frame.definition for frame in reversed(self.frames) if frame.definition and frame.definition.name
+        )
+        return self.frame.is_library or bool(mark_of(next(named, ast.Pass()), "recursive"))
 
     def execute(self, statements: list[ast.stmt]) -> None:
         for statement in statements:
             if RAISED not in self.frame.variables:
-                self._apply(statement)
+                self.visit(statement)
 
-    @contextmanager
-    def inside(self, frame: Frame) -> Iterator[None]:
-        self.frames.append(frame)
-        try:
-            yield
-        finally:
-            self.frames.pop()
-
-    def _apply(self, node: ast.expr | ast.stmt) -> Value:
-        line, is_users = self.b.line, not self.frame.is_prelude
-        if is_users:
+    def visit(self, node: ast.expr | ast.stmt) -> Value:
+        line = self.b.line
+        if not self.frame.is_library:
             self.b.line = node.lineno
         try:
-            if type(node) not in _RULES:
-                raise Inexpressible(f"{type(node).__name__} is not lowered. Use plain loops, ifs and arrays")
-            return _RULES[type(node)](self, node)
-        except Inexpressible as error:
-            if is_users and error.node is None:
-                error.node = node
-            raise
+            return super().visit(node)
         finally:
             self.b.line = line

@@ -1,29 +1,30 @@
 """Lowers a whole kernel for one set of arguments."""
 
 import ast
-import cmath
 import contextlib
 import hashlib
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from pybench.runners.adapters.dace.interface import Interface
-from pybench.runners.adapters.dace.lowering import ir, loops, statements  # noqa: F401 - for their rules
+from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.boundary import Boundary
 from pybench.runners.adapters.dace.lowering.builder import Builder
-from pybench.runners.adapters.dace.lowering.containers import changed_containers
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, SometimesNone
-from pybench.runners.adapters.dace.lowering.inlining import call_value
-from pybench.runners.adapters.dace.lowering.interpreter import Frame, Function, Interpreter
+from pybench.runners.adapters.dace.lowering.interpreter import Decisions, Interpreter
 from pybench.runners.adapters.dace.lowering.listing import Listing
-from pybench.runners.adapters.dace.lowering.lists import ItemType, ListChanges, Site
+from pybench.runners.adapters.dace.lowering.lists import ListChanges
 from pybench.runners.adapters.dace.lowering.pruning import prune
-from pybench.runners.compiler.frontend.program import Program
+from pybench.runners.adapters.dace.lowering.statements import Lowering
+from pybench.runners.compiler.analyses.aliasing import changed_containers
+from pybench.runners.compiler.analyses.binding import positional_names
+from pybench.runners.compiler.frontend.program import MODULES, Program
+from pybench.runners.compiler.interpreter.frames import Frame, Function
+from pybench.runners.compiler.recursion import room_to_recurse
 from pybench.runners.measure.arguments import Arguments
+
+_MOST_UNROLLED = 512  # the C++ compiler takes about a tenth of a second for each
 
 
 @dataclass(frozen=True)
@@ -52,34 +53,43 @@ class Lowered:
         return hashlib.sha256(self.listing().encode()).hexdigest()
 
 
+@room_to_recurse()
 def lower(program: Program, args: Arguments, fuse: bool = True, on_host: bool = True) -> Lowered:
-    """What stops an attempt may show how to make the next. Last, loops that fill lists are unrolled."""
-    stored: dict[Site, ItemType] = {}
-    optional: frozenset[str] = frozenset()
-    rebuilt: frozenset[str] = frozenset()
+    """What stops an attempt may show how to make the next."""
 
-    def attempt(lists: dict[Site, ItemType] | None) -> Lowered:
-        top = Frame({"np": np, "math": math, "cmath": cmath})
-        it = Interpreter(Builder(fuse, on_host, program.locate), top, lists)
-        it.optional, it.rebuilt = optional, rebuilt
+    def attempt(decisions: Decisions) -> Lowered:
+        it = Lowering(Builder(fuse, on_host, program.locate), Frame(dict(MODULES)), decisions)
         return _lower(program, args, it)
 
+    learnt = Decisions()
     while True:
         try:
-            return attempt(stored)
+            return attempt(learnt)
         except Inexpressible as error:
-            if isinstance(error, ListChanges) and stored.get(error.site) != error.item:
-                stored[error.site] = error.item
-            elif isinstance(error, SometimesNone) and error.name not in optional:
-                optional |= {error.name}
-            elif changed := changed_containers(error.node) - rebuilt:
-                rebuilt |= changed
-                stored.clear()
-            else:
-                if stored:
-                    with contextlib.suppress(Inexpressible):
-                        return attempt(None)
-                raise program.unsupported(error.node or program.functions[-1], str(error)) from error
+            if _learn(learnt, error):
+                continue
+            # The last resorts: to unroll loops that fill lists, and long ones, as over ragged arrays.
+            unrolled = replace(learnt, stored_lists=None)
+            patient = [replace(each, longest_unrolled=_MOST_UNROLLED) for each in (learnt, unrolled)]
+            for decisions in [unrolled, *patient] if learnt.stored_lists else patient[:1]:
+                with contextlib.suppress(Inexpressible):
+                    return attempt(decisions)
+            raise program.unsupported(error.node or program.functions[-1], str(error)) from error
+
+
+def _learn(learnt: Decisions, error: Inexpressible) -> bool:
+    stored = learnt.stored_lists or {}
+    if isinstance(error, ListChanges) and stored.get(error.site) != error.item:
+        learnt.stored_lists = stored | {error.site: error.item}
+    elif isinstance(error, SometimesNone) and error.name not in learnt.optional:
+        learnt.optional |= {error.name}
+    elif (
+        isinstance(error.node, ast.Assign | ast.AugAssign) and changed_containers(error.node) - learnt.rebuilt
+    ):
+        learnt.rebuilt, learnt.stored_lists = learnt.rebuilt | changed_containers(error.node), {}
+    else:
+        return False
+    return True
 
 
 def _lower(program: Program, args: Arguments, it: Interpreter) -> Lowered:
@@ -87,9 +97,9 @@ def _lower(program: Program, args: Arguments, it: Interpreter) -> Lowered:
     top.variables.update({function.name: Function(function, top) for function in program.functions})
     entry: ast.FunctionDef = top.variables[program.entry].definition
     b.line = entry.lineno
-    values = boundary.enter(args, [arg.arg for arg in [*entry.args.posonlyargs, *entry.args.args]])
+    values = boundary.enter(args, positional_names(entry.args))
     top.variables.update({name: boundary.constant(value) for name, value in program.constants.items()})
-    result = call_value(it, top.variables[program.entry], values, {})
+    result = it.call(top.variables[program.entry], values, {})
     b.line = entry.body[-1].lineno
     returned = boundary.leave(result)
     body = prune(b.block, set(boundary.copied_out))

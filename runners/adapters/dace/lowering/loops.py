@@ -4,24 +4,24 @@ import ast
 from collections.abc import Callable
 
 from pybench.runners.adapters.dace.lowering import ir
-from pybench.runners.adapters.dace.lowering.branches import branch, truth
+from pybench.runners.adapters.dace.lowering.branches import branch
 from pybench.runners.adapters.dace.lowering.carried import Carried
 from pybench.runners.adapters.dace.lowering.elementwise import as_array
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant, Unstable
-from pybench.runners.adapters.dace.lowering.expressions import test_of
-from pybench.runners.adapters.dace.lowering.interpreter import RAISED, Interpreter, rule
+from pybench.runners.adapters.dace.lowering.interpreter import RAISED, Interpreter
 from pybench.runners.adapters.dace.lowering.iteration import (
     LONGEST_UNROLLING,
-    items_of,
     iterate,
     stored_items,
 )
-from pybench.runners.adapters.dace.lowering.jumps import stop_flag
 from pybench.runners.adapters.dace.lowering.lists import FixedList, ListChanges, StoredList
-from pybench.runners.adapters.dace.lowering.liveness import assigned
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
-from pybench.runners.adapters.dace.lowering.targets import bind
+from pybench.runners.adapters.dace.lowering.sizes import fixed
 from pybench.runners.adapters.dace.lowering.values import Counted, Scalar, Value, as_scalar, is_number
+from pybench.runners.compiler.analyses.liveness import live_at_head
+from pybench.runners.compiler.analyses.names import assigned, read
+from pybench.runners.compiler.passes.jumps import split_at_stop
+from pybench.runners.compiler.syntax import dotted
 
 _MOST_PEELED = 2
 _SHORT = 16
@@ -32,17 +32,17 @@ _NEVER_RUNS = "a loop that changes a variable's type did not run. Give the varia
 class _Loop:
     def __init__(self, it: Interpreter, node: ast.For | ast.While) -> None:
         self.it, self.b, self.node = it, it.b, node
-        self.body, self.stop = stop_flag(node)
-        self.needed = it.frame.liveness.needed(node)
+        self.body, self.stop = split_at_stop(node)
+        self.needed = live_at_head(node)
 
     def iteration(self, item: Value = None) -> bool | Scalar:
         """Says whether the loop ends early after it."""
         if isinstance(self.node, ast.For):
-            bind(self.it, self.node.target, item)
+            self.it.bind(self.node.target, item)
         self.it.execute(self.body)
         if RAISED in self.it.frame.variables:
             return True
-        return self.stop is not None and truth(self.b, self.it.evaluate(self.stop))
+        return self.stop is not None and self.it.decide(self.stop)
 
     def unless(self, stop: bool | Scalar, rest: Callable[[], None]) -> None:
         branch(self.it, stop, lambda: None, rest, self.needed)
@@ -50,20 +50,19 @@ class _Loop:
     def rolled(self, iteration: Callable[[], bool | Scalar], count: Poly | None) -> ir.Block:
         before = self.it.frame.variables
         try:
-            return Carried(self.it, assigned([self.node]), self.needed).lower(iteration, count)
+            return Carried(self.it, assigned(self.node), self.needed).lower(iteration, count)
         except Inexpressible:
             self.it.frame.variables = before
             raise
 
     def prefers_stored_list(self, error: Exception, count: int | None) -> bool:
         is_short = count is not None and count <= _SHORT
-        return isinstance(error, ListChanges) and self.it.stored_lists is not None and not is_short
+        return isinstance(error, ListChanges) and self.it.decisions.stored_lists is not None and not is_short
 
 
-@rule(ast.For)
-def _for(it: Interpreter, node: ast.For) -> None:
-    iterable = it.evaluate(node.iter)
-    if isinstance(iterable, StoredList) and _is_named_in_body(node):
+def lower_for(it: Interpreter, node: ast.For) -> None:
+    iterable = it.visit(node.iter)
+    if isinstance(iterable, StoredList) and dotted(node.iter) in read(*node.body):
         _while_items_last(_Loop(it, node), iterable)
         return
     walked = [(source, _resizes(source)) for source in _lists_walked(it, node.iter)]
@@ -80,17 +79,12 @@ def _for(it: Interpreter, node: ast.For) -> None:
         raise Inexpressible("the list changes its length during this loop over it. Use `while` and an index")
 
 
-def _is_named_in_body(node: ast.For) -> bool:
-    names = {x.id for statement in node.body for x in ast.walk(statement) if isinstance(x, ast.Name)}
-    return isinstance(node.iter, ast.Name) and node.iter.id in names
-
-
 def _lists_walked(it: Interpreter, iterable: ast.expr) -> list[FixedList | StoredList]:
     """Python's iterators see what is appended to these on the way."""
     match iterable:
         case ast.Call(ast.Name("enumerate" | "zip"), args):
             return [source for arg in args for source in _lists_walked(it, arg)]
-        case ast.Name() if isinstance(source := it.evaluate(iterable), FixedList | StoredList):
+        case ast.Name() if isinstance(source := it.visit(iterable), FixedList | StoredList):
             return [source]
     return []
 
@@ -128,13 +122,14 @@ def _counted(loop: _Loop, items: Counted, peeled: int) -> None:
             rest = Counted(items.count - 1, lambda k: items.item(k + 1), start + 1)
             loop.unless(loop.iteration(items.item(ZERO)), lambda: _counted(loop, rest, peeled + 1))
             return
-        can_unroll = (
-            isinstance(error, NotConstant | Unstable) and count is not None and count <= LONGEST_UNROLLING
-        )
-        if not can_unroll or loop.prefers_stored_list(error, items.count.constant):
+        if count is None or not isinstance(error, NotConstant | Unstable):
+            raise
+        if count > loop.it.decisions.longest_unrolled or loop.prefers_stored_list(
+            error, items.count.constant
+        ):
             raise
         b.note("loop unrolled")
-        _unrolled(loop, items_of(b, items))
+        _unrolled(loop, [items.item(Poly.of(k)) for k in range(fixed(b, items.count, "the number of items"))])
     else:
         b.emit(ir.For(counter, start, stop, body))
 
@@ -148,10 +143,7 @@ def _unrolled(loop: _Loop, items: list[Value]) -> None:
         loop.unless(stop, lambda: _unrolled(loop, pending))
 
 
-@rule(ast.While)
-def _while(it: Interpreter, node: ast.While) -> None:
-    if assigned([node.test]):
-        raise Inexpressible("an assignment in a loop's test is not lowered. Use `while True` and `break`")
+def lower_while(it: Interpreter, node: ast.While) -> None:
     _conditional(_Loop(it, node), node.test, 0)
 
 
@@ -159,7 +151,7 @@ def _conditional(loop: _Loop, test: ast.expr, peeled: int) -> None:
     b = loop.b
 
     def holds() -> Scalar:
-        return as_scalar(test_of(loop.it, test))
+        return as_scalar(loop.it.decide(test))
 
     def iteration() -> bool | Scalar:
         b.emit(ir.If(ir.call("logical_not", holds().expr), [ir.Break()], []))

@@ -1,110 +1,144 @@
-"""The rules for statements, but for loops."""
+"""Lowers statements and calls."""
 
 import ast
 from functools import partial
 
+from pybench.runners.adapters.dace.lowering import inlining, loops
+from pybench.runners.adapters.dace.lowering.attributes import Method
 from pybench.runners.adapters.dace.lowering.branches import branch
-from pybench.runners.adapters.dace.lowering.elementwise import assign
+from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign, converted
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
-from pybench.runners.adapters.dace.lowering.expressions import test_of
-from pybench.runners.adapters.dace.lowering.inlining import calls_user_code, define
-from pybench.runners.adapters.dace.lowering.interpreter import RAISED, Interpreter, rule
+from pybench.runners.adapters.dace.lowering.expressions import SymbolicOperations
+from pybench.runners.adapters.dace.lowering.interpreter import RAISED
 from pybench.runners.adapters.dace.lowering.iteration import extend
 from pybench.runners.adapters.dace.lowering.lists import FixedList, StoredList
-from pybench.runners.adapters.dace.lowering.memory import settle
-from pybench.runners.adapters.dace.lowering.operators import operate
-from pybench.runners.adapters.dace.lowering.subscripts import get_item, set_item
-from pybench.runners.adapters.dace.lowering.targets import bind
-from pybench.runners.adapters.dace.lowering.values import Array, Value, View, as_scalar
+from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
+from pybench.runners.adapters.dace.lowering.sizes import at_least
+from pybench.runners.adapters.dace.lowering.values import Array, Formula, Value, View
+from pybench.runners.adapters.dace.lowering.views import window
+from pybench.runners.compiler.analyses import names
+from pybench.runners.compiler.analyses.aliasing import unshared_containers
+from pybench.runners.compiler.analyses.liveness import live_after
+from pybench.runners.compiler.interpreter.frames import Frame, Function
+from pybench.runners.compiler.passes.container_copies import copying_before_changes
+from pybench.runners.compiler.passes.jumps import RESULT
+from pybench.runners.compiler.syntax import Comprehension, changed, dotted
+
+_DEEPEST = 40
+_MOST_CALLS = 5_000
 
 
-@rule(ast.Pass, ast.Delete)
-def _nothing(it: Interpreter, node: ast.Pass | ast.Delete) -> None:
-    if not all(isinstance(target, ast.Name) for target in getattr(node, "targets", [])):
-        raise Inexpressible("only a name can be deleted. Take a slice instead")
+class Lowering(SymbolicOperations):
+    _calls = 0
+    _rows_of_arrays: frozenset[ast.AST] = frozenset()
+    """The comprehensions for the rows of an `np.array(...)`, which are never seen as lists."""
 
+    def call_library(self, function: Value, args: list[Value], keywords: dict[str, Value]) -> Value:
+        return inlining.call_library(self, function, args, keywords)
 
-@rule(ast.Expr)
-def _expression(it: Interpreter, node: ast.Expr) -> None:
-    it.evaluate(node.value)
+    def inline(self, function: Function, variables: dict[str, Value]) -> Value:
+        is_library = function.enclosing.is_library
+        self._calls += not is_library
+        if len(self.frames) > _DEEPEST or self._calls > _MOST_CALLS:
+            name = function.definition.name
+            raise Inexpressible(f"{name} recurses too deeply to be inlined. Write it as a loop")
+        if is_library and not self.frame.is_library:
+            inlining.note_written_out(self.b, function)
+        # The library writes to no argument, so it can take formulas as they are, and fuse with them.
+        fused = {name for name, value in variables.items() if is_library and isinstance(value, Formula)}
+        return super().inline(function, {k: v if k in fused else self.held(v) for k, v in variables.items()})
 
+    def adapted(self, function: Function) -> ast.FunctionDef:
+        definition = function.definition
+        if function.enclosing.is_library:
+            return definition
+        rebuilt = self.decisions.rebuilt and self.decisions.rebuilt & unshared_containers(definition)
+        is_recursive = definition.name in names.read(definition)
+        return changed(copying_before_changes(definition, rebuilt), rebuilt=rebuilt, recursive=is_recursive)
 
-@rule(ast.Assign)
-def _assign(it: Interpreter, node: ast.Assign) -> None:
-    value = it.evaluate(node.value)
-    if len(node.targets) > 1 or calls_user_code(it, node.targets[0]):
-        value = settle(it.b, value)
-    for target in node.targets:
-        bind(it, target, value)
+    def result_of(self, frame: Frame) -> Value:
+        if RAISED in frame.variables:
+            self.frame.variables[RAISED] = True
+        return self.read(RESULT, frame) if RESULT in frame.variables else None
 
+    def before_evaluating(self, node: ast.expr, earlier: list[Value]) -> list[Value]:
+        may_change = earlier and not self.frame.is_library and self._calls_user_code(node)
+        return list(map(self.held, earlier)) if may_change else earlier
 
-@rule(ast.AnnAssign)
-def _annotated(it: Interpreter, node: ast.AnnAssign) -> None:
-    if node.value:
-        bind(it, node.target, it.evaluate(node.value))
+    def _calls_user_code(self, node: ast.AST) -> bool:
+        """Which may write to the arrays that earlier operands have yet to read."""
+        callees = (dotted(part.func) for part in ast.walk(node) if isinstance(part, ast.Call))
+        holders = ((name, self.frame.holder_of(name)) for name in callees)
+        return any(holder and isinstance(holder.variables[name], Function) for name, holder in holders)
 
+    def visit_Call(self, node: ast.Call) -> Value:
+        makes_array = dotted(node.func) in ("np.array", "np.asarray") and not self.frame.is_library
+        rows = node.args[0] if makes_array and node.args else None
+        while isinstance(rows, ast.ListComp) and isinstance(rows := rows.elt, ast.ListComp):
+            self._rows_of_arrays |= {rows}
+        return super().visit_Call(node)
 
-@rule(ast.AugAssign)
-def _update(it: Interpreter, node: ast.AugAssign) -> None:
-    b = it.b
-
-    def updated(old: Value) -> Value:
-        if isinstance(old, list | StoredList):
-            raise Inexpressible("this list takes no augmented assignment. Use append")
-        old = settle(b, old) if calls_user_code(it, node.value) else old
-        return operate(b, type(node.op), old, it.evaluate(node.value))
-
-    if isinstance(node.target, ast.Subscript):
-        owner, key = it.evaluate(node.target.value), settle(b, it.evaluate(node.target.slice))
-        old = get_item(b, owner, key)
-        if isinstance(old, View):
-            assign(b, old, updated(old))
+    def call_at(
+        self, site: ast.Call, function: Value, args: list[Value], keywords: dict[str, Value]
+    ) -> Value:
+        """A list that a call makes is given a site, so that it can be kept in memory."""
+        if function is list and args and not self.frame.is_library and not isinstance(args[0], StoredList):
+            items = args[0]
         else:
-            set_item(b, owner, key, updated(old))
-    elif isinstance(old := it.evaluate(node.target), Array):
-        assign(b, old, updated(old))
-    elif isinstance(old, FixedList | StoredList) and isinstance(node.op, ast.Add):
-        more = it.evaluate(node.value)
-        if isinstance(more, Array):  # NumPy takes over, and adds element by element
-            bind(it, node.target, operate(b, ast.Add, old, more))
+            items = self.call(function, args, keywords)
+            if not (function.name == "tolist" if isinstance(function, Method) else function is sorted):
+                return items
+        extend(self.b, made := self.new_list([], site), items)
+        return made
+
+    def visit_ListComp(self, node: Comprehension) -> Value:
+        items = super().visit_ListComp(node)
+        if node not in self._rows_of_arrays:
+            return items
+        array, (clause, *others) = as_array(self.b, items), node.generators
+        if isinstance(items, StoredList) and not (others or clause.ifs or self._calls_user_code(clause.iter)):
+            # A stored list's own length is a variable, which the rows of another list cannot have.
+            walk = self.iterate(self.visit(clause.iter))
+            count = Poly.of(len(walk)) if isinstance(walk, list) else at_least(self.b, walk.count, ZERO)
+            array = window(array, 0, ZERO, count)
+        return converted(array, array.dtype)
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> None:
+        def updated(old: Value) -> Value:
+            if isinstance(old, list | StoredList):
+                raise Inexpressible("this list takes no augmented assignment. Use append")
+            (old,) = self.before_evaluating(node.value, [old])
+            return self.combine(node.op, old, self.visit(node.value))
+
+        if isinstance(node.target, ast.Subscript):
+            owner, key = self.visit(node.target.value), self.held(self.visit(node.target.slice))
+            if isinstance(old := self.item(owner, key), View):
+                assign(self.b, old, updated(old))
+            else:
+                self.set_item(owner, key, updated(old))
+        elif isinstance(old := self.visit(node.target), Array):
+            assign(self.b, old, updated(old))
+        elif isinstance(old, FixedList | StoredList) and isinstance(node.op, ast.Add):
+            if isinstance(more := self.visit(node.value), Array):  # NumPy adds element by element
+                self.bind(node.target, self.operate(ast.Add, old, more))
+            else:
+                extend(self.b, old, more)
         else:
-            extend(b, old, more)
-    else:
-        bind(it, node.target, updated(old))
+            self.bind(node.target, updated(old))
 
+    def visit_If(self, node: ast.If) -> None:
+        arms = partial(self.execute, node.body), partial(self.execute, node.orelse)
+        branch(self, self.decide(node.test), *arms, live_after(node))
 
-@rule(ast.If)
-def _if(it: Interpreter, node: ast.If) -> None:
-    arms = partial(it.execute, node.body), partial(it.execute, node.orelse)
-    branch(it, test_of(it, node.test), *arms, it.frame.liveness.needed(node))
+    def visit_For(self, node: ast.For) -> None:
+        loops.lower_for(self, node)
 
+    def visit_While(self, node: ast.While) -> None:
+        loops.lower_while(self, node)
 
-@rule(ast.FunctionDef)
-def _definition(it: Interpreter, node: ast.FunctionDef) -> None:
-    it.frame.variables[node.name] = define(it, node)
+    def asserted(self, test: ast.expr) -> None:
+        self.require(self.decide(test), "an assertion fails. Check the inputs")
 
-
-@rule(ast.With)
-def _with(it: Interpreter, node: ast.With) -> None:
-    if not all(ast.unparse(item.context_expr).startswith("np.errstate(") for item in node.items):
-        raise Inexpressible("only `with np.errstate(...)` is lowered. Move this out of the kernel")
-    it.execute(node.body)
-
-
-@rule(ast.Assert)
-def _assert(it: Interpreter, node: ast.Assert) -> None:
-    holds = as_scalar(test_of(it, node.test))
-    reason = (
-        it.evaluate(node.msg) if node.msg and it.frame.is_prelude else "an assertion fails. Check the inputs"
-    )
-    if not holds.known:
-        it.b.require(holds.expr, reason)
-
-
-@rule(ast.Raise)
-def _raise(it: Interpreter, node: ast.Raise) -> None:
-    if it.frame.is_prelude:
-        assert isinstance(node.exc, ast.Call)
-        raise Inexpressible(it.evaluate(node.exc.args[0]))
-    it.b.fail("the kernel raises an exception. Check the inputs")
-    it.frame.variables[RAISED] = True
+    def raised(self) -> None:
+        self.b.fail("the kernel raises an exception. Check the inputs")
+        self.frame.variables[RAISED] = True

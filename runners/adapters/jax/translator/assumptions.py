@@ -6,7 +6,7 @@ import jax.numpy as jnp
 
 from pybench.runners.adapters.jax.translator.elementwise import assign
 from pybench.runners.adapters.jax.translator.tracing import Restart, current
-from pybench.runners.adapters.jax.translator.values import wrap
+from pybench.runners.adapters.jax.translator.values import new_array, wrap
 
 ROOM = 2**16
 """How many items are set aside for what may grow without a known limit."""
@@ -17,6 +17,8 @@ def assume(condition: Any, failure: str) -> None:
     key = (trace.statement, failure)
     if key not in trace.assumptions:  # its flag must be older than every loop and branch
         trace.decisions.assumptions.append(key)
-        raise Restart
+        if trace.regions:
+            raise Restart
+        trace.assumptions[key] = new_array(jnp.asarray(False))
     flag = trace.assumptions[key]
     assign(flag, wrap(flag.read() | jnp.logical_not(condition)))

@@ -12,8 +12,8 @@ import numpy as np
 from pybench.runners.adapters.jax.translator import affine
 from pybench.runners.adapters.jax.translator.affine import Index, Symbol
 from pybench.runners.adapters.jax.translator.assumptions import ROOM, assume
-from pybench.runners.adapters.jax.translator.control.slots import Block, Fixed, Number, join_slots, slot_of
-from pybench.runners.adapters.jax.translator.geometry import length_of
+from pybench.runners.adapters.jax.translator.control.joins import Block, Fixed, Number, join_types, type_of
+from pybench.runners.adapters.jax.translator.geometry import length_of, limit_of
 from pybench.runners.adapters.jax.translator.indexing import get_item, set_item
 from pybench.runners.adapters.jax.translator.measuring import constant_of
 from pybench.runners.adapters.jax.translator.storage import Dense, Lens
@@ -35,6 +35,7 @@ from pybench.runners.adapters.jax.translator.values import (
     Scalar,
     as_array,
     as_index,
+    as_scalar,
     dtype_of,
     from_index,
     is_weak,
@@ -46,6 +47,7 @@ SHORT = 16
 """A list up to this length stays a Python list, and the loop that fills it is unrolled."""
 
 _MOST_MEASURED_ITEMS = 256  # each is traced and compiled on its own
+_LONGEST_LISTED = 1024  # a longer array becomes a list as a whole, and not element by element
 _LARGEST_TABLE = 2**28  # elements
 _CHANGED = "compiled code cannot change this list or dict. Fill an array that is allocated beforehand"
 
@@ -59,10 +61,36 @@ class Dict(dict[Any, Any]):
     serial: int
 
 
+@dataclass(frozen=True)
+class _Rows:
+    """A list of all an array's rows, which becomes a table as soon as the place that makes it is known."""
+
+    array: Array
+    as_python_numbers: bool
+
+
+def listed(iterable: Any, as_python_numbers: bool = False) -> Any:
+    """`list(iterable)`, or an array's `tolist()`."""
+    if (
+        isinstance(iterable, Array)
+        and math.prod(map(limit_of, iterable.shape)) > _LONGEST_LISTED
+        and not iterable.varies
+        and (iterable.ndim == 1 or as_python_numbers)
+    ):
+        return _Rows(iterable, as_python_numbers)
+    if not as_python_numbers:
+        return items_of(iterable)
+    if getattr(iterable, "ndim", 0):
+        return [listed(item, as_python_numbers) for item in items_of(iterable)]
+    return weakened(as_scalar(iterable))
+
+
 def adopt(value: Any, site: ast.AST | None = None) -> Any:
     """Mark a new list or dict with its birth, and make NumPy's arrays into ours."""
     if type(value) is np.ndarray:
         return as_array(value)
+    if isinstance(value, _Rows):
+        return Table.of_rows(value, site)
     if type(value) is dict:
         value = Dict({key: adopt(item) for key, item in value.items()})
     elif type(value) is list:
@@ -110,13 +138,23 @@ class Table:
     def __init__(self, items: list[Any], site: ast.AST) -> None:
         self.site, self.serial = site, next_serial()
         self.shape: _Shape = current().decisions.tables[site]
-        slot = self.shape.item
-        self.rows = new_array(jnp.zeros((self.shape.capacity, *getattr(slot, "limits", ())), slot.dtype))
+        kind = self.shape.item
+        self.rows = new_array(jnp.zeros((self.shape.capacity, *getattr(kind, "limits", ())), kind.dtype))
         self.length, self.first_length = new_array(jnp.asarray(len(items))), len(items)
         self._require(items[:SHORT], len(items))
         if items:
             set_item(self.rows, slice(len(items)), items)
         current().note("a list is kept as an array")
+
+    @staticmethod
+    def of_rows(rows: _Rows, site: ast.AST | None) -> "Table":
+        first, count = get_item(rows.array, 0), rows.array.fixed_shape[0]
+        _tabulate(site, [weakened(first) if rows.as_python_numbers else first], count, DATA)
+        assert site is not None
+        table = Table([], site)
+        table.length, table.first_length = new_array(jnp.asarray(count)), count
+        set_item(table.rows, slice(count), rows.array)
+        return table
 
     def _growth(self) -> list[_Growth]:
         logs = [*current().outer_events, current().events]
@@ -219,14 +257,14 @@ def _tabulate(site: ast.AST | None, items: list[Any], capacity: int, origins: Or
     holds_tuples = old.holds_tuples if old else _is_point(items[0])
     if holds_tuples and all(map(_is_point, items)):
         items = list(map(as_array, items))
-    slot: Any = old.item if old else slot_of(items[0])
+    kind: Any = old.item if old else type_of(items[0])
     for item in items:
-        slot = slot and (join_slots(slot, new) if type(new := slot_of(item)) is type(slot) else None)
-    if site is None or slot is None or isinstance(slot, Fixed) or any(getattr(slot, "varying", ())):
+        kind = kind and (join_types(kind, new) if type(new := type_of(item)) is type(kind) else None)
+    if site is None or kind is None or isinstance(kind, Fixed) or any(getattr(kind, "varying", ())):
         raise NeedsConstant(origins, _CHANGED)
-    slot = replace(slot, constant=None) if isinstance(slot, Number) else slot
-    shape = _Shape(slot, max(capacity, old.capacity if old else 0), holds_tuples)
-    if shape.capacity * math.prod(getattr(slot, "limits", ())) > _LARGEST_TABLE:
+    kind = replace(kind, constant=None) if isinstance(kind, Number) else kind
+    shape = _Shape(kind, max(capacity, old.capacity if old else 0), holds_tuples)
+    if shape.capacity * math.prod(getattr(kind, "limits", ())) > _LARGEST_TABLE:
         raise NeedsConstant(origins, "this list may grow too large to set aside. Fill an array instead")
     if shape != old:
         tables[site] = shape

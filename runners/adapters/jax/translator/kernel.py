@@ -1,9 +1,7 @@
 """Translates a whole kernel, trying again with what each failed attempt has shown to be needed."""
 
-import ast
-import cmath
-import math
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
@@ -16,30 +14,33 @@ from pybench.runners.adapters.jax.translator import measuring
 from pybench.runners.adapters.jax.translator.affine import emit
 from pybench.runners.adapters.jax.translator.containers import Table, adopt
 from pybench.runners.adapters.jax.translator.control.branches import Raised
-from pybench.runners.adapters.jax.translator.expressions import blamed_on
-from pybench.runners.adapters.jax.translator.functions import Frame
 from pybench.runners.adapters.jax.translator.geometry import Varying, View, packed_window_of
-from pybench.runners.adapters.jax.translator.liveness import Code
-from pybench.runners.adapters.jax.translator.statements import Interpreter
+from pybench.runners.adapters.jax.translator.statements import Tracer
 from pybench.runners.adapters.jax.translator.storage import Content
 from pybench.runners.adapters.jax.translator.tracing import (
     DATA,
+    MOST_UNROLLED,
     Decisions,
     NeedsConstant,
     Origin,
     Restart,
     Source,
+    TooLongToUnroll,
     Untranslatable,
     current,
     tracing,
 )
 from pybench.runners.adapters.jax.translator.values import NUMBER, Array, Scalar, as_array, is_weak, new_array
-from pybench.runners.compiler.frontend.program import Program
+from pybench.runners.compiler.frontend.program import MODULES, Program
+from pybench.runners.compiler.interpreter.frames import Frame, Function
+from pybench.runners.compiler.interpreter.statements import Definitions
+from pybench.runners.compiler.recursion import room_to_recurse
 from pybench.runners.compiler.trees import flatten, map_leaves
 from pybench.runners.failures import Unsupported
 from pybench.runners.measure.arguments import Arguments, overlapping_groups
 
 
+@room_to_recurse()
 def translate(
     program: Program, args: Arguments, unroll: bool = False, checks_overflow: bool = False, threads: int = 1
 ) -> Traced:
@@ -51,8 +52,15 @@ def translate(
 
         try:
             return _translate(program, args, decisions(pads=False))
-        except Unsupported:
-            return _translate(program, args, decisions(pads=True))
+        except Unsupported as first:
+            try:
+                return _translate(program, args, decisions(pads=True))
+            except Unsupported:
+                if isinstance(first.__cause__, TooLongToUnroll) and not measures:  # as over ragged arrays
+                    with suppress(Unsupported):
+                        patient = replace(decisions(pads=False), longest_unrolled=MOST_UNROLLED)
+                        return _translate(program, args, patient)
+                raise
 
     try:
         return either_way(measures=False)
@@ -94,11 +102,8 @@ class _Translation:
         self.program, self.decisions = program, decisions
         self.structure, self.leaves = flatten(args)
         self.first_of = same_arrays(self.leaves)
-        self.module = program.module()
-        self.functions = [node for node in self.module.body if isinstance(node, ast.FunctionDef)]
-        self.entry = next(node for node in self.functions if node.name == program.entry)
-        self.definitions: dict[ast.AST, ast.FunctionDef] = {}
-        self.codes: dict[ast.AST, Code] = {}
+        self.entry = next(node for node in program.functions if node.name == program.entry)
+        self.definitions: Definitions = {}
 
     def attempt(self) -> Traced:
         numeric = [i for i, leaf in enumerate(self.leaves) if is_numeric(leaf) and self.first_of[i] == i]
@@ -106,8 +111,7 @@ class _Translation:
         conventions: list[Convention] = []
 
         def run(*data: Any) -> list[Any]:
-            with blamed_on(self.entry):
-                convention, outputs = self._run(dict(zip(inputs, data, strict=True)))
+            convention, outputs = self._run(dict(zip(inputs, data, strict=True)))
             conventions.append(convention)
             return outputs
 
@@ -136,6 +140,7 @@ class _Translation:
                 values[position] = Scalar(inputs[position], is_weak(leaf), origins)
         flags = current().assumptions
         flags.update({key: new_array(jnp.asarray(False)) for key in self.decisions.assumptions})
+        unraised = {key: flag.storage.content for key, flag in flags.items()}
         args = adopt(self.structure.fill(values))
         returned = self._call_entry(args)
 
@@ -147,7 +152,9 @@ class _Translation:
             results.describe(parameters[position].array)
         template = map_leaves(results.describe, (returned, args))
         assumptions = tuple(
-            (str(self.program.unsupported(*key)), results.add(flag.read())) for key, flag in flags.items()
+            (str(self.program.unsupported(*key)), results.add(flag.read()))
+            for key, flag in flags.items()
+            if flag.storage.content is not unraised.get(key)  # only an earlier attempt needed it
         )
         measured_on = digest_of(self.leaves) if current().measured else None
         if measured_on:  # first, since any other assumption may be broken because this one is
@@ -159,10 +166,10 @@ class _Translation:
         constants = {
             name: adopt(map_leaves(_private, value)) for name, value in self.program.constants.items()
         }
-        module = Frame({"np": np, "math": math, "cmath": cmath, **constants})
-        interpreter = Interpreter(module, self.definitions, self.codes)
-        interpreter.run(self.module.body)
-        return interpreter.call(module.variables[self.program.entry], list(args), {})
+        top = Frame({**MODULES, **constants})
+        top.variables |= {node.name: Function(node, top) for node in self.program.functions}
+        tracer = current().interpreter = Tracer(top, self.definitions)
+        return tracer.call(top.variables[self.program.entry], list(args), {})
 
     def _refuse_overlaps(self, written: list[int]) -> None:
         for group in overlapping_groups(tuple(self.leaves)):

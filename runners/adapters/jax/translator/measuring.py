@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from pybench.runners.adapters.jax.translator.affine import Index, Symbol, index_origins, terms_of
 from pybench.runners.adapters.jax.translator.tracing import DATA, NeedsConstant, current
 
-NOTE = "compiled for the lengths that these inputs give"
+NOTE = "warning: compiled for the lengths that these inputs give"
 BROKEN = "it was compiled for lengths that other data gave. Use fixed lengths with np.where"
 
 

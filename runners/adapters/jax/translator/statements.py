@@ -1,203 +1,166 @@
-"""Executes statements. Control flow on traced values is compiled; any other simply runs."""
+"""Executes branches and loops. Control flow on traced values is compiled; any other simply runs."""
 
 import ast
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import jax
-import numpy as np
 
-from pybench.runners.adapters.jax.translator import containers, library
+from pybench.runners.adapters.jax.translator import containers
 from pybench.runners.adapters.jax.translator.affine import Index, highest, index_origins, lowest
-from pybench.runners.adapters.jax.translator.containers import Counted, adopt, counted, items_of
-from pybench.runners.adapters.jax.translator.control.branches import Raised, Values, branch
+from pybench.runners.adapters.jax.translator.containers import Counted, Table, adopt, counted, items_of
+from pybench.runners.adapters.jax.translator.control.branches import CHECKS_LEFT_OUT, Raised, Values, branch
+from pybench.runners.adapters.jax.translator.control.joins import Undefined
 from pybench.runners.adapters.jax.translator.control.loops import Loop, compile_loop
-from pybench.runners.adapters.jax.translator.control.slots import Undefined
 from pybench.runners.adapters.jax.translator.elementwise import assign
-from pybench.runners.adapters.jax.translator.expressions import Evaluator, binary, blamed_on, choose
-from pybench.runners.adapters.jax.translator.functions import Frame, Function, none_flag, unreadable
-from pybench.runners.adapters.jax.translator.jumps import RESULT
-from pybench.runners.adapters.jax.translator.liveness import Code, Writes
-from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Source, Untranslatable, current
-from pybench.runners.adapters.jax.translator.ufuncs import apply_operator
+from pybench.runners.adapters.jax.translator.expressions import TracedOperations, none_flag, readable
+from pybench.runners.adapters.jax.translator.tracing import (
+    MOST_UNROLLED,
+    NeedsConstant,
+    Source,
+    TooLongToUnroll,
+    Untranslatable,
+    current,
+)
 from pybench.runners.adapters.jax.translator.values import Array, Scalar, from_index, truth
+from pybench.runners.compiler.analyses import names
+from pybench.runners.compiler.analyses.aliasing import changed_containers
+from pybench.runners.compiler.analyses.liveness import live_after, live_at_head
+from pybench.runners.compiler.interpreter.frames import Frame, Function, Value
+from pybench.runners.compiler.passes.jumps import RESULT, split_at_stop
+from pybench.runners.compiler.syntax import as_written, dotted
 from pybench.runners.compiler.trees import leaves_of, map_leaves
 
 LINE_SCOPE = "line_"
 """Operations are named after the statement that made them, which XLA keeps through its passes."""
 
-_LONGEST_UNROLLED = 64
-_MOST_UNROLLED = 1024  # iterations in all; XLA takes about 20 ms to compile each
 _MOST_UNROLLED_ON_REQUEST = 20_000
+_DEEPEST_RECURSION = 24  # under branches and loops that are compiled
 
 
-class Interpreter(Evaluator):
-    def __init__(self, frame: Frame, definitions: dict[ast.AST, ast.FunctionDef], codes: dict[ast.AST, Code]):
-        super().__init__(frame, definitions)
-        self.codes = codes
+class Tracer(TracedOperations):
+    def visit(self, node: ast.expr | ast.stmt) -> Value:
+        with self.blamed_on(node):
+            if isinstance(node, ast.expr):
+                return adopt(super().visit(node), node)
+            if self.frame.is_library:
+                return super().visit(node)
+            trace, outer = current(), current().statement
+            trace.statement = as_written(node)
+            with jax.named_scope(f"{LINE_SCOPE}{node.lineno}"):
+                super().visit(node)
+            trace.statement = outer
+            return None
 
-    def call(self, function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
-        if not isinstance(function, Function):
-            args = [self._callable(arg, function is np.piecewise) for arg in args]
-            keywords = {name: self._callable(value) for name, value in keywords.items()}
-            return library.call(function, args, keywords)
-        frame = Frame(
-            {name: adopt(v) for name, v in function.bind(args, keywords).items()}, function.enclosing
-        )
-        if function.definition not in self.codes:
-            self.codes[function.definition] = Code(function.definition)
-        frame.code = self.codes[function.definition]
-        Interpreter(frame, self.definitions, self.codes).run(frame.code.body)
+    def inline(self, function: Function, variables: Values) -> Value:
+        callers = (x for x in self.frames if x.definition and x.definition.args is function.definition.args)
+        if len({frame.depth for frame in callers}) > _DEEPEST_RECURSION:
+            raise Untranslatable("the depth of this recursion depends on data. Write it as a loop")
+        return super().inline(function, {name: adopt(value) for name, value in variables.items()})
+
+    def result_of(self, frame: Frame) -> Value:
         result = frame.variables.get(RESULT)
-        if isinstance(result, Undefined) and result.is_clash:
-            raise unreadable(result, f"the result of {function.definition.name}")
-        return None if isinstance(result, Undefined) else result
+        return (
+            None if isinstance(result, Undefined) and not result.is_clash else readable(result, "the result")
+        )
 
-    def _callable(self, value: Any, in_lists: bool = False) -> Any:
-        """The kernel's own functions, in the form in which the library can call them."""
-        if in_lists and isinstance(value, list | tuple):
-            return list(map(self._callable, value))
-        return partial(self._call_with, value) if isinstance(value, Function) else value
-
-    @library.takes_traced_values
-    def _call_with(self, function: Function, *args: Any, **keywords: Any) -> Any:
-        return self.call(function, list(args), keywords)
-
-    def run(self, statements: list[ast.stmt]) -> None:
-        trace, outer = current(), current().statement
-        for node in statements:
-            trace.statement, self.depth = node.__dict__.get("written_as", node), len(trace.regions)
-            with blamed_on(node), jax.named_scope(f"{LINE_SCOPE}{node.lineno}"):
-                rule = getattr(self, f"_{type(node).__name__.lower()}", None)
-                if rule is None:
-                    raise Untranslatable("this kind of statement cannot be compiled. Use if, for and while")
-                rule(node)
-        trace.statement = outer
-
-    def _pass(self, node: ast.Pass | ast.Delete) -> None:
-        if isinstance(node, ast.Delete) and not all(isinstance(target, ast.Name) for target in node.targets):
-            raise Untranslatable("only a variable can be deleted. Build a new list without the item")
-
-    _delete = _pass
-
-    def _expr(self, node: ast.Expr) -> None:
-        self.evaluate(node.value)
-
-    def _functiondef(self, node: ast.FunctionDef) -> None:
-        self.frame.variables[node.name] = self.function_of(node)
-
-    def _raise(self, node: ast.Raise) -> None:
+    def raised(self) -> None:
         raise Raised
 
-    def _assert(self, node: ast.Assert) -> None:
-        current().note("checks that raise are left out")
+    def asserted(self, test: ast.expr) -> None:
+        if not self.frame.is_library:
+            current().note(CHECKS_LEFT_OUT)
 
-    def _with(self, node: ast.With) -> None:
-        if not all(isinstance(self.evaluate(item.context_expr), np.errstate) for item in node.items):
-            raise Untranslatable("the only context that can be compiled is np.errstate. Remove this one")
-        self.run(node.body)
-
-    def _assign(self, node: ast.Assign) -> None:
-        value = self.evaluate(node.value)
-        for target in node.targets:
-            self._bind(target, value)
-
-    def _bind(self, target: ast.expr, value: Any) -> None:
-        if isinstance(target, ast.Name):
-            self.frame.bind(target.id, value)
-        elif isinstance(target, ast.Subscript):
-            containers.put(self.evaluate(target.value), self.evaluate(target.slice), value)
-        elif isinstance(target, ast.Attribute):
-            library.set_attribute(self.evaluate(target.value), target.attr, value)
-        elif isinstance(target, ast.Starred):
-            self._bind(target.value, adopt(value))
-        elif isinstance(target, ast.Tuple | ast.List):
-            items = items_of(value)
-            for first, part in enumerate(target.elts):
-                if isinstance(part, ast.Starred):
-                    end = first + len(items) - len(target.elts) + 1
-                    items[first:end] = [items[first:end]]
-            for part, item in zip(target.elts, items, strict=True):
-                self._bind(part, item)
-
-    def _augassign(self, node: ast.AugAssign) -> None:
-        target, store = node.target, partial(self._bind, node.target)
+    def visit_AugAssign(self, node: ast.AugAssign) -> None:
+        target, store = node.target, partial(self.bind, node.target)
         if isinstance(target, ast.Subscript):
-            owner, key = self.evaluate(target.value), self.evaluate(target.slice)
+            owner, key = self.visit(target.value), self.visit(target.slice)
             old, store = containers.get(owner, key), partial(containers.put, owner, key)
-            is_in_place = not isinstance(owner, Array | containers.Table)
+            is_in_place = not isinstance(owner, Array | Table)
         else:
-            old, is_in_place = self.evaluate(target), True
-        operand = self.evaluate(node.value)
-        if isinstance(old, list | containers.Table) and isinstance(node.op, ast.Add):
-            self.call(library.attribute(old, "extend"), [operand], {})
+            old, is_in_place = self.visit(target), True
+        operand = self.visit(node.value)
+        if isinstance(old, list | Table) and isinstance(node.op, ast.Add):
+            self.call(self.attribute(old, "extend"), [operand], {})
         elif isinstance(old, Array) and is_in_place:
-            assign(old, binary(type(node.op), old, operand))
+            assign(old, self.combine(node.op, old, operand))
         else:
-            store(adopt(binary(type(node.op), old, operand)))
+            store(adopt(self.combine(node.op, old, operand)))
 
-    def _handed_on(self, node: ast.stmt, writes: Writes) -> Values:
+    def _handed_on(self, node: ast.stmt) -> Values:
         """The variables that `node` may change and that matter afterwards, with their present values."""
-        variables, live = self.frame.variables, self.frame.code.live[node]
-        in_place = (Array, list, containers.Table)
-        names = writes.rebound | {
-            name for name in writes.updated if not isinstance(variables.get(name), in_place)
-        }
-        names = (names & live) | {name for name in writes.subscripted if _is_bundle(variables.get(name))}
-        values = {name: variables.get(name, Undefined()) for name in sorted(names)}
+        variables, live = (
+            self.frame.variables,
+            (live_after if isinstance(node, ast.If) else live_at_head)(node),
+        )
+        in_place = {name for name, value in variables.items() if isinstance(value, Array | list | Table)}
+        changed = (names.rebound(node) | names.defined(node) | (names.assigned(node) - in_place)) & live
+        changed |= {name for name in changed_containers(node) if _is_bundle(variables.get(name))}
+        values = {name: variables.get(name, Undefined()) for name in sorted(changed)}
         if current().decisions.pads:  # as in `best = None`, which only holds the place of a value
-            values |= {
-                none_flag(name): self.frame.is_none(name)
-                for name in sorted(names & self.frame.code.tested_for_none)
-            }
-            values |= {name: Undefined() for name in names - {RESULT} if values[name] is None}
+            optional = sorted(changed & _may_be_none(self.frame.definition) - {RESULT})
+            values |= {none_flag(name): self._none_flag(name) for name in optional}
+            values |= {name: Undefined() for name in changed - {RESULT} if values[name] is None}
         return values
 
-    def _apart(self, values: Values, run: Callable[[], Any], writes: Writes) -> tuple[Values, Any]:
+    def _none_flag(self, name: str) -> Value:
+        return self.frame.variables.get(none_flag(name), self.frame.variables.get(name, False) is None)
+
+    def _apart(self, node: ast.stmt, values: Values, run: Callable[[], Value]) -> tuple[Values, Value]:
         """Run a region with these variables, and leave the frame as it was."""
-        outside = self.frame.variables
-        self.frame.variables = outside | {name: adopt(value) for name, value in values.items()}
-        for name in (writes.subscripted - writes.rebound) & values.keys():
-            self.frame.variables[name] = adopt(map_leaves(lambda leaf: leaf, values[name]))
+        frame, outside = self.frame, self.frame.variables
+        frame.variables = outside | {name: adopt(value) for name, value in values.items()}
+        for name in _changed_by_item(node) & values.keys():
+            frame.variables[name] = adopt(map_leaves(lambda leaf: leaf, values[name]))
         try:
             result = run()
             for name in [name for name in values if none_flag(name) in values]:
-                self.frame.variables[none_flag(name)] = self.frame.is_none(name)
-                if self.frame.variables[name] is None:
-                    self.frame.variables[name] = Undefined()
-            return {name: self.frame.variables[name] for name in values}, result
+                frame.variables[none_flag(name)] = self._none_flag(name)
+                if frame.variables[name] is None:
+                    frame.variables[name] = Undefined()
+            return {name: frame.variables[name] for name in values}, result
         finally:
-            self.frame.variables = outside
+            frame.variables = outside
 
-    def _take_over(self, values: Values, writes: Writes) -> None:
+    def _take_over(self, node: ast.stmt, values: Values) -> None:
+        by_item = _changed_by_item(node)
         for name, value in values.items():
-            old = self.frame.variables.get(name)
-            if name in writes.subscripted - writes.rebound and isinstance(value, list | dict):
+            if name in by_item and isinstance(value, list | dict):
                 for key in value if isinstance(value, dict) else range(len(value)):
-                    containers.put(old, key, adopt(value[key]))
+                    containers.put(self.frame.variables[name], key, adopt(value[key]))
             else:
                 self.frame.variables[name] = adopt(value)
 
-    def _if(self, node: ast.If) -> None:
-        condition = self.decide(node.test)
-        self._either(node, condition, lambda: self.run(node.body), lambda: self.run(node.orelse))
+    def visit_If(self, node: ast.If) -> None:
+        arms = partial(self.execute, node.body), partial(self.execute, node.orelse)
+        self._either(node, self.decide(node.test), *arms)
 
-    def _either(self, node: ast.stmt, condition: Any, yes: Callable[[], Any], no: Callable[[], Any]) -> None:
-        condition = truth(condition)
-        if not isinstance(condition, Scalar):
-            (yes if condition else no)()
+    def _either(self, node: ast.stmt, test: Value, yes: Callable[[], None], no: Callable[[], None]) -> None:
+        if not isinstance(test := truth(test), Scalar):
+            (yes if test else no)()
             return
-        writes = Writes(node)
-        before = self._handed_on(node, writes)
-        if node in self.frame.code.guards:
-            before |= {name: self.frame.variables[name] for name in self.frame.code.stop_flags(node)}
-        arms = [lambda run=run: self._apart(before, run, writes)[0] for run in (yes, no)]
-        self._take_over(branch(condition, *arms), writes)
+        before = self._handed_on(node)
+        if isinstance(node, ast.For | ast.While) and (stop := split_at_stop(node)[1]):
+            before |= {flag: self.frame.variables[flag] for flag in sorted(names.read(stop))}
+        arms = [lambda run=run: self._apart(node, before, run)[0] for run in (yes, no)]
+        self._take_over(node, branch(test, *arms))
 
-    def _for(self, node: ast.For) -> None:
-        iterable = self.evaluate(node.iter)
-        walk, decisions = counted(iterable), current().decisions
+    def _iteration(self, node: ast.For | ast.While, item: Value = None) -> Value:
+        """Says whether no jump has left the loop."""
+        if isinstance(node, ast.For):
+            self.bind(node.target, item)
+        self.execute(split_at_stop(node)[0])
+        return self._goes_on(node)
+
+    def _goes_on(self, node: ast.For | ast.While) -> Value:
+        stop = split_at_stop(node)[1]
+        return stop is None or self.negation(self.decide(stop))
+
+    def visit_For(self, node: ast.For) -> None:
+        iterable = self.visit(node.iter)
+        is_listed = self.frame.is_library and isinstance(iterable, tuple | list)
+        walk, decisions = None if is_listed else counted(iterable), current().decisions
         if walk is not None and decisions.unroll_all and not isinstance(walk.count, int):
             if all(source is Source.ARGUMENT for source, _ in index_origins(walk.count)):
                 raise NeedsConstant(index_origins(walk.count), "an unrolled loop needs a count")
@@ -207,95 +170,101 @@ class Interpreter(Evaluator):
         if highest(walk.count) <= 0:
             return
 
-        def iterate(position: Index) -> Any:
-            self._bind(node.target, walk.item(position))
-            self.run(node.body)
-            return self._goes_on(node)
+        def iterate(position: Index) -> Value:
+            return self._iteration(node, walk.item(position))
 
         def peeled() -> None:
             self._compile(node, walk.count - 1, lambda position: iterate(position + 1), iterate(0))
 
         if node in decisions.peeled:
-            runs = lowest(walk.count) > 0 or apply_operator(ast.Gt, from_index(walk.count), 0)
+            runs = lowest(walk.count) > 0 or self.operate(ast.Gt, from_index(walk.count), 0)
             self._either(node, runs, peeled, lambda: None)
         else:
             self._compile(node, walk.count, iterate, True)
 
-    def _while(self, node: ast.While) -> None:
-        def iterate(_: Index) -> Any:
-            self.run(node.body)
-            return choose(self._goes_on(node), lambda: self.decide(node.test), lambda: False)
+    def visit_While(self, node: ast.While) -> None:
+        def iterate(_: Index) -> Value:
+            return self.choose(self._iteration(node), lambda: self.decide(node.test), lambda: False)
 
-        decisions, starts = current().decisions, self.decide(node.test)
-        if node in decisions.unrolled:
-            for done in range(_LONGEST_UNROLLED + 1):
+        decisions, starts, done = current().decisions, self.decide(node.test), 0
+        if cause := decisions.unrolled.get(node):
+            while starts is not False:
                 if isinstance(starts, Scalar):
-                    raise NeedsConstant(
-                        starts.origins, str(decisions.unrolled[node])
-                    ) from decisions.unrolled[node]
-                if not starts:
-                    return
-                self._count_unrolled(node, done + 1)
-                starts = iterate(done)
+                    raise NeedsConstant(starts.origins, str(cause)) from cause
+                _count_unrolled(node, done := done + 1)
+                starts = iterate(0)
         elif node in decisions.peeled:
             self._either(node, starts, lambda: self._compile(node, None, iterate, iterate(0)), lambda: None)
         else:
             self._compile(node, None, iterate, starts)
 
-    def _goes_on(self, node: ast.stmt) -> Any:
-        guard = self.frame.code.guards.get(node)
-        return True if guard is None else self.evaluate(guard)
-
     def _compile(
-        self, node: ast.stmt, count: Index | None, iterate: Callable[[Index], Any], starts: Any
+        self, node: ast.For | ast.While, count: Index | None, iterate: Callable[[Index], Value], starts: Value
     ) -> None:
         if starts is False or (count is not None and highest(count) <= 0):
             return
-        writes = Writes(node)
 
-        def iterate_with(position: Index, values: Values) -> tuple[Values, Any]:
-            return self._apart(values, lambda: iterate(position), writes)
+        def iterate_with(position: Index, values: Values) -> tuple[Values, Value]:
+            return self._apart(node, values, lambda: iterate(position))
 
         leaves = leaves_of([value for value in self.frame.variables.values() if not isinstance(value, list)])
         context = tuple(leaf.dtype if isinstance(leaf, Array | Scalar) else type(leaf) for leaf in leaves)
-        may_stop = count is None or node in self.frame.code.guards
-        loop = Loop(
-            node, count, self._handed_on(node, writes), iterate_with, starts, may_stop, writes.sums, context
-        )
-        self._take_over(compile_loop(loop), writes)
+        may_stop = count is None or split_at_stop(node)[1] is not None
+        loop = Loop(node, count, self._handed_on(node), iterate_with, starts, may_stop, _sums(node), context)
+        self._take_over(node, compile_loop(loop))
 
-    def _unroll(self, node: ast.For, iterable: Any) -> None:
+    def _unroll(self, node: ast.For, iterable: Value) -> None:
         if isinstance(iterable, Counted) and isinstance(iterable.count, int):
             current().unrolled_iterations -= 1
-            self._count_unrolled(node, iterable.count)
-        for item in items_of(iterable):
+            _count_unrolled(node, iterable.count)
+        for position, item in enumerate(items_of(iterable)):
             if isinstance(iterable, Counted):
-                self._count_unrolled(node, 0)
-
-            def once(item: Any = item) -> None:
-                self._bind(node.target, item)
-                self.run(node.body)
-
-            self._either(node, self._goes_on(node), once, lambda: None)
-
-    def _count_unrolled(self, node: ast.stmt, length: int) -> None:
-        trace = current()
-        trace.unrolled_iterations += 1
-        if trace.decisions.unroll_all:
-            if max(length, trace.unrolled_iterations) > _MOST_UNROLLED_ON_REQUEST:
-                raise Untranslatable(
-                    f"over {_MOST_UNROLLED_ON_REQUEST:,} iterations to unroll. Use a smaller size"
-                )
-            trace.note("loops unrolled")
-            return
-        cause = trace.decisions.unrolled[node]
-        if length > _LONGEST_UNROLLED or trace.unrolled_iterations > _MOST_UNROLLED:
-            error = Untranslatable(str(cause))
-            error.node = cause.node
-            raise error
-        trace.note("a short loop is unrolled, because its shapes or objects change")
+                _count_unrolled(node, 0)
+            runs = not position or self._goes_on(node)
+            self._either(node, runs, partial(self._iteration, node, item), lambda: None)
 
 
-def _is_bundle(value: Any) -> bool:
+def _count_unrolled(node: ast.stmt, length: int) -> None:
+    trace = current()
+    trace.unrolled_iterations += 1
+    if trace.decisions.unroll_all:
+        if max(length, trace.unrolled_iterations) > _MOST_UNROLLED_ON_REQUEST:
+            raise Untranslatable(
+                f"over {_MOST_UNROLLED_ON_REQUEST:,} iterations to unroll. Use a smaller size"
+            )
+        trace.note("loops unrolled")
+        return
+    cause = trace.decisions.unrolled[node]
+    if length > trace.decisions.longest_unrolled or trace.unrolled_iterations > MOST_UNROLLED:
+        error = TooLongToUnroll(str(cause)) if length <= MOST_UNROLLED else Untranslatable(str(cause))
+        error.node = cause.node
+        raise error
+    trace.note("a short loop is unrolled, because its shapes or objects change")
+
+
+def _changed_by_item(node: ast.stmt) -> set[str]:
+    return changed_containers(node) - names.rebound(node)
+
+
+def _sums(loop: ast.stmt) -> names.Names:
+    """The variables that it only adds to."""
+    mentions = Counter(node.id for node in ast.walk(loop) if isinstance(node, ast.Name))
+    updates = (node for node in names.in_scope(loop) if isinstance(node, ast.AugAssign))
+    additions = Counter(dotted(node.target) for node in updates if isinstance(node.op, ast.Add | ast.Sub))
+    return frozenset(name for name, count in additions.items() if mentions[name] == count)
+
+
+def _may_be_none(function: ast.AST | None) -> set[str]:
+    """The variables of each assignment and comparison that mentions None."""
+    places = (x for x in ast.walk(function or ast.Pass()) if isinstance(x, ast.Assign | ast.Compare))
+    found: set[str] = set()
+    for place in places:
+        parts = [x for part in ast.iter_child_nodes(place) for x in getattr(part, "elts", [part])]
+        if any(isinstance(part, ast.Constant) and part.value is None for part in parts):
+            found |= names.read(place) if isinstance(place, ast.Compare) else names.assigned(place)
+    return found
+
+
+def _is_bundle(value: Value) -> bool:
     """A dict or a list of arrays, whose items a region can replace as if they were variables."""
     return isinstance(value, dict) or (isinstance(value, list) and any(isinstance(v, Array) for v in value))

@@ -12,6 +12,11 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from pybench.runners.compiler.interpreter.frames import Refusal
+from pybench.runners.compiler.interpreter.statements import Interpreter
+
+MOST_UNROLLED = 1024  # iterations in all; XLA takes about 20 ms to compile each
+
 next_serial = itertools.count().__next__
 """Numbers things in order of birth, which tells what was made inside a loop from what was made before."""
 
@@ -35,10 +40,12 @@ Origins: TypeAlias = frozenset[Origin]
 DATA: Origins = frozenset({Origin(Source.DATA)})
 
 
-class Untranslatable(Exception):
-    """The reason, with a way to say it otherwise. The interpreter adds the construct."""
+class Untranslatable(Refusal):
+    pass
 
-    node: ast.AST | None = None
+
+class TooLongToUnroll(Untranslatable):
+    """A loop is longer than `Decisions.longest_unrolled`."""
 
 
 class NeedsConstant(Untranslatable):
@@ -64,6 +71,7 @@ class Decisions:
     has_threads: bool = False
     lengths: list[int] | None = None
     """The very last resort: lengths that the data decide are measured on the arguments, and compiled in."""
+    longest_unrolled: int = 64
     capacities: dict[tuple[ast.AST, str], tuple[int, ...]] = field(default_factory=dict)
     """The room set aside for each array that grows in a loop."""
     static: set[int] = field(default_factory=set)
@@ -117,10 +125,11 @@ class Trace:
     outer_events: list[list[Any]] = field(default_factory=list)
     """The events so far of each enclosing region."""
     expressions: dict[Hashable, int] = field(default_factory=dict)
-    statement: ast.stmt | None = None
+    interpreter: Interpreter = field(init=False)
+    statement: ast.AST | None = None
     assumptions: dict[tuple[Any, str], Any] = field(default_factory=dict)
     """For each of the decisions' assumptions, an array of one flag that is set once it is broken."""
-    in_lanes: bool = False
+    is_vectorised: bool = False
     """All the iterations of an enclosing loop are running at once."""
     unrolled_iterations: int = 0
     measured: dict[Any, int] = field(default_factory=dict)

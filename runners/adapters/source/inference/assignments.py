@@ -7,9 +7,9 @@ import numpy as np
 
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import Frame, Variables
-from pybench.runners.adapters.source.inference import calls, subscripts
+from pybench.runners.adapters.source.inference import calls, checks, subscripts
 from pybench.runners.adapters.source.inference.coercion import as_list
-from pybench.runners.adapters.source.inference.expressions import truth
+from pybench.runners.adapters.source.inference.expressions import possibly_none, truth
 from pybench.runners.adapters.source.nodes import array_of, changed, marked, template, type_of
 from pybench.runners.adapters.source.value_types import (
     Array,
@@ -22,32 +22,37 @@ from pybench.runners.adapters.source.value_types import (
     parts_of,
     roots_of,
 )
-
-_CHANGE_A_LIST = ("append", "extend", "insert", "pop", "sort", "reverse", "remove", "clear")
-_ONLY_READ = ast.Subscript | ast.Attribute | ast.Return
+from pybench.runners.compiler.analyses.aliasing import unshared_containers
+from pybench.runners.compiler.analyses.binding import unpacked
+from pybench.runners.compiler.analyses.effects import CHANGING_METHODS
+from pybench.runners.compiler.interpreter.expressions import UNPRINTED
+from pybench.runners.compiler.syntax import outermost
 
 
 def simple_statement(frame: Frame, node: ast.stmt) -> list[ast.stmt]:
     if writes := _with_out(frame, node):
         return writes
     if isinstance(node, ast.Assign):
-        value = frame.visit(node.value)
+        is_named = all(isinstance(target, ast.Name) for target in node.targets)
+        value = possibly_none(frame, node.value) if is_named else frame.visit(node.value)
         value = frame.hoisted(value) if len(node.targets) > 1 else value
         return [new for target in node.targets for new in _assign(frame, target, value)]
     if isinstance(node, ast.AugAssign):
         return _augmented(frame, node)
     if isinstance(node, ast.Return):
-        value = frame.visit(node.value or ast.Constant(None))
+        value = _returned(frame, node.value or ast.Constant(None))
         frame.results.append(type_of(value))
         return [ast.Return(value)]
     if isinstance(node, ast.Expr):
+        if checks.cannot_print(frame, node.value):
+            return [checks.refusal(frame, UNPRINTED)]
         value = frame.visit(node.value)
         return [ast.Expr(value)] if isinstance(value, ast.Call | ast.Yield | ast.YieldFrom) else []
     if isinstance(node, ast.Assert | ast.Raise):
         return _check(frame, node)
     if isinstance(node, ast.FunctionDef):
         frame.nested[node.name] = node
-    elif not isinstance(node, ast.Pass) and not _deletes_names(node):
+    elif not isinstance(node, ast.Pass):
         word = ast.unparse(node).split()[0].rstrip(":")
         raise frame.unsupported(
             f"the compilers have no `{word}` for NumPy code. Use plain variables, if and for"
@@ -55,14 +60,22 @@ def simple_statement(frame: Frame, node: ast.stmt) -> list[ast.stmt]:
     return []
 
 
-def _deletes_names(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Delete) and all(isinstance(target, ast.Name) for target in node.targets)
+def _returned(frame: Frame, node: ast.expr) -> ast.expr:
+    """A helper's caller may ask whether this is None. The kernel's would be given a number in its place."""
+    if isinstance(node, ast.Tuple) and not any(isinstance(item, ast.Starred) for item in node.elts):
+        return frame.visit(changed(node, elts=[_returned(frame, item) for item in node.elts]))
+    value = possibly_none(frame, node)
+    return checks.not_none(frame, value) if nodes.mark_of(frame.definition, "entry") else value
 
 
 def _check(frame: Frame, node: ast.Assert | ast.Raise) -> list[ast.stmt]:
     """The test stays and the message goes, since neither compiler formats text. NumPy raises first anyway."""
     if isinstance(node, ast.Raise):
-        return [ast.Raise(template("ValueError('raised by the kernel')"), None)]
+        return [
+            node
+            if nodes.mark_of(node, "refusal")
+            else ast.Raise(template("ValueError('raised by the kernel')"), None)
+        ]
     test = frame.visit(node.test)
     if not frame.is_users and not truth(test):
         raise frame.unsupported("no helper covers this form")
@@ -159,21 +172,14 @@ def _each_converted(text: str, found: Type, wider: Scalar) -> str:
 
 def _is_changed_in_place(frame: Frame, variable: str, found: Type) -> bool:
     for node in ast.walk(frame.definition):
-        is_method = isinstance(node, ast.Attribute) and node.attr in _CHANGE_A_LIST
+        is_method = isinstance(node, ast.Attribute) and node.attr in CHANGING_METHODS
         is_store = isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
-        if (is_method or is_store) and _outermost(node) == variable:
+        if (is_method or is_store) and outermost(node) == variable:
             if isinstance(node.__dict__["value"], ast.Subscript) and not isinstance(found, Series):
                 continue  # an array in a list of fixed length is written, and the list is left alone
             # A list of slices is an index under construction, and is changed item by item when compiling.
             return is_method or not _holds_slices(frame, variable)
     return False
-
-
-def _outermost(node: ast.AST) -> str:
-    """`table` for `table[i][j]` and for `table[i].append`."""
-    while isinstance(node, ast.Subscript | ast.Attribute):
-        node = node.value
-    return nodes.dotted(node)
 
 
 def _holds_slices(frame: Frame, variable: str) -> bool:
@@ -189,7 +195,8 @@ def _assign_item(frame: Frame, target: ast.Subscript, value: ast.expr) -> list[a
     base = frame.visit(target.value)
     if isinstance(found := type_of(base), Group):
         key = getattr(type_of(frame.visit(target.slice)), "value", None)
-        is_own_dict = found.kind == "dict" and key in found.keys and _is_private(frame, target.value)
+        own = unshared_containers(frame.definition, closures_share=False)
+        is_own_dict = found.kind == "dict" and key in found.keys and nodes.dotted(target.value) in own
         key = found.keys.index(key) if is_own_dict else key if found.kind == "list" else None
         if key is None or not isinstance(target.value, ast.Name):
             raise frame.needs_unrolling(
@@ -199,21 +206,6 @@ def _assign_item(frame: Frame, target: ast.Subscript, value: ast.expr) -> list[a
         items[key] = value
         return _assign_variable(frame, target.value.id, nodes.group(items, found))
     return [_store(frame, frame.visit(ast.Subscript(base, target.slice, ast.Load())), value)]
-
-
-def _is_private(frame: Frame, container: ast.expr) -> bool:
-    """Whether it is written out in this function and has no second name, which would miss a change."""
-    variable, made = nodes.dotted(container), False
-    for node in ast.walk(frame.definition):
-        if isinstance(node, ast.Assign) and variable in map(nodes.dotted, node.targets):
-            if len(node.targets) > 1 or not isinstance(node.value, ast.Dict):
-                return False
-            made = True
-        elif variable in map(nodes.dotted, ast.iter_child_nodes(node)) and not isinstance(node, _ONLY_READ):
-            return False
-    return made and variable not in (
-        arg.arg for arg in ast.walk(frame.definition) if isinstance(arg, ast.arg)
-    )
 
 
 def _unpack(frame: Frame, target: ast.Tuple | ast.List, value: ast.expr) -> list[ast.stmt]:
@@ -227,26 +219,24 @@ def _unpack(frame: Frame, target: ast.Tuple | ast.List, value: ast.expr) -> list
             return [ast.Assign([ast.Tuple(bound, ast.Store())], value)]
     before, statements = dict(frame.variables), list[ast.stmt]()
     held = []
-    for part in _unpacked(frame, target, value):
+    pairs = _unpacked(frame, target, value)
+    for _, part in pairs:
         variable = frame.new_name("item")
         statements += _assign_variable(frame, variable, frame.computed(part))
         held.append(frame.read(variable))
-    for part, item in zip(target.elts, held, strict=True):
-        statements += _assign(frame, part.value if isinstance(part, ast.Starred) else part, item)
+    for (part, _), item in zip(pairs, held, strict=True):
+        statements += _assign(frame, part, item)
     _keep_swapped_arrays_apart(frame, names, before)
     return statements
 
 
-def _unpacked(frame: Frame, target: ast.Tuple | ast.List, value: ast.expr) -> list[ast.expr]:
-    if not isinstance(type_of(value), Group):
-        value = frame.hoisted(value)
-        return [frame.expression(f"_0[{at}]", value) for at in range(len(target.elts))]
-    items = frame.items_of(value)
-    for at, part in enumerate(target.elts):
-        if isinstance(part, ast.Starred):
-            end = at + len(items) - len(target.elts) + 1
-            items[at:end] = [nodes.group(items[at:end], Group((), "list"))]
-    return items
+def _unpacked(frame: Frame, target: ast.Tuple | ast.List, value: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
+    if isinstance(type_of(value), Group):
+        return unpacked(target.elts, frame.items_of(value), lambda rest: nodes.group(rest, Group((), "list")))
+    if any(isinstance(part, ast.Starred) for part in target.elts):
+        raise frame.unsupported("the compilers must know how many items * takes. Use a slice")
+    value = frame.hoisted(value)
+    return [(part, frame.expression(f"_0[{at}]", value)) for at, part in enumerate(target.elts)]
 
 
 def _keep_swapped_arrays_apart(frame: Frame, names: list[str], before: Variables) -> None:

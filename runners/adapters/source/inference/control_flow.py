@@ -3,13 +3,15 @@
 import ast
 from dataclasses import dataclass, field, replace
 
-from pybench.runners.adapters.source import liveness, nodes
+from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import LOST_VIEWS, Frame, NeedsUnrolling, NoBaseCaseYet, Variables
 from pybench.runners.adapters.source.inference import assignments, sequences
 from pybench.runners.adapters.source.inference.coercion import conversions, joined
 from pybench.runners.adapters.source.inference.expressions import truth
 from pybench.runners.adapters.source.nodes import changed, type_of
 from pybench.runners.adapters.source.value_types import Array, Conflict, Group, arrays_in, is_static, parts_of
+from pybench.runners.compiler.analyses import liveness, names
+from pybench.runners.compiler.analyses.exits import leaves_loop
 
 _MOST_PASSES = 12
 
@@ -62,8 +64,6 @@ class Body:
             return self._for(node)
         if isinstance(node, ast.While):
             return self._loop(node, None)
-        if isinstance(node, ast.With) and all("np.errstate" in ast.unparse(item) for item in node.items):
-            return self.block(node.body)
         self.ended = isinstance(node, ast.Return | ast.Raise | ast.Break | ast.Continue)
         if isinstance(node, ast.Break | ast.Continue):
             # The conversions go into this always-taken branch, once the loop's types are settled.
@@ -94,7 +94,7 @@ class Body:
         frame = self.frame
         source = frame.visit(node.iter)
         found, item = type_of(source), sequences.item_type(source)
-        if not sequences.is_short(found) or _jumps_out(node.body):
+        if not sequences.is_short(found) or leaves_loop(node.body, ast.Break | ast.Continue):
             return self._loop(node, source)
         is_mixed = any(isinstance(part, Conflict) or is_static(part) for part in parts_of(item))
         is_awkward = isinstance(found, Group) and (
@@ -168,7 +168,7 @@ class Body:
         return loop, jumps.exits
 
     def _record_moving_views(self, node: ast.stmt) -> None:
-        rebound = liveness.names_assigned(each for each in ast.walk(node) if isinstance(each, ast.Assign))
+        rebound = names.assigned(*(each for each in ast.walk(node) if isinstance(each, ast.Assign)))
         for variable, found in self.frame.variables.items():
             if variable in rebound and isinstance(found, Array) and found.is_view:
                 self.frame.moving_views.add(self.frame.spelling(variable, found))
@@ -186,13 +186,3 @@ def _as_the_body_leaves_them(head: Variables, exits: list[Variables], loop: ast.
         if isinstance(held, Array) and len(dtypes) == 1 and (dtype := dtypes.pop()) is not None:
             narrowed[variable] = replace(held, dtype=dtype)
     return narrowed
-
-
-def _jumps_out(statements: list[ast.stmt]) -> bool:
-    """Whether a break or a continue belongs to the loop that has this body."""
-    return any(
-        isinstance(node, ast.Break | ast.Continue)
-        or (isinstance(node, ast.If | ast.With) and _jumps_out(node.body))
-        or _jumps_out(getattr(node, "orelse", []))
-        for node in statements
-    )

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import singledispatch
 from typing import Any
 
-from pybench.runners.adapters.source import liveness, nodes
+from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import FLAT_VIEW, Frame, item_of
-from pybench.runners.adapters.source.inference import calls, sequences, subscripts
+from pybench.runners.adapters.source.inference import calls, checks, sequences, subscripts
 from pybench.runners.adapters.source.inference.coercion import as_list, coerced
 from pybench.runners.adapters.source.inference.operations import elementwise_type
 from pybench.runners.adapters.source.inference.stand_ins import result_type, value_of
@@ -33,10 +33,22 @@ from pybench.runners.adapters.source.value_types import (
     type_of_value,
     without_values,
 )
+from pybench.runners.compiler.analyses import names
 from pybench.runners.compiler.frontend.operators import OPERATORS
+from pybench.runners.compiler.passes.integer_checks import is_checked
+from pybench.runners.compiler.syntax import definition_of_lambda, placed
+
+_PAST_ANY_END = 2**62
 
 
 def visit(frame: Frame, node: ast.expr) -> ast.expr:
+    """Where the value may be None, it is taken not to be: Python would raise if it were."""
+    result = possibly_none(frame, node)
+    return item_of(result, 1) if result is not node and is_optional(type_of(result)) else result
+
+
+def possibly_none(frame: Frame, node: ast.expr) -> ast.expr:
+    """For the places in which None is as good as any value."""
     if nodes.is_typed(node):
         return node
     result = _visit(node, frame)
@@ -48,7 +60,7 @@ def visit(frame: Frame, node: ast.expr) -> ast.expr:
         )
     if isinstance(found, Scalar) and is_known(found) and not isinstance(result, ast.Name):
         return literal(found)
-    return item_of(result, 1) if is_optional(found) else result
+    return result
 
 
 @singledispatch
@@ -85,22 +97,17 @@ def _name(node: ast.Name, frame: Frame) -> ast.expr:
 @_visit.register
 def _lambda(node: ast.Lambda, frame: Frame) -> ast.expr:
     if "definition" not in node.__dict__:
-        definition = changed(frame.definition, name="anonymous", args=node.args, body=[ast.Return(node.body)])
-        node.__dict__["definition"] = definition
-        ast.copy_location(definition.body[0], frame.place)
+        definition = definition_of_lambda(placed(changed(node), frame.place))
+        node.__dict__["definition"] = nodes.marked(definition, "library", not frame.is_users)
     return _closure(frame, node.__dict__["definition"])
 
 
 def _closure(frame: Frame, definition: ast.FunctionDef) -> ast.expr:
     """The variables that a nested function reads become arguments of a top-level one."""
-    own = liveness.names_assigned([definition]) | {
-        arg.arg for arg in ast.walk(definition.args) if isinstance(arg, ast.arg)
-    }
-    visible = {*frame.variables, *frame.inlined, *frame.nested} - own - {definition.name}
-    captured = sorted(liveness.names_read([definition]) & visible)
-    return nodes.group(
-        map(frame.visit, map(nodes.name, captured)), Group((), "closure", (definition, *captured))
-    )
+    visible = {*frame.variables, *frame.inlined, *frame.nested} - {definition.name}
+    captured = sorted(names.read(definition) & visible)
+    values = (possibly_none(frame, nodes.name(name)) for name in captured)
+    return nodes.group(values, Group((), "closure", (definition, *captured)))
 
 
 @_visit.register
@@ -155,8 +162,21 @@ def _subscript(node: ast.Subscript, frame: Frame) -> ast.expr:
 
 @_visit.register
 def _slice(node: ast.Slice, frame: Frame) -> ast.expr:
-    ends = [frame.visit(end or ast.Constant(None)) for end in (node.lower, node.upper, node.step)]
-    return nodes.group(ends, Group((), "slice"))
+    start, stop, step = (
+        possibly_none(frame, end or ast.Constant(None)) for end in (node.lower, node.upper, node.step)
+    )
+    step = _or_else(frame, step, constant(1))
+    is_forwards = constant(True) if type_of(step) == NONE else template("_0 > 0", step)
+    start = _or_else(frame, start, template("0 if _0 else -1", is_forwards))
+    stop = _or_else(frame, stop, template(f"{_PAST_ANY_END} if _0 else -{_PAST_ANY_END}", is_forwards))
+    return nodes.group([start, stop, step], Group((), "slice"))
+
+
+def _or_else(frame: Frame, end: ast.expr, open_end: ast.expr) -> ast.expr:
+    if not is_optional(type_of(end)):
+        return end
+    is_given, value = frame.items_of(end)
+    return frame.expression("_0 if _1 else _2", value, is_given, open_end)
 
 
 @_visit.register
@@ -174,12 +194,20 @@ def _dict(node: ast.Dict, frame: Frame) -> ast.expr:
 
 
 @_visit.register
-def _comprehension(node: ast.ListComp | ast.GeneratorExp, frame: Frame) -> ast.expr:
+def _comprehension(node: ast.ListComp, frame: Frame) -> ast.expr:
     return sequences.comprehension(frame, node)
 
 
 @_visit.register
 def _call(node: ast.Call, frame: Frame) -> ast.expr:
+    callee = type_of(frame.visit(node.func)) if isinstance(node.func, ast.Name) else UNKNOWN
+    if callee == Fixed(slice) and not any(isinstance(arg, ast.Starred) for arg in node.args):
+        ends = [None, *node.args] if len(node.args) == 1 else node.args
+        return _slice(ast.Slice(*ends), frame)
+    if frame.is_users and isinstance(callee, Group):
+        given = [x if isinstance(x, ast.Starred) else possibly_none(frame, x) for x in node.args]
+        named = [changed(keyword, value=possibly_none(frame, keyword.value)) for keyword in node.keywords]
+        node = changed(node, args=given, keywords=named)
     return calls.call(frame, node, attribute)
 
 
@@ -195,9 +223,10 @@ def _binary(node: ast.BinOp, frame: Frame) -> ast.expr:
     ):
         return built
     left, right = calls.as_arrays(frame, [left, right])
-    return typed(
-        changed(node, left=left, right=right), elementwise_type(OPERATORS[type(node.op)][0], [left, right])
-    )
+    found = elementwise_type(OPERATORS[type(node.op)][0], [left, right])
+    if is_checked(node.op) and found == INT:
+        return checks.within_64_bits(frame, node.op, left, right)
+    return typed(changed(node, left=left, right=right), found)
 
 
 def _of_sequences(frame: Frame, node: ast.BinOp, left: ast.expr, right: ast.expr) -> ast.expr | None:
@@ -233,12 +262,6 @@ def truth(node: ast.expr) -> bool | None:
 
 @_visit.register
 def _compare(node: ast.Compare, frame: Frame) -> ast.expr:
-    if len(node.ops) > 1:
-        sides = [node.left, *node.comparators]
-        pairs: list[ast.expr] = [
-            ast.Compare(sides[at], [op], [sides[at + 1]]) for at, op in enumerate(node.ops)
-        ]
-        return frame.visit(ast.BoolOp(ast.And(), pairs))
     op, right = node.ops[0], frame.visit(node.comparators[0])
     if isinstance(op, ast.Is | ast.IsNot):
         left = node.left if nodes.is_typed(node.left) else _visit(node.left, frame)
@@ -277,6 +300,7 @@ def _membership(frame: Frame, left: ast.expr, right: ast.expr, negated: bool) ->
 
 @_visit.register
 def _boolean(node: ast.BoolOp, frame: Frame) -> ast.expr:
+    """The passes leave it only where its truth is all that matters."""
     decisive, kept = isinstance(node.op, ast.Or), list[ast.expr]()
     with frame.conditionally():
         for value in node.values:
@@ -285,31 +309,18 @@ def _boolean(node: ast.BoolOp, frame: Frame) -> ast.expr:
                 kept.append(part)
             if truth(part) is decisive:
                 break
-    if len(kept) == 1:
-        return kept[0]
-    found = without_values(join_all(map(type_of, kept)))
-    return typed(changed(node, values=kept), found if isinstance(found, Scalar) else UNKNOWN)
+    return kept[0] if len(kept) == 1 else typed(changed(node, values=kept), BOOL)
 
 
 @_visit.register
 def _conditional(node: ast.IfExp, frame: Frame) -> ast.expr:
     test = frame.visit(node.test)
     if (known := truth(test)) is not None:
-        return frame.visit(node.body if known else node.orelse)
+        return possibly_none(frame, node.body if known else node.orelse)
     with frame.conditionally():
-        body, orelse = (frame.computed(frame.visit(side)) for side in (node.body, node.orelse))
+        body, orelse = (frame.computed(possibly_none(frame, side)) for side in (node.body, node.orelse))
     found = join(type_of(body), type_of(orelse))
     return typed(ast.IfExp(test, coerced(body, found), coerced(orelse, found)), found)
-
-
-@_visit.register
-def _named(node: ast.NamedExpr, frame: Frame) -> ast.expr:
-    value = frame.visit(node.value)
-    target = frame.bind(node.target.id, without_values(type_of(value)))
-    if frame.prelude is None:
-        return typed(ast.NamedExpr(target, value), type_of(target))
-    frame.prelude.append(ast.Assign([target], value))
-    return frame.read(node.target.id)
 
 
 @_visit.register

@@ -103,7 +103,7 @@ def _reversed(frame: Frame, node: ast.expr) -> ast.expr:
     return frame.expression("range(_1 - 1, _0 - 1, -1)", *[nodes.constant(0), *node.args][-2:])
 
 
-def comprehension(frame: Frame, node: ast.ListComp | ast.GeneratorExp) -> ast.expr:
+def comprehension(frame: Frame, node: ast.ListComp) -> ast.expr:
     """Unrolled where that is short, since the items may then differ in type."""
     saved = dict(frame.variables), dict(frame.inlined)
     try:

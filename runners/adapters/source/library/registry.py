@@ -21,6 +21,7 @@ from pybench.runners.adapters.source.value_types import (
     is_narrow,
 )
 from pybench.runners.compiler.frontend.source import definition_of
+from pybench.runners.compiler.pipeline import simplified_functions
 
 Value: TypeAlias = Any
 """An array, a number or a constant: each call decides which."""
@@ -136,4 +137,4 @@ def replaces_ufunc(*names: str, numba: str = "", pythran: str = "") -> Callable[
 
 @cache
 def parsed(function: FunctionType) -> ast.FunctionDef:
-    return nodes.marked(definition_of(function), "library")
+    return nodes.marked(simplified_functions([definition_of(function)])[0], "library")

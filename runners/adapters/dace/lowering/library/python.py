@@ -27,7 +27,7 @@ from pybench.runners.adapters.dace.lowering.library.reductions import reduce
 from pybench.runners.adapters.dace.lowering.library.routines import sort
 from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.lists import FixedList, StoredList, fixed_dict, fixed_list
-from pybench.runners.adapters.dace.lowering.memory import in_memory, settle
+from pybench.runners.adapters.dace.lowering.memory import settle
 from pybench.runners.adapters.dace.lowering.operators import operate
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly, product
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, apply_operator, convert, fold, holding_type
@@ -60,36 +60,6 @@ def _len(b: Builder, sized: Value) -> Value:
     return len(items) if isinstance(items, list) else integer(b, at_least(b, items.count, ZERO))
 
 
-@lowers(zip)
-def _zip(b: Builder, *iterables: Value, strict: Value = False) -> Value:
-    sources = [iterate(b, iterable) for iterable in iterables]
-    counted = [source for source in sources if isinstance(source, Counted)]
-    if len(counted) == len(sources):
-        count = fold_items(partial(at_most, b), (source.count for source in counted))
-        return Counted(count, lambda k: tuple(source.item(k) for source in counted))
-    lengths = [len(source) if isinstance(source, list) else b.facts.known(source.count) for source in sources]
-    positions = range(min(length for length in lengths if length is not None))
-    return tuple(
-        tuple(s[k] if isinstance(s, list) else s.item(Poly.of(k)) for s in sources) for k in positions
-    )
-
-
-@lowers(enumerate)
-def _enumerate(b: Builder, iterable: Value, start: Value = 0) -> Value:
-    items, first = iterate(b, iterable), settle(b, start)
-    if isinstance(items, list):
-        return tuple((operate(b, ast.Add, first, k), item) for k, item in enumerate(items))
-    return Counted(items.count, lambda k: (operate(b, ast.Add, first, integer(b, k)), items.item(k)))
-
-
-@lowers(reversed)
-def _reversed(b: Builder, sequence: Value) -> Value:
-    items = iterate(b, sequence)
-    if isinstance(items, list):
-        return tuple(reversed(items))
-    return Counted(items.count, lambda k: items.item(items.count - 1 - k))
-
-
 @lowers(np.ndindex)
 def _ndindex(b: Builder, *extents: Value) -> Counted:
     shape = as_shape(b, extents[0] if len(extents) == 1 else extents)
@@ -102,23 +72,11 @@ def _ndindex(b: Builder, *extents: Value) -> Counted:
     return Counted(product(shape), index)
 
 
-@lowers(np.ndenumerate)
-def _ndenumerate(b: Builder, arr: Value) -> Counted:
-    array = in_memory(b, as_array(b, arr))
-    indices = _ndindex(b, tuple(integer(b, extent) for extent in array.shape))
-    return Counted(indices.count, lambda k: (index := indices.item(k), get_item(b, array, index)))
-
-
-@lowers(tuple)
-def _tuple(b: Builder, iterable: Value = ()) -> Value:
-    return settle(b, tuple(items_of(b, iterable)))
-
-
 @lowers(list, list.copy)
 def _list(b: Builder, iterable: Value = ()) -> Value:
     if isinstance(iterable, StoredList):
         return stored_like(b, iterable, iterable)
-    return fixed_list(b, list(_tuple(b, iterable)))
+    return fixed_list(b, [settle(b, item) for item in items_of(b, iterable)])
 
 
 @lowers(np.ndarray.tolist)
@@ -134,17 +92,6 @@ def _tolist(b: Builder, a: Value) -> Value:
 @lowers(dict.copy)
 def _dict_copy(b: Builder, mapping: Value) -> Value:
     return fixed_dict(b, mapping)
-
-
-@lowers(dict)
-def _dict(b: Builder, pairs: Value = (), /, **named: Value) -> Value:
-    items = pairs.items() if isinstance(pairs, dict) else [items_of(b, pair) for pair in items_of(b, pairs)]
-    return fixed_dict(b, {constant(key, "a key"): settle(b, item) for key, item in (*items, *named.items())})
-
-
-@lowers(slice)
-def _slice(b: Builder, *ends: Value) -> slice:
-    return slice(*ends)
 
 
 @lowers(isinstance)
@@ -210,11 +157,6 @@ def _pow(b: Builder, base: Value, exp: Value, mod: Value = None) -> Value:
     return Scalar(
         ir.call("modular_power", *(cast(as_scalar(x), INDEX) for x in (base, exp, mod))), INDEX, True
     )
-
-
-@lowers(divmod)
-def _divmod(b: Builder, left: Value, right: Value) -> Value:
-    return operate(b, ast.FloorDiv, left, right), operate(b, ast.Mod, left, right)
 
 
 @lowers(int.bit_length)

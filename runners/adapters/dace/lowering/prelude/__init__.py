@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from pybench.runners.adapters.dace.lowering.interpreter import Frame, Function
+from pybench.runners.compiler.frontend.source import undressed
+from pybench.runners.compiler.interpreter.frames import Frame, Function
+from pybench.runners.compiler.pipeline import simplified_functions
 
 _FILES = ("arranging.py", "fourier.py", "joining.py", "numerics.py", "statistics.py")
 _NAMESPACES = {"": np, "linalg_": np.linalg, "fft_": np.fft, "polynomial_": np.polynomial.polynomial}
@@ -20,11 +22,13 @@ _NAMESPACES = {"": np, "linalg_": np.linalg, "fft_": np.fft, "polynomial_": np.p
 
 @cache
 def _frame() -> Frame:
-    frame = Frame({"np": np, "math": math}, is_prelude=True)
+    frame = Frame({"np": np, "math": math}, is_library=True)
     for file in _FILES:
         module = ast.parse(resources.files(__name__).joinpath(file).read_text(encoding="utf-8"))
-        definitions = (node for node in module.body if isinstance(node, ast.FunctionDef))
-        frame.variables.update({node.name: Function(node, frame) for node in definitions})
+        definitions = (undressed(node) for node in module.body if isinstance(node, ast.FunctionDef))
+        frame.variables.update(
+            {node.name: Function(node, frame) for node in simplified_functions(definitions)}
+        )
     return frame
 
 

@@ -9,19 +9,20 @@ from typing import Any
 import jax.numpy as jnp
 from jax import lax
 
-from pybench.runners.adapters.jax.translator.control import aliases, slots
+from pybench.runners.adapters.jax.translator.control import aliases, joins
 from pybench.runners.adapters.jax.translator.control.staging import Staged, stage
 from pybench.runners.adapters.jax.translator.in_place import one_of
 from pybench.runners.adapters.jax.translator.storage import Repetition, Storage
-from pybench.runners.adapters.jax.translator.tracing import Region, Untranslatable, current, next_serial
+from pybench.runners.adapters.jax.translator.tracing import Region, current, next_serial
 from pybench.runners.adapters.jax.translator.values import Array, Scalar
 from pybench.runners.compiler.trees import leaves_of
 
 Values = dict[str, Any]
 
+CHECKS_LEFT_OUT = "warning: checks that raise are left out"
+
 _CHEAP_OPERATIONS = 24
 _CHEAP_ELEMENTS = 16
-_DEEPEST = 24
 
 
 class Raised(Exception):
@@ -36,13 +37,13 @@ class GuardedWrite:
 @dataclass(frozen=True)
 class _Arm:
     code: Staged
-    values: dict[str, slots.Packed]
+    values: dict[str, joins.Packed]
 
-    def run(self, layouts: dict[str, slots.Layout], written: list[Storage]) -> list[Any]:
+    def run(self, layouts: dict[str, joins.Layout], written: list[Storage]) -> list[Any]:
         outputs, states = self.code([], {})
         items = iter(outputs)
         data = {name: [next(items) for _ in packed.data] for name, packed in self.values.items()}
-        results = [slots.convert(data[name], self.values[name].layout, new) for name, new in layouts.items()]
+        results = [joins.convert(data[name], self.values[name].layout, new) for name, new in layouts.items()]
         results.append([states[s] if s in states else s.content.state() for s in written])
         return [jnp.asarray(part) for parts in results for part in parts]
 
@@ -59,23 +60,21 @@ class _Arm:
 def branch(condition: Scalar, if_true: Callable[[], Values], if_false: Callable[[], Values]) -> Values:
     """Each function runs one arm, and returns the same names. The result has their merged values."""
     trace, began = current(), next_serial()
-    if len(trace.regions) > _DEEPEST:
-        raise Untranslatable("the depth of this recursion depends on data. Write it as a loop")
     arms = []
     for run, other in ((if_true, if_false), (if_false, if_true)):
         try:
             arms.append(_trace_arm(run, Region(began, condition.origins)))
         except Raised:
-            trace.note("checks that raise are left out")
+            trace.note(CHECKS_LEFT_OUT)
             return other()
     first, second = (arm.values for arm in arms)
     merged = {name: first[name].value for name in first if first[name].value is second[name].value}
     layouts = {
-        name: slots.join(first[name].layout, second[name].layout) for name in first if name not in merged
+        name: joins.join(first[name].layout, second[name].layout) for name in first if name not in merged
     }
     written = list(dict.fromkeys(storage for arm in arms for storage in arm.code.written))
 
-    if trace.in_lanes or all(arm.is_cheap for arm in arms):
+    if trace.is_vectorised or all(arm.is_cheap for arm in arms):
         pairs = zip(*(arm.run(layouts, written) for arm in arms), strict=True)
         results = iter([jnp.where(condition.data, *pair) for pair in pairs])
     elif written and any(region.is_loop for region in trace.regions):
@@ -86,9 +85,9 @@ def branch(condition: Scalar, if_true: Callable[[], Values], if_false: Callable[
     copies: dict[Storage, Any] = {}
     for name, layout in layouts.items():
         origins = condition.origins | first[name].origins | second[name].origins
-        if layout == slots.CLASH:
+        if layout == joins.CLASH:
             origins = condition.origins
-        merged[name] = slots.unpack(layout, results, origins)
+        merged[name] = joins.unpack(layout, results, origins)
         for position, leaf in enumerate(leaves_of(merged[name])):
             if isinstance(leaf, Array):
                 copies[leaf.storage] = [first[name].array_at(position), second[name].array_at(position)]
@@ -103,7 +102,7 @@ def branch(condition: Scalar, if_true: Callable[[], Values], if_false: Callable[
 
 
 def _in_place(
-    condition: Scalar, arms: list[_Arm], layouts: dict[str, slots.Layout], written: list[Storage]
+    condition: Scalar, arms: list[_Arm], layouts: dict[str, joins.Layout], written: list[Storage]
 ) -> list[Any]:
     runs = {taken: partial(arm.run, layouts, written) for taken, arm in zip((1, 0), arms, strict=True)}
     for taken, arm in zip((1, 0), arms, strict=True):
@@ -115,10 +114,10 @@ def _in_place(
 
 
 def _trace_arm(run: Callable[[], Values], region: Region) -> _Arm:
-    values: dict[str, slots.Packed] = {}
+    values: dict[str, joins.Packed] = {}
 
     def packed() -> list[Any]:
-        values.update({name: slots.pack(value) for name, value in run().items()})
+        values.update({name: joins.pack(value) for name, value in run().items()})
         return [part for value in values.values() for part in value.data]
 
     code = stage(packed, region)

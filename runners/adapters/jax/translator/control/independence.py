@@ -79,7 +79,7 @@ class Independence:
 
     def shared_slab(self, spans: Window, shape: tuple[int, ...]) -> Slab | None:
         moving = [i for i, span in enumerate(spans) if self.counter in terms_of(span.start)]
-        if len(moving) != 1 or not self._is_one_lane(spans[moving[0]]):
+        if len(moving) != 1 or not self._is_one_position(spans[moving[0]]):
             return None
         pairs = enumerate(zip(spans, shape, strict=True))
         kept = (
@@ -100,7 +100,7 @@ class Independence:
     def _is_fixed(self, span: Span) -> bool:
         return self._is_invariant(span.start) and self._is_invariant(span.step)
 
-    def _is_one_lane(self, span: Span) -> bool:
+    def _is_one_position(self, span: Span) -> bool:
         factor = terms_of(span.start).get(self.counter, 0)
         return (
             span.width == 1 and factor != 0 and self._is_invariant(span.start - self.counter.index * factor)
@@ -115,7 +115,7 @@ class Independence:
     def _own_slab(self, accesses: Sequence[Window], shape: tuple[int, ...]) -> Slab | None:
         columns = list(zip(*accesses, strict=True))
         for dimension, spans in enumerate(columns):
-            if self._is_one_lane(spans[0]) and len(set(spans)) == 1:
+            if self._is_one_position(spans[0]) and len(set(spans)) == 1:
                 hulls = [
                     spans[0] if i == dimension else self._hull(c, shape[i]) for i, c in enumerate(columns)
                 ]

@@ -14,7 +14,7 @@ from jax import lax
 
 from pybench.runners.adapters.jax.translator.affine import Index, Symbol, emit, highest, index_origins
 from pybench.runners.adapters.jax.translator.assumptions import ROOM, assume
-from pybench.runners.adapters.jax.translator.control import lanes, slots
+from pybench.runners.adapters.jax.translator.control import joins, vectorising
 from pybench.runners.adapters.jax.translator.control.aliases import Role, Roles
 from pybench.runners.adapters.jax.translator.control.branches import GuardedWrite, Values
 from pybench.runners.adapters.jax.translator.control.staging import Staged, stage
@@ -64,7 +64,7 @@ class Loop:
 class _Body:
     code: Staged
     inside: Values
-    at_end: dict[str, slots.Packed]
+    at_end: dict[str, joins.Packed]
 
 
 def compile_loop(loop: Loop) -> Values:
@@ -77,7 +77,7 @@ class _Compilation:
         self.loop, self.began = loop, next_serial()
         last = () if loop.count is None else (loop.count - 1,)
         self.counter = Symbol(None, loop.origins(Source.INDEX), (0,), last)
-        self.before = {name: slots.pack(value) for name, value in loop.before.items()}
+        self.before = {name: joins.pack(value) for name, value in loop.before.items()}
         self.layouts = {name: packed.layout.without_constants() for name, packed in self.before.items()}
         self.given = [storage for storage in current().storages.values() if storage.content.is_state]
 
@@ -85,15 +85,17 @@ class _Compilation:
         loop, body = self.loop, self._settled_body()
         roles = Roles(self._roles(body), body.code, self.began, loop.origins(Source.UNSTABLE))
         if loop.count is not None and not loop.may_stop and self.layouts.keys() <= loop.sums:
-            sums = {name: layout.slots[0] for name, layout in self.layouts.items()}
-            after = lanes.run_at_once(body.code, self.counter, loop.count, loop.iterate, loop.before, sums)
+            sums = {name: layout.leaves[0] for name, layout in self.layouts.items()}
+            after = vectorising.run_at_once(
+                body.code, self.counter, loop.count, loop.iterate, loop.before, sums
+            )
             if after is not None:
                 return after
         results = iter(self._emit(body))
         after = {
-            name: slots.unpack(layout, results, self._origins(name) | body.at_end[name].origins)
-            if layout != slots.CLASH
-            else slots.unpack(layout, results, self._origins(name))
+            name: joins.unpack(layout, results, self._origins(name) | body.at_end[name].origins)
+            if layout != joins.CLASH
+            else joins.unpack(layout, results, self._origins(name))
             for name, layout in self.layouts.items()
         }
         for storage in body.code.written:
@@ -106,7 +108,7 @@ class _Compilation:
         return after
 
     def _origins(self, name: str) -> Origins:
-        if self.layouts[name] in (slots.UNBOUND, slots.CLASH):
+        if self.layouts[name] in (joins.UNBOUND, joins.CLASH):
             return self.loop.origins(Source.UNSTABLE)
         return self.loop.origins(Source.CARRIED) | self.before[name].origins
 
@@ -136,17 +138,17 @@ class _Compilation:
     def _peel_if_dtypes_change(self, body: _Body) -> None:
         """Widening would give a first iteration, or a result, another precision than NumPy's."""
         for name, layout in self.layouts.items():
-            pairs = zip(self.before[name].layout.slots, body.at_end[name].layout.slots, strict=False)
-            changes = layout != slots.CLASH and any(slots.have_other_dtypes(*pair) for pair in pairs)
+            pairs = zip(self.before[name].layout.leaves, body.at_end[name].layout.leaves, strict=False)
+            changes = layout != joins.CLASH and any(joins.have_other_dtypes(*pair) for pair in pairs)
             if changes and self.loop.node not in current().decisions.peeled:
                 fix_arguments(index_origins(self.loop.count or 0))
                 current().decisions.peeled.add(self.loop.node)
                 raise Restart
 
-    def _with_room(self, name: str, new: slots.Layout) -> slots.Layout:
+    def _with_room(self, name: str, new: joins.Layout) -> joins.Layout:
         """An array that is padded and still grows gets the room for all the iterations."""
-        before, after = (next(iter(layout.slots), None) for layout in (self.layouts[name], new))
-        if not (isinstance(before, slots.Block) and isinstance(after, slots.Block)) or new.structure.kind:
+        before, after = (next(iter(layout.leaves), None) for layout in (self.layouts[name], new))
+        if not (isinstance(before, joins.Block) and isinstance(after, joins.Block)) or new.structure.kind:
             return new
         if not any(before.varying) or before.limits == after.limits:
             return new
@@ -157,7 +159,7 @@ class _Compilation:
         if math.prod(limits) > _MOST_ROOM:
             return new
         current().decisions.capacities[self.loop.node, name] = limits
-        return replace(new, slots=(replace(after, limits=limits),))
+        return replace(new, leaves=(replace(after, limits=limits),))
 
     def _within_room(self, name: str, value: Any) -> Any:
         limits = current().decisions.capacities.get((self.loop.node, name))
@@ -170,10 +172,10 @@ class _Compilation:
                 axes[i] = replace(axes[i], extent=Varying(extent.length, limit))
         return Array(value.storage, replace(value.view, axes=tuple(axes)))
 
-    def _widened(self, name: str, at_end: slots.Layout) -> slots.Layout:
+    def _widened(self, name: str, at_end: joins.Layout) -> joins.Layout:
         # Joining the first value again lets a constant that the new dtype cannot hold widen it.
-        return slots.join(
-            self.before[name].layout, slots.join(self.layouts[name], at_end)
+        return joins.join(
+            self.before[name].layout, joins.join(self.layouts[name], at_end)
         ).without_constants()
 
     def _keeps_its_array(self, name: str, body: _Body) -> bool:
@@ -186,10 +188,10 @@ class _Compilation:
         def run(counter: Any, *carried: Any) -> list[Any]:
             self.counter.value, items = counter, iter(carried)
             inside.update(
-                {n: slots.unpack(layout, items, self._origins(n)) for n, layout in self.layouts.items()}
+                {n: joins.unpack(layout, items, self._origins(n)) for n, layout in self.layouts.items()}
             )
             after, goes_on = loop.iterate(self.counter.index, inside)
-            at_end.update({name: slots.pack(self._within_room(name, after[name])) for name in self.layouts})
+            at_end.update({name: joins.pack(self._within_room(name, after[name])) for name in self.layouts})
             for name in self.before.keys() - self.layouts.keys():
                 if after[name] is not inside[name]:
                     raise NeedsConstant(loop.origins(Source.UNSTABLE), f"{name} is rebound on some visits")
@@ -230,14 +232,14 @@ class _Compilation:
             (flag, *outputs), states_by_storage = code([counter, *values], states_by_storage)
             items, values = iter(outputs), []
             for name, packed in body.at_end.items():
-                values += slots.convert([next(items) for _ in packed.data], packed.layout, layouts[name])
+                values += joins.convert([next(items) for _ in packed.data], packed.layout, layouts[name])
             return counter + 1, flag, values, list(states_by_storage.values())
 
         first = [self.before[name] for name in layouts]
         values = [
             x
             for p, new in zip(first, layouts.values(), strict=True)
-            for x in slots.convert(p.data, p.layout, new)
+            for x in joins.convert(p.data, p.layout, new)
         ]
         states = [jnp.asarray(storage.content.state()) for storage in written]
         start = (np.int64(0), cast(data_of(loop.starts), bool), values, states)

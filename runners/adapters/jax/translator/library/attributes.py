@@ -21,7 +21,7 @@ from pybench.runners.adapters.jax.translator.tracing import (
     current,
 )
 from pybench.runners.adapters.jax.translator.ufuncs import weakened
-from pybench.runners.adapters.jax.translator.values import Array, Scalar, as_array, as_scalar, origins_of
+from pybench.runners.adapters.jax.translator.values import Array, Scalar, as_array, origins_of
 
 
 def _numpy(function: Any, *args: Any, **keywords: Any) -> Any:
@@ -30,14 +30,6 @@ def _numpy(function: Any, *args: Any, **keywords: Any) -> Any:
 
 def _one_or_many(args: tuple[Any, ...]) -> Any:
     return args[0] if len(args) == 1 else args
-
-
-def _to_list(value: Any) -> Any:
-    return (
-        [_to_list(item) for item in items_of(value)]
-        if getattr(value, "ndim", 0)
-        else weakened(as_scalar(value))
-    )
 
 
 _PROPERTIES: dict[str, Callable[[Any], Any]] = {
@@ -60,7 +52,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "partition": lambda a, *args, **options: assign(a, _numpy(np.partition, a, *args, **options)),
     "compress": lambda a, condition, axis=None: _numpy(np.compress, condition, a, axis),
     "item": lambda a, *key: weakened(containers.get(a if len(key) > 1 else views.ravel(a), key or 0)),
-    "tolist": _to_list,
+    "tolist": partial(containers.listed, as_python_numbers=True),
     "view": views.reinterpreted,
     "bit_count": lambda n: weakened(combine(lambda data: lax.population_count(abs(data)), [n])),
     "bit_length": lambda n: weakened(combine(lambda data: 64 - lax.clz(abs(data)), [n])),

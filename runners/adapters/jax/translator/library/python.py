@@ -21,6 +21,7 @@ from pybench.runners.adapters.jax.translator.containers import (
     counted,
     get,
     items_of,
+    listed,
 )
 from pybench.runners.adapters.jax.translator.elementwise import combine, converted
 from pybench.runners.adapters.jax.translator.geometry import packed_window_of
@@ -73,30 +74,6 @@ def traced_range(*bounds: Any) -> Any:
     return Counted(affine.count_of(start, stop, step), lambda k: from_index(start + k * step))
 
 
-@rule(enumerate)
-def enumerated(iterable: Any, start: Any = 0) -> Any:
-    if (walk := counted(iterable)) is None:
-        return [(from_index(as_index(start) + k), item) for k, item in enumerate(iterable)]
-    return Counted(walk.count, lambda k: (from_index(as_index(start) + k), walk.item(k)))
-
-
-@rule(zip)
-def zipped(*iterables: Any, strict: bool = False) -> Any:
-    walks = [walk for iterable in iterables if (walk := counted(iterable))]
-    if len(walks) < len(iterables) or not walks:
-        return list(zip(*map(items_of, iterables), strict=False))
-    return Counted(
-        reduce(affine.minimum, [w.count for w in walks]), lambda k: tuple(w.item(k) for w in walks)
-    )
-
-
-@rule(reversed)
-def backwards(sequence: Any) -> Any:
-    if (walk := counted(sequence)) is None:
-        return list(reversed(sequence))
-    return Counted(walk.count, lambda k: walk.item(walk.count - 1 - k))
-
-
 @rule(np.ndindex)
 def ndindex(*shape: Any) -> Counted:
     lengths = [as_index(length) for length in leaves_of(shape)]
@@ -115,41 +92,22 @@ def ndindex(*shape: Any) -> Counted:
     return Counted(math.prod(lengths), item)
 
 
-@rule(np.ndenumerate)
-def ndenumerate(array: Array) -> Counted:
-    walk = ndindex(array.fixed_shape)
-    return Counted(walk.count, lambda k: (index := walk.item(k), get(array, index)))
-
-
 @rule(len)
 def length(value: Any) -> Any:
     return len(value) if isinstance(value, tuple | list) or not (walk := counted(value)) else walk.size()
 
 
-@rule(list)
-def listed(iterable: Any = ()) -> Any:
-    return items_of(iterable)
-
-
-rule(tuple)(lambda iterable=(): tuple(items_of(iterable)))
-rule(dict)(lambda *items, **named: dict(*items, **named))
-rule(slice)(lambda *bounds: slice(*bounds))
-rule(map)(
-    lambda function, *iterables: [
-        call_back(function, *items) for items in zip(*map(items_of, iterables), strict=False)
-    ]
-)
+rule(list)(lambda iterable=(): listed(iterable))
 when_traced(bool)(truth)
-when_traced(divmod)(lambda a, b: (apply_operator(ast.FloorDiv, a, b), apply_operator(ast.Mod, a, b)))
 
 
 def call_back(function: Any, *args: Any) -> Any:
     return call(function, list(args), {})
 
 
-@rule(print, open, input)
+@rule(open, input)
 def refuse_input_and_output(*args: Any, **keywords: Any) -> None:
-    raise Untranslatable("compiled code cannot print or read. Move this out of the kernel")
+    raise Untranslatable("compiled code cannot read. Move this out of the kernel")
 
 
 @rule(isinstance)
@@ -270,9 +228,9 @@ def in_order(iterable: Any, key: Any = None, reverse: bool = False) -> Any:
     if key is not None:
         step = slice(None, None, -1 if reverse else 1)  # before and after, which keeps ties in their order
         order = call_back(np.argsort, get(_keys(iterable, key), step))
-        return items_of(get(get(get(as_array(iterable), step), order), step))
+        return listed(get(get(get(as_array(iterable), step), order), step))
     ordered = call_back(np.sort, as_array(iterable))
-    return items_of(get(ordered, slice(None, None, -1)) if reverse else ordered)
+    return listed(get(ordered, slice(None, None, -1)) if reverse else ordered)
 
 
 def _mathematical(function: Any, dtype: type, *args: Any) -> Any:
@@ -307,9 +265,6 @@ for _name in ("floor", "ceil", "trunc"):
 when_traced(math.gcd)(partial(_mathematical, np.gcd, int))
 when_traced(math.lcm)(partial(_mathematical, np.lcm, int))
 when_traced(math.ldexp)(lambda x, i: weakened(apply_ufunc(np.ldexp, to_float(x), i)))
-when_traced(cmath.rect)(
-    lambda r, phi: apply_operator(ast.Mult, r, _mathematical(np.exp, complex, to_complex(0.0, phi)))
-)
 
 
 @when_traced(math.isqrt)

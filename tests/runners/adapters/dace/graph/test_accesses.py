@@ -4,7 +4,7 @@ import pytest
 from pybench.runners.adapters.dace.graph.accesses import may_reorder, mentions
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.kernel import lower
-from pybench.runners.compiler.frontend.closure import collect
+from pybench.runners.compiler.pipeline import program_of
 
 
 def own_row(a):
@@ -47,6 +47,6 @@ def stops_early(a):
     "kernel", [own_row, overlapping_windows, sum_of_counters, previous_row, running_total, stops_early]
 )
 def test_only_a_loop_whose_iterations_keep_apart_is_offered_to_dace(kernel):
-    body = lower(collect(kernel), (np.ones((6, 6)),)).body
+    body = lower(program_of(kernel), (np.ones((6, 6)),)).body
     loop = next(statement for statement in body if isinstance(statement, ir.For))
     assert may_reorder(loop, mentions(body)) == (kernel is own_row)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pybench.runners.adapters.dace.lowering.kernel import lower
-from pybench.runners.compiler.frontend.closure import collect
+from pybench.runners.compiler.pipeline import program_of
 from pybench.runners.failures import Unsupported
 from support import agrees
 
@@ -129,7 +129,7 @@ def changes_rank(a):
 )
 def test_what_cannot_be_lowered_is_unsupported_with_its_line_and_a_way_out(kernel, message):
     with pytest.raises(Unsupported) as caught:
-        lower(collect(kernel), (np.eye(3),))
+        lower(program_of(kernel), (np.eye(3),))
     assert str(caught.value).startswith(f"test_kernel.py:{kernel.__code__.co_firstlineno + 1}: ")
     assert message in str(caught.value)
 
@@ -179,7 +179,7 @@ def test_a_container_with_two_names_is_not_copied():
         return alias["sum"]
 
     with pytest.raises(Unsupported, match="cannot be changed here"):
-        lower(collect(kernel), (np.ones(70),))
+        lower(program_of(kernel), (np.ones(700),))
 
 
 def test_pythons_own_idioms():

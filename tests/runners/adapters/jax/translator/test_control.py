@@ -292,8 +292,8 @@ def test_an_axis_that_a_loop_counts_is_made_constant(a):
         np.swapaxes(a, 0, axis)[1:] += 1
 
 
-@refuses(floats(4), saying="cannot depend on another test")
-def test_an_assignment_behind_a_test_on_data_is_refused(x):
+@translates(floats(4))
+def test_an_assignment_may_stand_behind_a_test_on_data(x):
     y = 0.0
     if x[0] > 0 or (y := x[1]) > 0:
         x[2] = y

@@ -19,7 +19,7 @@ from pybench.runners.adapters.dace.lowering.values import (
 )
 
 
-class _ArraySlot:
+class _ArrayPointer:
     """An array variable as a pointer: which buffer, where in it, and the shape."""
 
     def __init__(self, b: Builder, form: Reference, family: object) -> None:
@@ -47,7 +47,7 @@ class _ArraySlot:
         return {name: parts[part] for part, name in self._variables.items()}
 
     def take(self, view: View) -> dict[str, Expr]:
-        """Copy `view` if it is in memory that the slot cannot point at. Returns the moves."""
+        """Copy `view` if it is in memory that the pointer cannot point at. Returns the moves."""
         b, buffers = self._b, view.storage.buffers
         unchanged = self.own is not None and _same_elements(b, view, self.own)
         kept = {*self._form.buffers, *(self.own.storage.buffers if self.own and unchanged else ())}
@@ -73,12 +73,12 @@ class _ArraySlot:
         return Poly.of(name)
 
 
-class Junction:
+class Merge:
     def __init__(self, b: Builder, forms: dict[Key, Form], apart: frozenset[Key] = frozenset()) -> None:
         """The arrays named in `apart` are never in the same buffer."""
         self._b = b
         self._numbers: dict[Key, str] = {}
-        self.arrays: dict[Key, _ArraySlot] = {}
+        self.arrays: dict[Key, _ArrayPointer] = {}
         self.values: dict[Key, Value] = {}
         for key, form in forms.items():
             match form:
@@ -88,7 +88,7 @@ class Junction:
                     self._numbers[key] = b.variable(dtype)
                     self.values[key] = Scalar(b.read(self._numbers[key]), dtype, weak)
                 case Reference():
-                    self.arrays[key] = _ArraySlot(b, form, self if key in apart else None)
+                    self.arrays[key] = _ArrayPointer(b, form, self if key in apart else None)
                     self.values[key] = self.arrays[key].view
 
     def receive(self, leaves: dict[Key, Value]) -> None:

@@ -12,19 +12,19 @@ from jax.extend.core import jaxpr_as_fun
 from pybench.runners.adapters.jax.translator import blocks
 from pybench.runners.adapters.jax.translator.affine import Index, Symbol, index_origins, terms_of
 from pybench.runners.adapters.jax.translator.control.independence import Independence, Plan, Slab
-from pybench.runners.adapters.jax.translator.control.slots import Number, Slot
+from pybench.runners.adapters.jax.translator.control.joins import LeafType, Number
 from pybench.runners.adapters.jax.translator.control.staging import Staged, stage
 from pybench.runners.adapters.jax.translator.geometry import Span, Window, widths_of
 from pybench.runners.adapters.jax.translator.storage import Content, Storage
 from pybench.runners.adapters.jax.translator.tracing import DATA, Region, Source, current, fix_arguments
 from pybench.runners.adapters.jax.translator.values import Scalar, cast, data_of
 
-_FEWEST_LANES = 16  # fewer run faster as part of a native scalar loop
+_FEWEST_ITERATIONS = 16  # fewer run faster as part of a native scalar loop
 _LARGEST_TEMPORARY = 2**20  # elements, unless the loop's own arrays are larger
 _EXACT_ENOUGH = (np.int64, np.float64, np.complex128)  # a float32 sum depends too much on its order
 
 
-class _Lane(Content):
+class _OneIteration(Content):
     """A storage as one iteration sees it."""
 
     def __init__(self, base: Content, proof: Independence, plan: Plan, slabs: dict[Slab, Any]) -> None:
@@ -46,7 +46,7 @@ class _Lane(Content):
 
     def with_state(self, state: Any) -> Content:
         assert self.plan.own
-        return _Lane(self.base, self.proof, self.plan, self.slabs | {self.plan.own: state})
+        return _OneIteration(self.base, self.proof, self.plan, self.slabs | {self.plan.own: state})
 
     def written(self, spans: Window, values: Any, mask: Any) -> Content:
         assert self.plan.own
@@ -59,10 +59,10 @@ def run_at_once(
     count: Index,
     iterate: Callable[[Index, dict[str, Any]], tuple[dict[str, Any], Any]],
     before: dict[str, Any],
-    sums: dict[str, Slot],
+    sums: dict[str, LeafType],
 ) -> dict[str, Any] | None:
     """The sums after the loop, or None, with nothing done, if it has to run in order."""
-    totals = {n: slot for n, slot in sums.items() if isinstance(slot, Number) and slot.dtype in _EXACT_ENOUGH}
+    totals = {n: kind for n, kind in sums.items() if isinstance(kind, Number) and kind.dtype in _EXACT_ENOUGH}
     proof = Independence(counter)
     plans = proof.plans(body.events) if len(totals) == len(sums) and not body.spoiled else None
     if not plans:
@@ -71,38 +71,38 @@ def run_at_once(
         if body.written and all(source is Source.ARGUMENT for source, _ in index_origins(count)):
             fix_arguments(index_origins(count))
         return None
-    if count < _FEWEST_LANES:
+    if count < _FEWEST_ITERATIONS:
         return None
     slabs = [(s, slab) for s, plan in plans.items() for slab in (plan.own, *plan.shared) if slab]
     owned = [(storage, plan.own) for storage, plan in plans.items() if plan.own]
 
-    def one_lane(position: Any, *data: Any) -> list[Any]:
+    def one_iteration(position: Any, *data: Any) -> list[Any]:
         counter.value = position
         for storage, plan in plans.items():
             mine = {slab: block for (s, slab), block in zip(slabs, data, strict=True) if s is storage}
             mine = {slab: jnp.expand_dims(block, slab.dimension) for slab, block in mine.items()}
-            storage.content = _Lane(storage.content, proof, plan, mine) if mine else storage.content
-        zeros = {n: Scalar(jnp.zeros((), slot.dtype), slot.weak, DATA) for n, slot in totals.items()}
+            storage.content = _OneIteration(storage.content, proof, plan, mine) if mine else storage.content
+        zeros = {n: Scalar(jnp.zeros((), kind.dtype), kind.weak, DATA) for n, kind in totals.items()}
         after, _ = iterate(counter.index, before | zeros)
         written = [jnp.squeeze(storage.content.state(), slab.dimension) for storage, slab in owned]
-        return [*written, *(cast(data_of(after[name]), slot.dtype) for name, slot in totals.items())]
+        return [*written, *(cast(data_of(after[name]), kind.dtype) for name, kind in totals.items())]
 
-    def all_lanes() -> list[Any]:
+    def all_iterations() -> list[Any]:
         data = [storage.read(_across(slab, counter, count)) for storage, slab in slabs]
         contents = {storage: storage.content for storage in plans}
         in_axes = [0, *(slab.dimension for _, slab in slabs)]
         out_axes = [slab.dimension for _, slab in owned] + [0] * len(totals)
-        results: list[Any] = jax.vmap(one_lane, in_axes, out_axes)(jnp.arange(count), *data)
+        results: list[Any] = jax.vmap(one_iteration, in_axes, out_axes)(jnp.arange(count), *data)
         for storage, content in contents.items():
             storage.content = content
         return results
 
     trace = current()
-    was_in_lanes, trace.in_lanes = trace.in_lanes, True
+    was_vectorised, trace.is_vectorised = trace.is_vectorised, True
     try:
-        code = stage(all_lanes, Region(counter.serial, counter.origins, True, count))
+        code = stage(all_iterations, Region(counter.serial, counter.origins, True, count))
     finally:
-        trace.in_lanes = was_in_lanes
+        trace.is_vectorised = was_vectorised
     if _largest_value(code) > max(_LARGEST_TEMPORARY, *(math.prod(storage.shape) for storage in plans)):
         return None
     trace.note("independent iterations run as one array operation")
@@ -121,8 +121,8 @@ def _commit(
     for storage, slab in owned:
         storage.write(_across(slab, counter, count), next(results))
     return {
-        name: Scalar(cast(data_of(before[name]), slot.dtype) + jnp.sum(next(results)), slot.weak, DATA)
-        for name, slot in totals.items()
+        name: Scalar(cast(data_of(before[name]), kind.dtype) + jnp.sum(next(results)), kind.weak, DATA)
+        for name, kind in totals.items()
     }
 
 

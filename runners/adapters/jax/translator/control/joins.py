@@ -62,21 +62,21 @@ class Fixed:
     value: Any
 
 
-Slot: TypeAlias = Number | Block | Fixed
+LeafType: TypeAlias = Number | Block | Fixed
 
 
 @dataclass(frozen=True)
 class Layout:
     structure: Structure
-    slots: tuple[Slot, ...]
+    leaves: tuple[LeafType, ...]
 
     @property
     def types(self) -> list[jax.ShapeDtypeStruct]:
-        return [jax.ShapeDtypeStruct(shape, dtype) for slot in self.slots for shape, dtype in _types(slot)]
+        return [jax.ShapeDtypeStruct(shape, dtype) for kind in self.leaves for shape, dtype in _types(kind)]
 
     def without_constants(self) -> "Layout":
-        slots = (replace(slot, constant=None) if isinstance(slot, Number) else slot for slot in self.slots)
-        return Layout(self.structure, tuple(slots))
+        leaves = (replace(kind, constant=None) if isinstance(kind, Number) else kind for kind in self.leaves)
+        return Layout(self.structure, tuple(leaves))
 
 
 UNBOUND = Layout(Structure(), (Fixed(Undefined()),))
@@ -95,7 +95,7 @@ class Packed:
         return leaves[position] if position < len(leaves) and isinstance(leaves[position], Array) else None
 
 
-def slot_of(leaf: Any) -> Slot:
+def type_of(leaf: Any) -> LeafType:
     if isinstance(leaf, Array):
         varying = tuple(isinstance(extent, Varying) for extent in leaf.shape)
         return Block(leaf.dtype, tuple(map(limit_of, leaf.shape)), varying)
@@ -114,21 +114,21 @@ def pack(value: Any) -> Packed:
         elif isinstance(leaf, Scalar):
             data.append(data_of(leaf))
     origins = value.origins if isinstance(value, Undefined) else origins_of(value)
-    return Packed(value, Layout(structure, tuple(map(slot_of, leaves))), data, origins)
+    return Packed(value, Layout(structure, tuple(map(type_of, leaves))), data, origins)
 
 
 def unpack(layout: Layout, data: Iterator[Any], origins: Origins) -> Any:
     leaves: list[Any] = []
-    for slot in layout.slots:
-        if isinstance(slot, Fixed):
-            leaves.append(replace(slot.value, origins=origins) if layout in (UNBOUND, CLASH) else slot.value)
-        elif isinstance(slot, Number):
-            leaves.append(Scalar(next(data), slot.weak, origins) if slot.constant is None else slot.constant)
+    for kind in layout.leaves:
+        if isinstance(kind, Fixed):
+            leaves.append(replace(kind.value, origins=origins) if layout in (UNBOUND, CLASH) else kind.value)
+        elif isinstance(kind, Number):
+            leaves.append(Scalar(next(data), kind.weak, origins) if kind.constant is None else kind.constant)
         else:
             content, identity = Dense(next(data)), next(data)
             shape: list[Extent] = [
                 Varying(Symbol(next(data), origins, (0,), (limit,)).index, limit) if varies else limit
-                for limit, varies in zip(slot.limits, slot.varying, strict=True)
+                for limit, varies in zip(kind.limits, kind.varying, strict=True)
             ]
             leaves.append(Array.of(content, shape))
             leaves[-1].storage.identity = identity
@@ -141,11 +141,11 @@ def join(left: Layout, right: Layout) -> Layout:
         return right if left == UNBOUND else left
     if left.structure != right.structure:
         return CLASH
-    slots = [join_slots(a, b) for a, b in zip(left.slots, right.slots, strict=True)]
-    return CLASH if None in slots else Layout(left.structure, tuple(slot for slot in slots if slot))
+    leaves = [join_types(a, b) for a, b in zip(left.leaves, right.leaves, strict=True)]
+    return CLASH if None in leaves else Layout(left.structure, tuple(kind for kind in leaves if kind))
 
 
-def join_slots(left: Slot, right: Slot) -> Slot | None:
+def join_types(left: LeafType, right: LeafType) -> LeafType | None:
     if isinstance(left, Fixed) or isinstance(right, Fixed):
         return left if left == right else None
     dtype = np.result_type(_sample(left, right), _sample(right, left))
@@ -163,11 +163,11 @@ def join_slots(left: Slot, right: Slot) -> Slot | None:
     return Block(dtype, tuple(map(max, left.limits, right.limits)), varying)
 
 
-def have_other_dtypes(left: Slot, right: Slot) -> bool:
+def have_other_dtypes(left: LeafType, right: LeafType) -> bool:
     """Python numbers do not count: they take on the dtype of what they meet."""
     if isinstance(left, Fixed) or isinstance(right, Fixed):
         return False
-    return left.dtype != right.dtype and not any(getattr(slot, "weak", False) for slot in (left, right))
+    return left.dtype != right.dtype and not any(getattr(kind, "weak", False) for kind in (left, right))
 
 
 def convert(data: Sequence[Any], old: Layout, new: Layout) -> list[Any]:
@@ -175,7 +175,7 @@ def convert(data: Sequence[Any], old: Layout, new: Layout) -> list[Any]:
     if UNBOUND in (old, new) or new == CLASH:
         return [jnp.zeros(kind.shape, kind.dtype) for kind in new.types]
     items, result = iter(data), []
-    for before, after in zip(old.slots, new.slots, strict=True):
+    for before, after in zip(old.leaves, new.leaves, strict=True):
         parts = [next(items) for _ in _types(before)]
         if isinstance(before, Number) and before.constant is not None:
             parts = [before.constant]
@@ -186,7 +186,7 @@ def convert(data: Sequence[Any], old: Layout, new: Layout) -> list[Any]:
     return result
 
 
-def _as_block(parts: list[Any], before: Slot, after: Block) -> list[Any]:
+def _as_block(parts: list[Any], before: LeafType, after: Block) -> list[Any]:
     values = cast(parts[0], after.dtype)
     if isinstance(before, Block):
         identity, given = parts[1], iter(parts[2:])
@@ -201,19 +201,19 @@ def _as_block(parts: list[Any], before: Slot, after: Block) -> list[Any]:
     return [values, identity, *(n for n, varies in zip(lengths, after.varying, strict=True) if varies)]
 
 
-def _types(slot: Slot) -> list[tuple[tuple[int, ...], Any]]:
-    if isinstance(slot, Block):
-        return [(slot.limits, slot.dtype), *[((), np.int64)] * (1 + sum(slot.varying))]
-    return [((), slot.dtype)] if isinstance(slot, Number) and slot.constant is None else []
+def _types(kind: LeafType) -> list[tuple[tuple[int, ...], Any]]:
+    if isinstance(kind, Block):
+        return [(kind.limits, kind.dtype), *[((), np.int64)] * (1 + sum(kind.varying))]
+    return [((), kind.dtype)] if isinstance(kind, Number) and kind.constant is None else []
 
 
-def _sample(slot: Number | Block, other: Number | Block) -> Any:
-    """What stands for the slot in `np.result_type`."""
-    if isinstance(slot, Block) or not slot.weak:
-        return slot.dtype
-    if slot.dtype == np.uint64 and other.dtype.kind in "iu" and getattr(other, "weak", False):
-        return slot.dtype
-    if type(slot.constant) is int and other.dtype.kind in "iu":
+def _sample(kind: Number | Block, other: Number | Block) -> Any:
+    """What stands for the kind in `np.result_type`."""
+    if isinstance(kind, Block) or not kind.weak:
+        return kind.dtype
+    if kind.dtype == np.uint64 and other.dtype.kind in "iu" and getattr(other, "weak", False):
+        return kind.dtype
+    if type(kind.constant) is int and other.dtype.kind in "iu":
         limits = np.iinfo(other.dtype)
-        return 0 if limits.min <= slot.constant <= limits.max else slot.dtype
-    return PYTHON_TYPES[slot.dtype.kind](0)
+        return 0 if limits.min <= kind.constant <= limits.max else kind.dtype
+    return PYTHON_TYPES[kind.dtype.kind](0)
