@@ -12,7 +12,7 @@ from pybench.runners.failures import Unavailable
 WARNING = "warning: "
 """Starts a note that changes what the user should believe or do."""
 
-TRY_REWRITES = "Leave out :unaided, and pybench rewrites the kernel"
+TRY_REWRITES = "Leave out :unaided, and pybench may rewrite it"
 """The next step after a refusal by a framework alone."""
 
 

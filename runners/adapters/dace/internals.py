@@ -19,6 +19,12 @@ LOADER_SOURCE, LOADER = "codegen/tools/dacestub.cpp", f"libdacestub_{SDFG_NAME}.
 """The stub through which DaCe's own Python classes open a library."""
 
 
+def make_constants_sortable(symbolic: Any) -> None:
+    """SymPy sorts the terms of `2*n + 2*m` by these tuples, and DaCe's hold a dtype, which has no order."""
+    if constant := getattr(symbolic, "TypedConstant", None):
+        constant._hashable_content = lambda self: (self.value, self.dtype.ctype)
+
+
 def refusing(transformation: Any, is_refused: Callable[[Any], bool]) -> AbstractContextManager[None]:
     """auto_optimize names its transformations itself, and has no way to be told what to leave alone."""
     applies = transformation.can_be_applied

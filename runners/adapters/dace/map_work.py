@@ -37,7 +37,10 @@ def _operations(state: Any, scope: Any) -> str:
         ]
         sized = [x for x in volumes if x.free_symbols and CAPACITY not in map(str, x.free_symbols)]
         if sized and "np_range" in _code_inside(state, scope):
-            return f"4.0 * ({sym2cpp(sum(sized))})"
+            # DaCe passes only the symbols that its own code uses.
+            declared = state.sdfg.used_symbols(all_symbols=False) | _counters_around(state)
+            if sized := [x for x in sized if set(map(str, x.free_symbols)) <= declared]:
+                return f"4.0 * ({sym2cpp(sum(sized))})"
     counts = [
         _LOOP_WEIGHT if counters & set(map(str, n.free_symbols)) else f"double({sym2cpp(n)})" for n in sizes
     ]
@@ -47,6 +50,11 @@ def _operations(state: Any, scope: Any) -> str:
 def _code_inside(state: Any, scope: Any) -> str:
     nodes = state.scope_children()[scope]
     return "".join(node.code.as_string for node in nodes if isinstance(node, dace.nodes.Tasklet))
+
+
+def _counters_around(block: Any) -> set[str]:
+    own = {block.loop_variable} if isinstance(block, LoopRegion) else set()
+    return own if block.parent_graph is None else own | _counters_around(block.parent_graph)
 
 
 def _is_repeated(block: Any) -> bool:

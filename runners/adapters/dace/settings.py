@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from pybench.runners.adapters.dace.internals import make_constants_sortable
 from pybench.runners.adapters.reporting import import_framework
 
 _SETTINGS = {
@@ -20,6 +21,7 @@ def import_dace(toolchain_folder: Path) -> Any:
     _restore_defaults(dace.Config, dace.Config.get_metadata()["required"], ())
     for key, value in _SETTINGS.items():
         dace.Config.set(*key.split("."), value=value)
+    make_constants_sortable(dace.symbolic)
     return dace
 
 

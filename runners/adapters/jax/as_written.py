@@ -7,6 +7,7 @@ changes, in order.
 import ast
 import inspect
 import itertools
+import re
 import traceback
 from collections.abc import Callable, Collection
 from types import ModuleType
@@ -15,17 +16,21 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.extend.core import jaxprs_in_params
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.as_written import place_of, rebound
 from pybench.runners.adapters.jax.convention import Convention, Input, Output
 from pybench.runners.adapters.jax.traced import Traced, is_numeric, type_of
-from pybench.runners.adapters.reporting import TRY_REWRITES, first_line
+from pybench.runners.adapters.reporting import TRY_REWRITES, WARNING
 from pybench.runners.compiler.trees import flatten, leaves_of, map_leaves
 from pybench.runners.failures import Failure, Unsupported
 from pybench.runners.measure.arguments import Arguments, Snapshot
 
 _COUNTERPARTS = {np: jnp, np.linalg: jnp.linalg, np.fft: jnp.fft}
+_END_OF_SENTENCE = r"\.\s|\.$|\n"
+_ALL_STATIC = f"{WARNING}every argument is compiled in, so the work may have been done while compiling"
+_ALGORITHMS = ("while", "scan", "cond", "sort", "scatter", "cum", "dot_general", "conv_general", "fft")
 _ITERATING = {"sum", "min", "max", "any", "all", "list", "tuple", "set", "sorted", "zip", "map", "filter"}
 
 
@@ -40,7 +45,8 @@ def trace(request: Request) -> Traced:
         jaxpr, shapes, static = _with_fewest_static(function, request.args)
     except Exception as error:
         advice = "Write it as functional JAX code" if request.hand_port else TRY_REWRITES
-        cause = f"JAX cannot trace it ({first_line(error).partition('. ')[0].rstrip('.')})"
+        said = re.sub(r"function run at .* traced for \w+", "it", str(error)).strip()
+        cause = f"JAX cannot trace it ({re.split(_END_OF_SENTENCE, said)[0][:160] or type(error).__name__})"
         place = place_of(request.function, error)
         raise Unsupported(f"{place}: {cause}. {advice}", traceback.format_exc()) from error
     if changed and not request.hand_port:
@@ -68,7 +74,7 @@ def trace(request: Request) -> Traced:
     result = map_leaves(lambda leaf: None if leaf is None else output_for(leaf), returned)
     after = [output_for(leaf) if i in written else Input(i) for i, leaf in enumerate(leaves)]
     convention = Convention(inputs, tuple(donated.values()), (result, structure.fill(after)))
-    return Traced(jaxpr, convention, (), frozenset(static))
+    return Traced(jaxpr, convention, () if inputs else (_ALL_STATIC,), frozenset(static))
 
 
 def differs_from(request: Request, translation: Traced) -> bool:
@@ -77,10 +83,17 @@ def differs_from(request: Request, translation: Traced) -> bool:
     if translation.notes or translation.convention.donated or any(map(_may_loop, nodes)):
         return True
     try:
-        _trace(rebound(request.function, replace=_in_jax_numpy), request.args, translation.static)
+        alone, _ = _trace(rebound(request.function, replace=_in_jax_numpy), request.args, translation.static)
     except Exception:
         return True
-    return False
+    return _algorithms_in(alone.jaxpr) != _algorithms_in(translation.jaxpr.jaxpr)
+
+
+def _algorithms_in(jaxpr: Any) -> set[str]:
+    """The operations that are more than one pass over the elements."""
+    own = {eqn.primitive.name for eqn in jaxpr.eqns if eqn.primitive.name.startswith(_ALGORITHMS)}
+    inner = (inner for eqn in jaxpr.eqns for inner in jaxprs_in_params(eqn.params))
+    return own.union(*map(_algorithms_in, inner))
 
 
 def _may_loop(node: ast.AST) -> bool:

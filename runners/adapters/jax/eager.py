@@ -17,7 +17,9 @@ def load(request: Request, device: Any) -> DeviceCall:
 
     def program(*inputs: Any) -> list[Any]:
         with jax.default_device(device):
-            return [jnp.asarray(result) for result in replay(traced.jaxpr, inputs, _apply)]
+            # An input may be the caller's own memory, which a result must not be.
+            results = replay(traced.jaxpr, inputs, _apply)
+            return [jnp.array(x) if any(x is y for y in inputs) else jnp.asarray(x) for x in results]
 
     call = DeviceCall(program, traced.convention, device, donates=False)
     call.empty_call_seconds = 2e-5

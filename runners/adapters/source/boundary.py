@@ -10,7 +10,7 @@ import numpy as np
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.convention import is_fixed, is_passed_whole, is_table, leaves
 from pybench.runners.adapters.source.nodes import template, typed
-from pybench.runners.adapters.source.value_types import Type, map_roots, type_of_value
+from pybench.runners.adapters.source.value_types import Group, Type, map_roots, type_of_value
 from pybench.runners.compiler.analyses.binding import defaults_of, positional_names
 from pybench.runners.compiler.analyses.names import read as free_names
 from pybench.runners.compiler.frontend.program import Program
@@ -57,6 +57,13 @@ def flatten_entry(entry: ast.FunctionDef, args: Arguments) -> dict[str, Type]:
     entry.body[:0] = prologue
     entry.args = ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
     return dict(zip(names, _types(tuple(leaves(args))), strict=True))
+
+
+def result_structure(result: Type) -> Structure:
+    kinds = {"tuple": tuple, "list": list, "dict": dict}
+    if not isinstance(result, Group) or result.kind not in kinds:
+        return Structure()
+    return Structure(kinds[result.kind], result.keys, tuple(map(result_structure, result.items)))
 
 
 def _types(values: Arguments) -> Iterator[Type]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from pybench.runners.adapter import Compiled, Outputs, Request
 from pybench.runners.adapters.as_written import refuse_if_unaided
-from pybench.runners.compiler.trees import is_record, leaves_of
+from pybench.runners.compiler.trees import Structure, is_record, leaves_of
 from pybench.runners.failures import Unsupported
 from pybench.runners.measure.arguments import Arguments
 
@@ -26,8 +26,8 @@ _LONGEST_LITERAL = 16
 class Convention:
     constants: tuple[str, ...] = ()
     """The global constants whose arrays are passed after the kernel's own arguments."""
-    result_keys: tuple[Any, ...] | None = None
-    """The kernel returns a dict with these keys, and its translation a tuple."""
+    result: Structure = Structure()  # noqa: RUF009 - it is frozen
+    """The containers that the kernel returns. Its translation returns a tuple for each."""
     written: tuple[int, ...] = ()
     """The places, in the flat list, of the arguments that the kernel may write to."""
 
@@ -47,7 +47,7 @@ class Convention:
 class TranslatedCall(Compiled):
     def __init__(self, function: Callable[..., Any], convention: Convention, request: Request) -> None:
         self.function, self._request = function, request
-        self._keys = convention.result_keys
+        self._result = convention.result
         self._constants = convention.constant_arrays(request)
 
     def prepare(self, args: Arguments) -> tuple[Arguments, Arguments]:
@@ -63,15 +63,18 @@ class TranslatedCall(Compiled):
             raise
 
     def outputs(self, prepared: tuple[Arguments, Arguments], result: Any) -> Outputs:
-        result = _with_python_integers(result)
-        return Outputs(dict(zip(self._keys, result, strict=True)) if self._keys else result, prepared[1])
+        return Outputs(_restored(result, self._result), prepared[1])
 
 
-def _with_python_integers(result: Any) -> Any:
-    """A Python integer that may outgrow int64 is compiled as a uint64."""
-    if isinstance(result, tuple):
-        return tuple(map(_with_python_integers, result))
-    return int(result) if isinstance(result, np.uint64) else result
+def _restored(value: Any, structure: Structure) -> Any:
+    if not isinstance(value, tuple):
+        # A Python integer that may outgrow int64 is compiled as a uint64.
+        return int(value) if isinstance(value, np.uint64) else value
+    pairs = zip(value, structure.parts or [Structure()] * len(value), strict=True)
+    parts = [_restored(item, part) for item, part in pairs]
+    if structure.kind is dict:
+        return dict(zip(structure.keys, parts, strict=True))
+    return parts if structure.kind is list else tuple(parts)
 
 
 def is_fixed(value: Any) -> bool:

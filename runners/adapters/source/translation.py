@@ -10,7 +10,7 @@ from pybench.runners.adapters.source.convention import Convention, leaves, unit_
 from pybench.runners.adapters.source.instances import Instance, Instances
 from pybench.runners.adapters.source.parallel_loops import ParallelLoops
 from pybench.runners.adapters.source.target import Target
-from pybench.runners.adapters.source.value_types import Array, Group, Series, Type, is_optional, roots_of
+from pybench.runners.adapters.source.value_types import Array, Series, Type, is_optional, roots_of
 from pybench.runners.compiler.frontend.program import Program
 from pybench.runners.compiler.recursion import room_to_recurse
 from pybench.runners.compiler.syntax import FreshNames
@@ -60,8 +60,7 @@ def translate(request: Request, target: Target) -> Translation:
     result, written = kernel.result, _written(kernel, parameters)
     if any(is_optional(part) for part in (result, *getattr(result, "items", ()))):
         raise program.unsupported(entry, "it returns None on some paths only. Return a number such as -1")
-    keys = result.keys if isinstance(result, Group) and result.kind == "dict" else None
-    convention = Convention(tuple(program.constants), keys, written)
+    convention = Convention(tuple(program.constants), boundary.result_structure(result), written)
     module = ast.Module(list(functions), [])
     return Translation(module, convention, tuple(dict.fromkeys(notes)), frozenset(parallel.functions))
 
@@ -76,7 +75,7 @@ def untranslated(request: Request) -> Translation:
     boundary.pass_constants(functions, tables)
     arrays = sorted(place for group in overlapping_groups(tuple(leaves(request.args))) for place in group)
     return Translation(
-        ast.Module(list(functions), []), Convention(tuple(program.constants), None, tuple(arrays))
+        ast.Module(list(functions), []), Convention(tuple(program.constants), written=tuple(arrays))
     )
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,18 @@ PRIVATE = {
 PYTHONS_OWN = {"_fields", "_replace", "_asdict"}
 
 
+def dotted(node):
+    return (
+        f"{dotted(node.value)}.{node.attr}" if isinstance(node, ast.Attribute) else getattr(node, "id", "?")
+    )
+
+
+@cache
 def names_in(file):
+    return set(_names_in(file))
+
+
+def _names_in(file):
     """Every dotted name and string, and every private attribute of another object."""
     for node in ast.walk(ast.parse(file.read_text())):
         match node:
@@ -28,7 +40,7 @@ def names_in(file):
             case ast.Constant(str(text)):
                 yield text
             case ast.Attribute():
-                yield ast.unparse(node)
+                yield dotted(node)
 
 
 @pytest.mark.parametrize("framework", PRIVATE)

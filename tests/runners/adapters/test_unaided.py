@@ -80,6 +80,13 @@ def test_an_update_that_jax_would_silently_drop_is_unsupported():
         build("jax", double, X, options=UNAIDED)
 
 
+def test_work_that_jax_may_do_while_tracing_earns_a_warning():
+    def total(n):
+        return sum(range(n))
+
+    assert "done while compiling" in agrees("jax", total, 5, options=UNAIDED).build.warnings[0]
+
+
 def test_an_exception_that_numpy_would_not_raise_is_unsupported():
     def inverse(x):
         return 1 / (x[0] - 1)

@@ -95,6 +95,18 @@ def test_a_build_is_rewritten_unless_jax_alone_would_do_the_same():
     assert build("jax", scale_rows, floats(6, 3), 2, 0.5).build.rewritten
 
 
+@pytest.mark.parametrize("options", [{}, {"eager": True}])
+def test_a_result_never_shares_memory_that_jax_adopted(options):
+    def copied(a):
+        return a.copy()
+
+    memory = np.ones(72)
+    start = -memory.ctypes.data % 64 // 8
+    compiled = build("jax", copied, a := memory[start : start + 64], options=options).compiled
+    prepared = compiled.prepare((a,))
+    assert not np.shares_memory(compiled.outputs(prepared, compiled.call(prepared)).returned, a)
+
+
 class Pending:
     is_ready = False
 
