@@ -155,9 +155,10 @@ class _Frame(Frame):
     def global_named(self, identifier: str) -> ast.expr | None:
         if self.is_users and identifier in self._instances.constants:
             return self.visit(self._instances.constants[identifier])
-        definition = (self._instances.definitions.get if self.is_users else catalogue.definition_named)(
-            identifier
-        )
+        if self.is_users:
+            definition = self._instances.definitions.get(identifier)
+        else:
+            definition = catalogue.definition_seen_from(self.definition, identifier, self.target)
         return nodes.group([], Group((), "closure", (definition,))) if definition else None
 
     def call(

@@ -42,3 +42,8 @@ np.hstack([x, 1.0]), np.dstack((A, A)), np.column_stack((x, y)), np.block([[A, A
 np.r_[x, 0:3], np.c_[x, y], np.append(x, 2), np.insert(x, -1, 7), np.delete(A, -1, 0)
 np.tile(x, (2, 2)), np.repeat(A, 2, 1), np.resize(x, (2, 4))
 np.pad(A, 1), np.pad(A, (1, 2), "reflect"), np.pad(x, 2, "wrap"), np.pad(x, (0, 2), mode="edge")
+np.bartlett(len(x)), np.indices((2, count), sparse=True), np.meshgrid(x, k, y, indexing="ij", sparse=True)
+np.ix_(k, index), np.r_[f32, 1.0], np.linspace(0, 9, 4, dtype=int), np.linspace(0, x[0], 5, retstep=True)
+np.tile(A, 2), np.tile(x[0], 3), np.repeat(x[0], 2), np.append(A, A, 0), np.delete(x, index), np.stack(A, 1)
+np.pad(A, ((1, 0), (2, 1)), constant_values=(1, 2)), np.pad(x, 8, "symmetric"), np.dstack((x, y))
+np.concatenate((k, n), dtype=float), np.stack((w, v), -1), np.hstack((A, A)), np.vstack([x[0], y[0]])

@@ -27,3 +27,10 @@ def mixed_widths(F32, T):
     """float32 and float64 in one broadcast"""
     total = F32[None, None, :, :, None] + T[:, None, :, :, None] + F32[0, :2]
     return (total - total.mean(axis=(1, 2), keepdims=True)) / total.std(axis=(1, 2), keepdims=True)
+
+
+np.sum(W, 1, where=W > 0.5), np.prod(x, initial=2), np.max(empty, initial=1), np.any(W > 1, 0, where=mask)
+np.argmax(x[:5]), np.argmin(np.where(mask, np.inf, v)), np.argmax(f32), np.argmax(A, keepdims=True)
+np.median(gaps[:5]), np.median(f32), np.median(T, (0, 2), keepdims=True), np.quantile(T, [0.2, 0.7], 1)
+np.nanmedian(W, 1), np.nanvar(W, 0, ddof=1), np.nanmean(k), np.histogram_bin_edges(x, 4), np.cov(x)
+np.histogram(f32, 3, density=True), np.var(k), np.std(x), np.count_nonzero(mask), np.nansum(W, 0)

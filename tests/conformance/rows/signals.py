@@ -14,3 +14,6 @@ np.polyval(y, x), np.polyfit(x, y, 2), np.polyder(x), np.polynomial.polynomial.p
     np.polynomial.laguerre.lagval(x, y),
 )
 np.polynomial.hermite.hermval(x, y), np.polynomial.hermite_e.hermeval(x, y)
+np.gradient(A, np.cumsum(x), axis=1, edge_order=2), np.fft.irfft(z, 7), np.fft.fft(A, 4, 0, "ortho")
+np.fft.fft(A, 8, 0), np.polyval([1, 2], x[0]), np.correlate(x[:2], z, "same"), np.digitize(w, [0.5, 0.2])
+np.convolve(x, y[:3]), np.convolve(y[:3], x, "valid"), np.diff(mask), np.interp(x[0], [0, 1], [2, 3], left=0)

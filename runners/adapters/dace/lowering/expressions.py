@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pybench.runners.adapters.dace.lowering import branches, ir, iteration
+from pybench.runners.adapters.dace.lowering import branches, inlining, ir, iteration
 from pybench.runners.adapters.dace.lowering.attributes import get_attribute
 from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign, elementwise
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, Unstable
@@ -21,7 +21,6 @@ from pybench.runners.adapters.dace.lowering.lists import (
 from pybench.runners.adapters.dace.lowering.memory import settle
 from pybench.runners.adapters.dace.lowering.operators import operate
 from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
-from pybench.runners.adapters.dace.lowering.prelude import prelude_function
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, convert
 from pybench.runners.adapters.dace.lowering.sizes import as_shape, as_size, at_least, at_most, integer
 from pybench.runners.adapters.dace.lowering.subscripts import get_item, set_item
@@ -43,7 +42,7 @@ from pybench.runners.compiler.passes.integer_checks import OUTGROWS, is_reduced
 from pybench.runners.compiler.passes.jumps import RESULT
 from pybench.runners.compiler.syntax import dotted, mark_of
 
-_INDEX_TRICKS = {id(np.mgrid): "_mgrid", id(np.ogrid): "_ogrid", id(np.r_): "_r", id(np.c_): "_c"}
+_INDEX_TRICKS = {id(getattr(np, name)): f"np.{name}" for name in ("mgrid", "ogrid", "r_", "c_")}
 
 
 class SymbolicOperations(Interpreter):
@@ -135,7 +134,7 @@ class SymbolicOperations(Interpreter):
 
     def item(self, owner: Value, key: Value) -> Value:
         if id(owner) in _INDEX_TRICKS:
-            return self.call(prelude_function(_INDEX_TRICKS[id(owner)]), [key], {})
+            return inlining.written_out(self, _INDEX_TRICKS[id(owner)], [key], {})
         return key if owner is np.s_ else get_item(self.b, owner, key)
 
     def set_item(self, owner: Value, key: Value, value: Value) -> None:

@@ -1,23 +1,21 @@
 """Calls of NumPy, `math` and the built-ins: folded, inlined from the library, or lowered by a rule."""
 
 import cmath
-import inspect
 import math
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from pybench.runners.adapters.dace.lowering.attributes import Method
-from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.elementwise import assign
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.interpreter import Interpreter
-from pybench.runners.adapters.dace.lowering.library.table import lowering_of, method_of, name_of
+from pybench.runners.adapters.dace.lowering.library.table import lowering_of, method_of
 from pybench.runners.adapters.dace.lowering.memory import settle
-from pybench.runners.adapters.dace.lowering.prelude import prelude_for, prelude_function
 from pybench.runners.adapters.dace.lowering.values import Value, is_number, is_plain
-from pybench.runners.compiler.interpreter.frames import Function
+from pybench.runners.compiler.library import lookup, mapping
 
 _ALWAYS_FOLDED = (np.dtype, np.finfo, np.iinfo, np.issubdtype, np.promote_types, np.can_cast, str)
 _FOLDED_ON_NUMBERS = (abs, bool, complex, divmod, float, int, max, min, pow, round)
@@ -33,12 +31,12 @@ def call_library(it: Interpreter, callee: Value, args: list[Value], keywords: di
     if callee is np.vectorize and len(args) == 1 and keywords.keys() <= {"otypes"}:
         return _Vectorized(args[0], keywords.get("otypes"))
     if isinstance(callee, _Vectorized):
-        return it.call(prelude_function("_vectorize"), [callee.function, callee.otypes, *args], keywords)
+        return written_out(it, "np.vectorize", [callee.function, callee.otypes, *args], keywords)
     if callee is sorted and keywords and keywords.keys() <= {"key", "reverse"}:
-        return it.call(prelude_function("_sorted"), args, keywords)
+        return it.call(mapping.sorted_by, args, keywords)
     if (callee is max or callee is min) and keywords.keys() == {"key"}:
         items = args[0] if len(args) == 1 else tuple(args)
-        return it.call(prelude_function("_argbest"), [items, keywords["key"], callee is max], {})
+        return it.call(mapping.best_by, [items, keywords["key"], callee is max], {})
     if isinstance(callee, Method):
         callee, args = method_of(callee.owner, callee.name), [callee.owner, *args]
     if _can_fold(callee, [*args, *keywords.values()]):
@@ -53,16 +51,18 @@ def call_library(it: Interpreter, callee: Value, args: list[Value], keywords: di
         out = settle(it.b, keywords["out"])
         assign(it.b, out, it.call(callee, args, {k: v for k, v in keywords.items() if k != "out"}))
         return out
-    if written := prelude_for(callee):
-        return it.call(written, args, keywords)
-    lowering = lowering_of(it.b, callee)
-    try:
-        inspect.signature(lowering).bind(*args, **keywords)
-    except TypeError as error:
-        raise Inexpressible(
-            f"this form of {name_of(callee)} is not lowered ({error}). Use a simpler one"
-        ) from error
-    return lowering(*args, **keywords)
+    found = lowering_of(it.b, callee, args, keywords)
+    if found is callee:
+        return it.call(lookup.interpreted(callee), args, keywords)
+    if isinstance(found, FunctionType):
+        return written_out(it, lookup.name_of(callee), args, keywords)
+    return found(*args, **keywords)
+
+
+def written_out(it: Interpreter, name: str, args: list[Value], keywords: dict[str, Value]) -> Value:
+    if not it.frame.is_library:
+        it.b.note(f"{name} written out")
+    return it.call(lookup.interpreted(lookup.definitions()[name]), args, keywords)
 
 
 def _can_fold(callee: Any, args: list[Value]) -> bool:
@@ -77,10 +77,3 @@ def _can_fold(callee: Any, args: list[Value]) -> bool:
         or any(callee is function for function in _FOLDED_ON_NUMBERS)
     )
     return is_arithmetic and all(isinstance(x, str) or (is_number(x) and is_plain(x)) for x in args)
-
-
-def note_written_out(b: Builder, function: Function) -> None:
-    if (name := function.definition.name) not in ("_argbest", "_sorted"):
-        b.note(
-            f"np.{name.removeprefix('_').replace('linalg_', 'linalg.').replace('fft_', 'fft.')} written out"
-        )

@@ -42,8 +42,6 @@ class Lowering(SymbolicOperations):
         if len(self.frames) > _DEEPEST or self._calls > _MOST_CALLS:
             name = function.definition.name
             raise Inexpressible(f"{name} recurses too deeply to be inlined. Write it as a loop")
-        if is_library and not self.frame.is_library:
-            inlining.note_written_out(self.b, function)
         # The library writes to no argument, so it can take formulas as they are, and fuse with them.
         fused = {name for name, value in variables.items() if is_library and isinstance(value, Formula)}
         return super().inline(function, {k: v if k in fused else self.held(v) for k, v in variables.items()})

@@ -70,6 +70,9 @@ def _returned(frame: Frame, node: ast.expr) -> ast.expr:
 
 def _check(frame: Frame, node: ast.Assert | ast.Raise) -> list[ast.stmt]:
     """The test stays and the message goes, since neither compiler formats text. NumPy raises first anyway."""
+    if isinstance(node, ast.Raise) and not frame.is_users and not nodes.mark_of(node, "refusal"):
+        assert isinstance(node.exc, ast.Call)
+        raise frame.unsupported(ast.literal_eval(node.exc.args[0]))
     if isinstance(node, ast.Raise):
         return [
             node
@@ -77,8 +80,9 @@ def _check(frame: Frame, node: ast.Assert | ast.Raise) -> list[ast.stmt]:
             else ast.Raise(template("ValueError('raised by the kernel')"), None)
         ]
     test = frame.visit(node.test)
-    if not frame.is_users and not truth(test):
-        raise frame.unsupported("no helper covers this form")
+    if not frame.is_users and node.msg and not truth(test):
+        refusal = checks.refusal(frame, ast.literal_eval(node.msg))
+        return [ast.If(frame.expression("not _0", test), [refusal], [])]
     return [] if truth(test) else [ast.Assert(test, None)]
 
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import Frame, NeedsUnrolling
-from pybench.runners.adapters.source.inference import primitives, sequences
+from pybench.runners.adapters.source.inference import primitives, random_numbers, sequences
 from pybench.runners.adapters.source.inference.coercion import coerced
 from pybench.runners.adapters.source.inference.operations import (
     elementwise_type,
     is_elementwise,
     operation_of,
 )
-from pybench.runners.adapters.source.inference.stand_ins import result_type
+from pybench.runners.adapters.source.inference.stand_ins import result_type, value_of
 from pybench.runners.adapters.source.library import catalogue
 from pybench.runners.adapters.source.nodes import array_of, template, type_of, typed
 from pybench.runners.adapters.source.rules import indexing
@@ -33,14 +33,17 @@ from pybench.runners.adapters.source.value_types import (
     roots_of,
     without_values,
 )
+from pybench.runners.compiler.library import lookup
 from pybench.runners.failures import Unsupported
 
 Keywords = dict[str, ast.expr]
 
 _METHODS_OF_THEIR_OWN = ("sort", "fill", "flatten", "item", "partition")
+_CONSTANT_PARAMETERS = ("axis", "axes", "axis1", "axis2", "keepdims", "source", "destination", "mode", "ord")
+_ARRAY_PARAMETERS = ("a", "A", "ar", "arr", "ary", "array", "f", "filt", "m", "p", "v", "x", "y", "z")
+"""A list that is given for one of these, as the first argument, becomes an array."""
 _LIBRARY_QUESTIONS: dict[str, Callable[[Any], bool]] = {
     "is_known_unit": lambda length: length.value == 1,
-    "is_function": lambda found: isinstance(found, Group | Fixed),
     "is_slice": lambda array: array.layout in ("rows", "view"),
 }
 
@@ -48,8 +51,10 @@ _LIBRARY_QUESTIONS: dict[str, Callable[[Any], bool]] = {
 def call(frame: Frame, node: ast.Call, attribute: Callable[[Frame, ast.expr, str], ast.expr]) -> ast.expr:
     if isinstance(made := node.func, ast.Call) and nodes.dotted(made.func) == "np.vectorize":
         given = [frame.visit(made.args[0]), *as_arrays(frame, spread(frame, node.args))] if made.args else []
-        if given and not (made.keywords or node.keywords):
-            return replaced(frame, "np.vectorize()", given, {})
+        options = _keywords(frame, made.keywords)
+        if given and options.keys() <= {"otypes"} and not node.keywords:
+            given.insert(1, options.get("otypes") or nodes.constant(None))
+            return replaced(frame, "np.vectorize", given, {})
     owner = frame.visit(node.func.value) if isinstance(node.func, ast.Attribute) else None
     args, keywords = spread(frame, node.args), _keywords(frame, node.keywords)
     if isinstance(node.func, ast.Attribute) and owner is not None:
@@ -63,6 +68,8 @@ def call(frame: Frame, node: ast.Call, attribute: Callable[[Frame, ast.expr, str
         definition, *captured = found.keys
         if not frame.is_users and (answer := _LIBRARY_QUESTIONS.get(definition.name)):
             return nodes.constant(answer(type_of(args[0])))
+        if not frame.is_users and definition.name == "own":
+            return _own(frame, value_of(type_of(args[0])), args[1:])
         return frame.call(
             definition, args, keywords | dict(zip(captured, frame.items_of(function), strict=True))
         )
@@ -91,7 +98,7 @@ def as_arrays(frame: Frame, operands: list[ast.expr]) -> list[ast.expr]:
 
 
 def replaced(frame: Frame, name: str, args: list[ast.expr], keywords: Keywords) -> ast.expr:
-    result = frame.call(catalogue.replacements()[name].definition, args, keywords)
+    result = frame.call(catalogue.parsed(catalogue.function_named(name)), args, keywords)
     spelling = name.replace("ndarray", "") + (
         f"({', '.join(f'{key}=' for key in keywords)})" if keywords else ""
     )
@@ -122,8 +129,14 @@ def _method(frame: Frame, owner: ast.expr, name: str, args: list[ast.expr], keyw
     if isinstance(found, Scalar) and name == "bit_length":
         return replaced(frame, "int.bit_length", [owner], keywords)
     if isinstance(found, Scalar | Array):
-        if name in _METHODS_OF_THEIR_OWN and f"ndarray.{name}" in catalogue.replacements():
+        if name in _METHODS_OF_THEIR_OWN and catalogue.function_named(f"ndarray.{name}"):
             return replaced(frame, f"ndarray.{name}", [owner, *args], keywords)
+        if name == "sort":
+            return replaced(
+                frame, "out=", [owner, _function(frame, np.sort, owner, [owner, *args], keywords)], {}
+            )
+        if name == "compress" and args:
+            return _function(frame, np.compress, owner, [args[0], owner, *args[1:]], keywords)
         if name in ("reshape", "transpose") and args and isinstance(type_of(args[0]), Scalar):
             args = [nodes.group(args)]
         if hasattr(np, name) and name not in (*_METHODS_OF_THEIR_OWN, "compress", "resize"):
@@ -158,7 +171,8 @@ def _added_to_list(frame: Frame, owner: ast.expr, found: Series, value: ast.expr
 def _function(
     frame: Frame, function: Any, node: ast.expr, args: list[ast.expr], keywords: Keywords
 ) -> ast.expr:
-    name = nodes.function_name(function)
+    name = lookup.name_of(function) or nodes.function_name(function)
+    random_numbers.require_numpys_stream(frame, function)
     if name == "np.matmul" and len(args) == 2 and max(map(nodes.rank_of, args)) <= 2:
         name, function = "np.dot", np.dot
     if name == "enumerate":
@@ -177,7 +191,8 @@ def _function(
     found = result_type(function, list(map(type_of, args)), {key: type_of(x) for key, x in keywords.items()})
     if name and is_known(found) and not isinstance(found, Series) and found != Fixed(None):
         return nodes.literal(found)
-    if is_elementwise(function, len(args)) and set(keywords) <= {"dtype", "casting"}:
+    is_foreign = not name.startswith("np.") and lookup.name_of(function)  # a ufunc that no compiler has
+    if is_elementwise(function, len(args)) and set(keywords) <= {"dtype", "casting"} and not is_foreign:
         return _elementwise(frame, function, args, keywords.get("dtype"))
     if isinstance(ufunc := getattr(function, "__self__", None), np.ufunc):
         if function.__name__ == "at" and len(args) == 3:
@@ -214,27 +229,41 @@ def _elementwise(frame: Frame, function: Any, args: list[ast.expr], dtype: ast.e
 
 
 def _replacement(frame: Frame, name: str, args: list[ast.expr], keywords: Keywords) -> ast.expr | None:
-    replacement = catalogue.replacements().get(name)
+    """None leaves the call to the compiler."""
+    function = catalogue.function_named(name)
     # BLAS takes a transposed matrix as it takes the matrix itself.
     types = [type_of(_untransposed(arg) if name == "np.dot" else arg) for arg in args]
-    given = replacement.bind(types, {key: type_of(x) for key, x in keywords.items()}) if replacement else None
-    if not replacement or given is None or replacement.is_native(frame.target, given):
+    given = function and catalogue.bound(function, types, {key: type_of(x) for key, x in keywords.items()})
+    if not function or not given:
         return None
-    if (needed := replacement.first_unknown_constant(given)) and frame.may_unroll:
+    if native := catalogue.native_for(name, function, given, frame.target):
+        if native.through:
+            frame.note(f"{name} through a helper")
+        return native.through and frame.call(catalogue.parsed(native.through), args, keywords)
+    needed = next((key for key in _CONSTANT_PARAMETERS if key in given and not is_known(given[key])), None)
+    if needed and frame.may_unroll:
         raise frame.needs_unrolling(
             f"the {needed} of {name} must be known when compiling. Write it as a number"
         )
     if needed:
         return None
-    args = [*as_arrays(frame, args[:1]), *args[1:]] if replacement.takes_array_first else args
+    if next(iter(given)) in _ARRAY_PARAMETERS:
+        args = [*as_arrays(frame, args[:1]), *args[1:]]
     try:
         return replaced(frame, name, args, keywords)
     except NeedsUnrolling:
         if frame.may_unroll:
             raise
     except Unsupported:
-        pass  # The helper does not cover this form either, so the compiler has the last word.
+        # Numba refuses the forms that it lacks. Pythran may ignore a keyword, or fail deep in its headers.
+        if not frame.target.numba:
+            raise
     return None
+
+
+def _own(frame: Frame, function: Any, args: list[ast.expr]) -> ast.expr:
+    name = nodes.function_name(function)
+    return _native(frame, name, template(name), args, {}, result_type(function, list(map(type_of, args))))
 
 
 def _native(

@@ -155,8 +155,7 @@ def _subscript(node: ast.Subscript, frame: Frame) -> ast.expr:
     if helper in ("np.s_", "np.index_exp"):
         return frame.visit(node.slice)
     if helper in ("np.mgrid", "np.ogrid", "np.r_", "np.c_"):
-        parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-        return calls.replaced(frame, helper, [nodes.group(map(frame.visit, parts))], {})
+        return calls.replaced(frame, helper, [frame.visit(node.slice)], {})
     return subscripts.subscript(frame, frame.visit(node.value), frame.visit(node.slice))
 
 

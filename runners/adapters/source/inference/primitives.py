@@ -55,6 +55,8 @@ def primitive(
 ) -> ast.expr | None:
     types = [type_of(arg) for arg in (*args, *keywords.values())]
     is_understood = all(isinstance(p, Scalar | Array | Fixed) for each in types for p in parts_of(each))
+    if name == "np.isscalar" and types and isinstance(types[0], Group):
+        return constant(False)
     if name in _ANSWERED_BY_TYPE and is_understood:
         return constant(function(*map(value_of, types)))
     if (
@@ -193,7 +195,7 @@ _through_numpy("cmath.phase", "float(np.angle(_0))")
 
 
 def _attribute(name: str) -> Primitive:
-    return lambda frame, a: frame.expression(f"_0.{name}", a) if nodes.number_of(a) else None
+    return lambda frame, a: frame.expression(f"{'_0' if nodes.number_of(a) else 'np.array(_0)'}.{name}", a)
 
 
 _PRIMITIVES.update({f"np.{name}": _attribute(name) for name in ("shape", "size", "real", "imag")})

@@ -1,6 +1,4 @@
-"""Plain Python versions of the NumPy functions that a compiler lacks or miscompiles.
+"""What Numba and Pythran take in place of the shared library: their own functions, and a few overrides.
 
-They are never run as they stand. Each is translated like a user's helper, for the types of one call, so
-whatever depends only on ranks, dtypes and constant arguments is worked out beforehand. A loop over a tuple
-is unrolled, and an `assert` that is not known to hold means that the function does not cover that call.
+The overrides are written as the shared definitions are, and are translated in the same way.
 """

@@ -1,52 +1,60 @@
-"""Looks up the library's functions."""
+"""Chooses what is compiled for a call: the compiler's own function, an override, or the shared definition."""
 
 import ast
+import inspect
+from collections.abc import Mapping, Sequence
+from functools import cache
 from types import FunctionType
 from typing import Any
 
-import numpy as np
-
-from pybench.runners.adapters.source.library import (
-    arithmetic,
-    assembling,
-    construction,
-    fourier,
-    linalg,
-    ordering,
+from pybench.runners.adapters.source import nodes
+from pybench.runners.adapters.source.library import (  # noqa: F401
+    helpers,
+    loops,
+    numba_functions,
     products,
-    reductions,
-    registry,
-    selection,
-    shapes,
-    signals,
-    singular_values,
-    statistics,
+    pythran_functions,
 )
+from pybench.runners.adapters.source.library.registry import OVERRIDES, Native
 from pybench.runners.adapters.source.target import Target
-
-_MODULES = (arithmetic, assembling, construction, fourier, linalg, ordering, products, reductions)
-_FUNCTIONS = {
-    name: value
-    for module in (*_MODULES, selection, shapes, signals, singular_values, statistics)
-    for name, value in vars(module).items()
-    if isinstance(value, FunctionType) and value.__module__ == module.__name__
-}
+from pybench.runners.adapters.source.value_types import Group, Type
+from pybench.runners.compiler.library import linear_algebra, lookup, spectra
 
 
-def replacements() -> dict[str, registry.Replacement]:
-    return registry.REPLACEMENTS
+def function_named(name: str) -> FunctionType | None:
+    found: FunctionType | None = OVERRIDES.get(name) or lookup.definitions().get(name)
+    return found
 
 
-def definition_named(name: str) -> ast.FunctionDef | None:
-    return helper(name) if name in _FUNCTIONS else None
+def bound(
+    function: FunctionType, args: Sequence[Type], keywords: Mapping[str, Type]
+) -> dict[str, Type] | None:
+    try:
+        given = inspect.signature(function).bind(*args, **keywords).arguments
+    except TypeError:
+        return None
+    return {name: Group(found) if isinstance(found, tuple) else found for name, found in given.items()}
+
+
+def native_for(name: str, function: FunctionType, given: Mapping[str, Type], target: Target) -> Native | None:
+    """Even a thorough translation keeps np.dot, since no loop comes near BLAS."""
+    native = (numba_functions if target.numba else pythran_functions).OWN.get(name)
+    is_allowed = native and (name == "np.dot" or not target.thorough)
+    return native if native and is_allowed and native.covers(inspect.signature(function), given) else None
+
+
+def definition_seen_from(caller: ast.FunctionDef, name: str, target: Target) -> ast.FunctionDef | None:
+    """The helper that `name` means in one of the library's functions."""
+    found = (nodes.mark_of(caller, "globals") or {}).get(name)
+    if found is linear_algebra.thin_svd and (target.pythran or target.thorough):
+        found = spectra.thin_svd_by_rotations
+    return parsed(OVERRIDES.get(found, found)) if isinstance(found, FunctionType) else None
 
 
 def helper(name: str) -> ast.FunctionDef:
-    return registry.parsed(_FUNCTIONS[name])
+    return parsed(getattr(helpers, name))
 
 
-def scalar_helper(ufunc: str, dtype: np.dtype[Any], target: Target) -> ast.FunctionDef | None:
-    for function, numba, pythran in registry.SCALAR_HELPERS.get(ufunc, ()):
-        if dtype.kind in (numba if target.numba else pythran):
-            return registry.parsed(function)
-    return None
+@cache
+def parsed(function: Any) -> ast.FunctionDef:
+    return nodes.changed(lookup.tree_of(function), library=True, globals=function.__globals__)

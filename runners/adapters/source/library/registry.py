@@ -1,15 +1,10 @@
-"""How a library function says what it replaces, and where the compiler's own version will do."""
+"""How an override says what it replaces, and a table where a compiler's own function will do."""
 
-import ast
 import inspect
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
-from functools import cache
-from types import FunctionType
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
-from pybench.runners.adapters.source import nodes
-from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.value_types import (
     Array,
     Group,
@@ -17,26 +12,34 @@ from pybench.runners.adapters.source.value_types import (
     Series,
     Type,
     arrays_in,
-    is_known,
     is_narrow,
 )
-from pybench.runners.compiler.frontend.source import definition_of
-from pybench.runners.compiler.pipeline import simplified_functions
+from pybench.runners.compiler.library.registry import Function, Value
 
-Value: TypeAlias = Any
-"""An array, a number or a constant: each call decides which."""
+OVERRIDES: dict[object, Any] = {}
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-_CONSTANT_PARAMETERS = ("axis", "axes", "axis1", "axis2", "keepdims", "source", "destination", "mode", "ord")
+def overrides(replaced: str | Callable[..., Value]) -> Callable[[Function], Function]:
+    """`replaced` is the name of a function, or one of the shared library's helpers."""
+
+    def register(function: Function) -> Function:
+        OVERRIDES[replaced] = function
+        return function
+
+    return register
+
+
+def own(function: Value, *args: Value) -> Value:
+    """The translator makes this a call of the compiler's own function, whatever the tables say."""
+    return function(*args)
 
 
 @dataclass(frozen=True)
 class Native:
     """The calls that a compiler gets right by itself."""
 
-    parameters: str
-    """Those that may be given, with spaces between."""
+    options: str = ""
+    """The parameters with defaults that may be given, with spaces between."""
     kinds: str = "bifc"
     """Of the dtypes of its arrays."""
     ranks: Container[int] = range(1, 33)
@@ -44,18 +47,22 @@ class Native:
     """It also knows dtypes such as float32, if all its arrays have the same one."""
     layouts: Container[str] = ("plain", "lazy", "rows", "view", "transposed")
     unless: Callable[[Mapping[str, Type]], bool] = lambda given: False
+    through: Callable[..., Value] | None = None
+    """Called instead with the same arguments, to spare the compiler's function what it gets wrong."""
 
-    def covers(self, given: Mapping[str, Type]) -> bool:
-        arrays = arrays_in(*given.values())
-        first, axis = (
-            next(iter(given.values())),
-            given.get("axis", Scalar(arrays[0].dtype) if arrays else None),
-        )
+    def covers(self, signature: inspect.Signature, given: Mapping[str, Type]) -> bool:
+        arrays, (first_name, first) = arrays_in(*given.values()), next(iter(given.items()))
+        optional = {name for name in given if signature.parameters[name].default is not signature.empty}
+        axis = given.get("axis")
         return (
-            set(given) <= set(self.parameters.split())
+            optional <= set(self.options.split())
             and not isinstance(first, Series)
-            and (not isinstance(first, Group) or next(iter(given)) == "arrays")
-            and (axis is None or (isinstance(axis, Scalar) and (axis.value or 0) >= 0))
+            and (not isinstance(first, Group) or (first_name in ("arrays", "tup") and _are_arrays(first)))
+            and (
+                axis is None
+                or self.through is not None
+                or (isinstance(axis, Scalar) and (axis.value or 0) >= 0)
+            )
             and all(self._covers_array(array, arrays[0]) for array in arrays)
             and not self.unless(given)
         )
@@ -70,71 +77,19 @@ class Native:
         )
 
 
-@dataclass(frozen=True)
-class Replacement:
-    function: FunctionType
-    numba: Native | None
-    pythran: Native | None
-
-    @property
-    def definition(self) -> ast.FunctionDef:
-        return parsed(self.function)
-
-    @property
-    def takes_array_first(self) -> bool:
-        return next(iter(inspect.signature(self.function).parameters)) in ("a", "m", "v", "x")
-
-    def bind(self, args: Sequence[Type], keywords: Mapping[str, Type]) -> dict[str, Type] | None:
-        try:
-            given = inspect.signature(self.function).bind(*args, **keywords).arguments
-        except TypeError:
-            return None
-        return {name: Group(found) if isinstance(found, tuple) else found for name, found in given.items()}
-
-    def is_native(self, target: Target, given: Mapping[str, Type]) -> bool:
-        native = self.numba if target.numba else self.pythran
-        return (
-            native is not None
-            and not (target.thorough and self.function.__name__ not in BLAS)
-            and native.covers(given)
-        )
-
-    def first_unknown_constant(self, given: Mapping[str, Type]) -> str | None:
-        return next(
-            (name for name in _CONSTANT_PARAMETERS if name in given and not is_known(given[name])), None
-        )
+def _are_arrays(group: Group) -> bool:
+    return all(isinstance(item, Array) for item in group.items)
 
 
-BLAS = ("dot",)
-"""Kept native even in a thorough translation, since no loop comes near it."""
-
-REPLACEMENTS: dict[str, Replacement] = {}
-SCALAR_HELPERS: dict[str, list[tuple[FunctionType, str, str]]] = {}
+def has_number(given: Mapping[str, Type]) -> bool:
+    return not all(isinstance(found, Array) for found in given.values())
 
 
-def replaces(
-    *names: str, numba: Native | None = None, pythran: Native | None = None
-) -> Callable[[Function], Function]:
-    def register(function: Function) -> Function:
-        assert isinstance(function, FunctionType)
-        REPLACEMENTS.update(dict.fromkeys(names, Replacement(function, numba, pythran)))
-        return function
-
-    return register
+def not_int64(given: Mapping[str, Type]) -> bool:
+    return any(getattr(found, "dtype", None) != "int64" for found in given.values())
 
 
-def replaces_ufunc(*names: str, numba: str = "", pythran: str = "") -> Callable[[Function], Function]:
-    """For one element. `numba` and `pythran` are the kinds of dtype for which that compiler needs it."""
-
-    def register(function: Function) -> Function:
-        assert isinstance(function, FunctionType)
-        for name in names:
-            SCALAR_HELPERS.setdefault(name, []).append((function, numba, pythran))
-        return function
-
-    return register
-
-
-@cache
-def parsed(function: FunctionType) -> ast.FunctionDef:
-    return nodes.marked(simplified_functions([definition_of(function)])[0], "library")
+def by_name(table: Mapping[str, Native]) -> dict[str, Native]:
+    """A key holds NumPy's names, with spaces between. Any other's starts with its module, as `:round`."""
+    pairs = [(name, native) for names, native in table.items() for name in names.split()]
+    return {name.replace(":", ".").lstrip(".") if ":" in name else f"np.{name}": x for name, x in pairs}

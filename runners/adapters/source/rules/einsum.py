@@ -1,13 +1,13 @@
 """np.einsum, which neither compiler has, as one nest of loops."""
 
 import ast
-import string
 
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import EINSUM_VIEW, Frame
 from pybench.runners.adapters.source.nodes import type_of
 from pybench.runners.adapters.source.rules.loop_nest import LoopNest
 from pybench.runners.adapters.source.value_types import Fixed, map_roots, promoted, roots_of
+from pybench.runners.compiler.library.subscripts import parse_subscripts
 
 
 def einsum(
@@ -16,7 +16,7 @@ def einsum(
     found = type_of(subscripts)
     if not (isinstance(found, Fixed) and isinstance(found.value, str)):
         return None
-    inputs, output = _labels(found.value.replace(" ", ""), [nodes.rank_of(operand) for operand in operands])
+    inputs, output = parse_subscripts(found.value, [nodes.rank_of(operand) for operand in operands])
     terms = list(zip(operands, inputs, strict=True))
     # Asked to optimise, NumPy contracts two operands at a time, which can lower the complexity.
     while len(terms) > 2 and optimize is not None and getattr(type_of(optimize), "value", True):
@@ -32,18 +32,6 @@ def einsum(
     if is_view:
         return nodes.changed(result, type=map_roots(type_of(result), lambda roots: roots | {EINSUM_VIEW}))
     return result
-
-
-def _labels(text: str, ranks: list[int]) -> tuple[list[str], str]:
-    left, arrow, output = text.partition("->")
-    terms = left.split(",")
-    covered = [rank - len(term.replace("...", "")) for term, rank in zip(terms, ranks, strict=True)]
-    spare = "".join(letter for letter in string.ascii_letters if letter not in text)[: max(covered)]
-    inputs = [
-        term.replace("...", spare[len(spare) - count :]) for term, count in zip(terms, covered, strict=True)
-    ]
-    implied = spare + "".join(sorted(label for label in left if label.isalpha() and left.count(label) == 1))
-    return inputs, output.replace("...", spare) if arrow else implied
 
 
 def _contraction(frame: Frame, terms: list[tuple[ast.expr, str]], output: str) -> ast.expr:

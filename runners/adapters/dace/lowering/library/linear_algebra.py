@@ -86,6 +86,11 @@ def eigh(b: Builder, a: Value, UPLO: Value = "L") -> Value:
     return work.result(values), work.result(work.matrix)
 
 
+@lowers(np.linalg.eigvalsh)
+def eigvalsh(b: Builder, a: Value, UPLO: Value = "L") -> Value:
+    return eigh(b, a, UPLO)[0]
+
+
 @lowers(np.linalg.qr)
 def qr(b: Builder, a: Value, mode: Value = "reduced") -> Value:
     if mode not in ("reduced", "r"):

@@ -1,7 +1,6 @@
 """Matrix products and contractions, through BLAS where the operands are in memory."""
 
 import string
-from collections import Counter
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from pybench.runners.adapters.dace.lowering.polynomial import ONE, product
 from pybench.runners.adapters.dace.lowering.sizes import axes_of, broadcast_shapes, same_extent
 from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, View, constant
 from pybench.runners.adapters.dace.lowering.views import arranged, is_dense, remap, reshape, stretched
+from pybench.runners.compiler.library.subscripts import parse_subscripts
 
 _BY_ROUTINE = "products by pybench's routines"
 _Term = tuple[Array, str]
@@ -101,7 +101,7 @@ def einsum(b: Builder, subscripts: Value, *operands: Value, optimize: Value = Fa
     if not isinstance(subscripts, str):
         raise Inexpressible("np.einsum is lowered with a string of subscripts only. Write one")
     arrays = [as_array(b, operand) for operand in operands]
-    inputs, output = _parse(subscripts, [array.ndim for array in arrays])
+    inputs, output = parse_subscripts(subscripts, [array.ndim for array in arrays])
     dtype = np.result_type(*(array.dtype for array in arrays))
     terms = [
         _diagonal(as_array(b, array, dtype), letters) for array, letters in zip(arrays, inputs, strict=True)
@@ -111,22 +111,6 @@ def einsum(b: Builder, subscripts: Value, *operands: Value, optimize: Value = Fa
         second, first = terms.pop(partner), terms.pop(0)
         terms.insert(0, _contract(b, first, second, output + "".join(letters for _, letters in terms)))
     return unwrapped(_in_order(_summed(b, terms[0], output), output))
-
-
-def _parse(subscripts: str, ranks: list[int]) -> tuple[list[str], str]:
-    """An ellipsis becomes digits, one for each axis that it stands for."""
-    left, arrow, output = subscripts.replace(" ", "").partition("->")
-    inputs = left.split(",")
-    hidden = [rank - len(term) + 3 if "..." in term else 0 for term, rank in zip(inputs, ranks, strict=True)]
-    digits = string.digits[: max(hidden)]
-    if not arrow:
-        output = "..." + "".join(
-            sorted(x for x, count in Counter(left).items() if count == 1 and x.isalpha())
-        )
-    spelt = [
-        term.replace("...", digits[len(digits) - count :]) for term, count in zip(inputs, hidden, strict=True)
-    ]
-    return spelt, output.replace("...", digits)
 
 
 def _diagonal(array: Array, letters: str) -> _Term:

@@ -1,6 +1,7 @@
 """Finds the lowering of a function or method."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from importlib import import_module
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.lists import StoredList
 from pybench.runners.adapters.dace.lowering.values import Array, Value, describe, is_number
+from pybench.runners.compiler.library import lookup
 
 Lowering = Callable[..., Value]
 """Takes the builder, then the function's own arguments."""
@@ -27,43 +29,10 @@ _MODULES = (
     "shapes",
 )
 _LOWERINGS: dict[Any, Lowering] = {}
-_SAME_AS_FUNCTION = frozenset(
-    [
-        "all",
-        "any",
-        "argmax",
-        "argmin",
-        "argpartition",
-        "argsort",
-        "choose",
-        "clip",
-        "compress",
-        "conj",
-        "conjugate",
-        "copy",
-        "cumprod",
-        "cumsum",
-        "diagonal",
-        "dot",
-        "max",
-        "mean",
-        "min",
-        "nonzero",
-        "prod",
-        "put",
-        "ravel",
-        "repeat",
-        "round",
-        "searchsorted",
-        "squeeze",
-        "std",
-        "sum",
-        "swapaxes",
-        "take",
-        "trace",
-        "var",
-    ]
-)
+_UNLIKE_THE_FUNCTION = ("compress", "partition", "resize")
+"""Any other method of an array does what NumPy's function of that name does, unless it has a lowering."""
+
+_MATH_IN_CXX = (math.gcd, math.lcm, math.isqrt, math.comb, math.factorial)
 
 
 def lowers(*functions: Any) -> Callable[[_L], _L]:
@@ -83,9 +52,18 @@ def _table() -> dict[Any, Lowering]:
     return _LOWERINGS
 
 
-def lowering_of(b: Builder, function: Any) -> Lowering:
-    if callable(function) and function in _table():
-        return partial(_table()[function], b)
+def lowering_of(b: Builder, function: Any, args: Sequence[Value], keywords: Mapping[str, Value]) -> Lowering:
+    """Our own, if it takes these arguments; or else the shared library's definition, to be inlined."""
+    own = _table().get(function) if callable(function) else None
+    shared = None if any(function is each for each in _MATH_IN_CXX) else lookup.definition_for(function)
+    for found in (partial(own, b) if own else None if shared else _of_family(b, function), shared):
+        if found and lookup.accepts(found, args, keywords):
+            return found
+    form = f" with {', '.join(f'{name}=' for name in keywords)}" if keywords else ""
+    raise Inexpressible(f"this form of {name_of(function)}{form} is not lowered. Use a simpler one")
+
+
+def _of_family(b: Builder, function: Any) -> Lowering:
     owner = getattr(function, "__self__", None)
     if isinstance(function, np.ufunc):
         family, member = "ufunc", function
@@ -108,7 +86,7 @@ def method_of(owner: Value, name: str) -> Any:
     for method in (getattr(kind, name, None), getattr(int, name, None) if is_number(owner) else None):
         if method in _table():
             return method
-    if is_array and name in _SAME_AS_FUNCTION:
+    if is_array and name not in _UNLIKE_THE_FUNCTION and hasattr(np.ndarray, name) and hasattr(np, name):
         return getattr(np, name)
     raise Inexpressible(f".{name} of {describe(owner)} is not lowered. Write it with simpler functions")
 
