@@ -1,4 +1,3 @@
-import re
 import time
 
 import jax
@@ -144,20 +143,14 @@ def test_the_program_does_not_grow_with_the_trip_count(tmp_path):
 
 
 def test_a_python_integer_that_outgrows_64_bits_is_unsupported_rather_than_wrong():
-    def exponential(x, terms):
-        factorial, total = 1, 1.0
-        for k in range(1, terms):
-            factorial *= k
-            total += x**k / factorial
-        return total
+    def volume(x, side):
+        return x * (side * side * side)
 
-    agrees("jax", exponential, 20.0, 15).compiled.diagnose()
-    built = build("jax", exponential, 20.0, 30)
+    agrees("jax", volume, 2.0, 1000).compiled.diagnose()
+    built = build("jax", volume, 2.0, 2**21)
     with pytest.raises(Wrong):
-        built.check(20.0, 30)
-    with pytest.raises(
-        Unsupported, match=r"^test_adapter.py:\d+: " + re.escape("`factorial *= k`: a Python integer")
-    ):
+        built.check(2.0, 2**21)
+    with pytest.raises(Unsupported, match=r"^test_adapter.py:\d+: `.*side.*`: a Python integer"):
         built.compiled.diagnose()
 
 
