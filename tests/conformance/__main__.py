@@ -7,7 +7,7 @@ import sys
 import tempfile
 
 from conformance.back_ends import BACK_ENDS
-from conformance.checking import faults_of, refusal_fault
+from conformance.checking import cpu_seconds, faults_of, refusal_fault
 from conformance.table import COMPILERS, batches, rows_in, table
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -22,7 +22,7 @@ candidates = rows_in(options.text, "tried") if options.text else table()
 rows = [row for row in candidates if re.search(options.pattern, f"{row.topic}: {row.title} {row.call}")]
 failed = not rows
 for back_end in options.on:
-    start, count = sum(os.times()[:4]), 0
+    start, count = cpu_seconds(), 0
     accepted = [row for row in rows if back_end.partition("-")[0] not in row.refused_by]
     refusals = (refusal_fault(row, back_end) for row in rows if back_end in row.refused_by)
     # Few rows share one build, whatever their topics.
@@ -34,6 +34,6 @@ for back_end in options.on:
         for fault in faults:
             print(fault, flush=True)
             count, failed = count + 1, True
-    seconds = sum(os.times()[:4]) - start
+    seconds = cpu_seconds() - start
     print(f"{back_end}: {len(rows)} rows, {count} faults, {seconds:.0f} s of CPU", flush=True)
 sys.exit(failed)

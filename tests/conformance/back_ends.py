@@ -1,7 +1,5 @@
 """The ways to run a kernel. Each takes a function and arguments, and gives a callable and its notes."""
 
-import faulthandler
-import multiprocessing
 from functools import partial
 
 from pybench.runners.adapters.source.convention import TranslatedCall
@@ -11,15 +9,15 @@ from pybench.runners.adapters.source.translation import translate
 from support import build, request_for
 
 
-def compiled(framework, function, args, **options):
-    built = build(framework, function, *args, options=options)
+def compiled(framework, function, args):
+    built = build(framework, function, *args)
 
     def call(*others):
         # A build for lengths that were measured on the first arguments holds for no others.
         is_measured = getattr(getattr(built.compiled, "convention", None), "measured_on", None)
         return _call(build(framework, function, *others).compiled if is_measured else built.compiled, *others)
 
-    return partial(_in_child, call) if framework == "pythran" else call, built.build.notes
+    return call, built.build.notes
 
 
 def interpreted(target, function, args):
@@ -37,34 +35,10 @@ def _call(loaded, *args):
     return loaded.outputs(prepared, loaded.call(prepared)).returned
 
 
-def _in_child(call, *args):
-    """Pythran checks nothing, so its faults can end the process, and it has no threads to lose in a fork."""
-
-    def answer():
-        faulthandler.disable()
-        try:
-            sender.send(call(*args))
-        except Exception as error:
-            sender.send(error)
-
-    receiver, sender = multiprocessing.Pipe(duplex=False)
-    child = multiprocessing.get_context("fork").Process(target=answer)
-    child.start()
-    sender.close()
-    try:
-        result = receiver.recv()
-    except EOFError:
-        result = None
-    child.join()
-    if child.exitcode or isinstance(result, Exception):
-        raise result or ChildProcessError(f"the call ended its process, with status {child.exitcode}")
-    return result
-
-
 BACK_ENDS = {
     "jax": partial(compiled, "jax"),
     "numba": partial(compiled, "numba"),
-    "pythran": partial(compiled, "pythran", flags=["-O0"]),
+    "pythran": partial(compiled, "pythran"),
     "dace": partial(compiled, "dace"),
     "numba-python": partial(interpreted, Target("numba")),
     "pythran-python": partial(interpreted, Target("pythran")),

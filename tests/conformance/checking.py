@@ -1,21 +1,26 @@
 """Builds many rows as one kernel, and finds the rows that disagree with NumPy."""
 
-import itertools
+import faulthandler
 import linecache
+import multiprocessing
+import os
 import re
 import warnings
+import zlib
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from conformance.back_ends import BACK_ENDS
 from conformance.inputs import CASES, inputs
 from conformance.table import INPUT_NAMES, Row
-from pybench.runners.failures import Unsupported
 
 _FALLBACKS = ("second attempt", "compiled as written", "built without")
 _PYTHON_KINDS = {bool: "b", int: "iu", float: "f", complex: "c"}
-_numbers = itertools.count()
+_QUICK_BUILDS = {"CXXFLAGS": "-O0", "NUMBA_OPT": "0"}
+"""g++ and LLVM do not optimise. What is checked is the translation, and each framework's own optimiser."""
 
 
 @dataclass(frozen=True)
@@ -41,41 +46,38 @@ class Kernel:
         lines += [(f"    row{number} = {row.call}", row) for number, row in enumerate(rows)]
         lines.append((f"    return {''.join(f'row{number}, ' for number in range(len(rows)))}", None))
         self._row_at = {number: row for number, (_, row) in enumerate(lines, 1)}
-        self._file, namespace = f"rows{next(_numbers)}.py", {"__name__": "rows"}
         text = "".join(f"{line}\n" for line, _ in lines)
+        self._file, namespace = f"rows{zlib.crc32(text.encode())}.py", {"__name__": "rows"}
         linecache.cache[self._file] = (len(text), None, text.splitlines(keepends=True), self._file)
         exec(compile(text, self._file, "exec"), namespace)
         self.function = namespace["kernel"]
 
-    def arguments(self, values):
+    def arguments(self, case):
+        values = inputs(case)
         return tuple(values[name] for name in self.parameters)
+
+    def results(self, call):
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            return [call(*self.arguments(case)) for case in range(len(CASES))]
 
     def row_blamed_by(self, message):
         place = re.search(rf"{re.escape(self._file)}:(\d+)", message)
         return self._row_at.get(int(place[1])) if place else None
 
 
-def faults_of(rows, back_end, inputs=inputs):
+def faults_of(rows, back_end):
     """One build if all is well. A build that fails is made again without the row to blame, or in halves."""
     if not rows:
         return []
     kernel = Kernel(rows)
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        expected = [kernel.function(*kernel.arguments(inputs(case))) for case in range(len(CASES))]
-        try:
-            call, notes = BACK_ENDS[back_end](kernel.function, kernel.arguments(inputs(0)))
-            if fallbacks := [note for note in notes if note.startswith(_FALLBACKS)]:
-                raise Unsupported(fallbacks[0])  # it would change how all the other rows are compiled
-            actual = [call(*kernel.arguments(inputs(case))) for case in range(len(CASES))]
-        except Exception as error:
-            if len(rows) == 1:
-                return [Fault(rows[0], back_end, f"{type(error).__name__}: {str(error)[:400]}")]
-            blamed, half = kernel.row_blamed_by(str(error)), len(rows) // 2
-            parts = ([blamed], [r for r in rows if r is not blamed]) if blamed else (rows[:half], rows[half:])
-            faults = [fault for part in parts for fault in faults_of(part, back_end, inputs)]
-            if faults or isinstance(error, Unsupported):
-                return faults
-            return [Fault(rows[0], back_end, f"fails only with the {len(rows) - 1} rows after it: {error!r}")]
+    expected, (actual, failure) = kernel.results(kernel.function), _in_worker(rows, back_end)
+    if failure and len(rows) == 1:
+        return [Fault(rows[0], back_end, failure)]
+    if failure:
+        blamed, half = kernel.row_blamed_by(failure), len(rows) // 2
+        parts = ([blamed], [r for r in rows if r is not blamed]) if blamed else (rows[:half], rows[half:])
+        faults = [fault for part in parts for fault in faults_of(part, back_end)]
+        return faults or [Fault(rows[0], back_end, f"fails only in its batch: {failure}")]
     faults = {}
     for case, wanted, found in zip(CASES, expected, actual, strict=True):
         for row, left, right in zip(rows, wanted, found, strict=True):
@@ -86,18 +88,47 @@ def faults_of(rows, back_end, inputs=inputs):
 
 def refusal_fault(row, back_end):
     """A declared refusal must be `unsupported`, and say where."""
-    kernel = Kernel([row])
+    _, failure = _in_worker([row], back_end)
+    if re.match(r"Unsupported: rows\d+\.py:\d+", failure):
+        return None
+    return Fault(row, back_end, f"is declared as refused, but gives {failure or 'an answer'}")
+
+
+@cache
+def _worker():
+    """A process of its own has settings of its own, and compiled code that crashes ends only that."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker)
+
+
+def _start_worker():
+    faulthandler.disable()
+    if not os.environ.get("PYBENCH_TEST_OPTIMISED"):
+        os.environ.update(_QUICK_BUILDS)
+
+
+def _in_worker(rows, back_end):
     try:
-        BACK_ENDS[back_end](kernel.function, kernel.arguments(inputs(0)))
-    except Unsupported as refusal:
-        return (
-            None
-            if re.match(r"rows\d+\.py:\d+", str(refusal))
-            else Fault(row, back_end, f"no place: {refusal}")
-        )
+        return _worker().submit(_outcome, rows, back_end).result()
+    except BrokenProcessPool:
+        _worker.cache_clear()
+        return None, "it ends the process"
+
+
+def cpu_seconds():
+    """Of the worker and its compilers."""
+    return sum(_worker().submit(os.times).result()[:4])
+
+
+def _outcome(rows, back_end):
+    """The results for each case, or else the failure."""
+    kernel = Kernel(rows)
+    try:
+        call, notes = BACK_ENDS[back_end](kernel.function, kernel.arguments(0))
+        # A fallback for one row would change how all the others are compiled.
+        fallbacks = [note for note in notes if any(words in note for words in _FALLBACKS)]
+        return (None, fallbacks[0]) if fallbacks else (kernel.results(call), "")
     except Exception as error:
-        return Fault(row, back_end, f"is not refused, but raises {error!r}")
-    return Fault(row, back_end, "is declared as refused, but builds")
+        return None, f"{type(error).__name__}: {str(error)[:400]}"
 
 
 def difference(expected, actual):

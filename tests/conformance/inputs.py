@@ -7,6 +7,7 @@ A name has one dtype, shape and layout, and one or more contents. A build is cal
 import numpy as np
 
 CASES = ("ordinary values", "NaN and negatives", "infinities and extremes", "ties and zeros")
+SIDE = 16  # enough iterations for JAX to make an array operation of an independent loop
 nan, inf = np.nan, np.inf
 
 
@@ -62,6 +63,10 @@ def inputs(case):
         "u8": one_of([1, 2, 3, 4, 5, 6], [255, 128, 0, 200, 17, 1], dtype=np.uint8),
         "i32": one_of([1, 2, 3, 4, 5, 6], [2**31 - 1, -(2**31), -5, 70000, 0, 9], dtype=np.int32),
         "u64": one_of([1, 2, 3, 4, 5, 6], [2**64 - 1, 2**63, 0, 2**53 + 1, 7, 1], dtype=np.uint64),
+        # For the generated programs.
+        "grid": rng.integers(-4 * case, 9, (SIDE, SIDE)),
+        "across": rng.integers(-4 * case, 9, SIDE),
+        "down": rng.integers(-4 * case, 9, SIDE),
         # Other layouts.
         "empty": np.zeros(0),
         "no_rows": np.zeros((0, 6)),

@@ -1,24 +1,16 @@
-"""Small random programs, made of the constructs that the translator knows, must agree with NumPy."""
+"""Writes small random programs of loops, branches, jumps, views and overlapping writes: one for each seed."""
 
-import linecache
-import os
+import random
 
-import numpy as np
-from hypothesis import HealthCheck, given, seed, settings
-from hypothesis import strategies as st
-
-from jax_support import integers
-from support import agrees
-
-N = 16  # enough iterations for an independent loop to become an array operation
-EXAMPLES = int(os.environ.get("PYBENCH_GENERATED_PROGRAMS", "30"))
+from conformance.inputs import SIDE as N
+from conformance.table import Row
 
 
 class Writer:
     """Integers keep the comparison exact, so that no rounding can decide a branch."""
 
     def __init__(self, choose):
-        self.choose = choose
+        self.choose, self.room = choose, STATEMENTS
 
     def template(self, templates, counters):
         """Each `{name}` is filled by the method of that name, and `{i}` by one counter throughout."""
@@ -29,9 +21,8 @@ class Writer:
         return text
 
     def position(self, counters):
-        return self.template(
-            ["{i}", "{i}", "{i} - 1", f"{N - 1} - {{i}}", "2", "-1", f"x[{{i}}] % {N}"], counters
-        )
+        computed = [f"x[{{i}}] % {N}", f"y[{{i}}] % -{N}"]
+        return self.template(["{i}", "{i}", "{i} - 1", f"{N - 1} - {{i}}", "2", "-1", *computed], counters)
 
     def vector(self, counters):
         return self.template(["x", "y", "a[{position}]", "a[:, {position}]", "x[::-1]"], counters)
@@ -40,20 +31,28 @@ class Writer:
         plain = ["{vector}[{position}]", "a[{position}, {position}]", "y[{i}]", "s", "k", "{i}"]
         reduced = ["{vector}[:{i}].sum()", "{vector}[{i}:].max()", "{vector}[{i}:] @ {vector}[{i}:]"]
         mixed = ["min(s, x[{i}])", "(y[{i}] if x[{i}] > 4 else k)", "x[y > {i}].sum()", "y[{i}] // 3"]
+        mixed += [f"{{vector}}[x % -{N}].sum()", "(x[{i}] << y[{i}] % 70)", "s // (x[{i}] | 1)"]
         return self.template(plain * 2 + reduced + mixed, counters)
 
     def condition(self, counters):
         return self.template(["{scalar} % 3 == 0", "{scalar} > {scalar}", "{i} > 2 and y[{i}] % 2"], counters)
 
     def block(self, counters, depth):
-        return [line for _ in range(self.choose([1, 2, 3])) for line in self.statement(counters, depth)]
+        lines = self.statement(counters, depth)
+        while self.room > 0 and (not counters or self.choose([True, False])):
+            lines += self.statement(counters, depth)
+        return lines
 
     def statement(self, counters, depth):
-        kind = self.choose(["write", "for", "write", "for", "if", "while", "jump"] if depth else ["write"])
+        self.room -= 1
+        kinds = (
+            ["write", "for", "write", "for", "if", "while", "jump"] if counters else ["for", "while", "for"]
+        )
+        kind = self.choose(kinds if depth and self.room > 0 else ["write"])
         if kind == "write":
             return [self.template(WRITES, counters)]
         if kind == "jump":
-            jump = self.choose(["break", "continue", "return s"] if counters else ["return s"])
+            jump = self.choose(["break", "continue", "return s"])
             return [f"if {self.condition(counters)}:", f"    {jump}"]
         if kind == "if":
             arms = [indented(self.block(counters, depth - 1)) for _ in range(2)]
@@ -66,6 +65,8 @@ class Writer:
         return [f"{counter} = 0", f"while {test}:", f"    {counter} += 1", *body]
 
 
+STATEMENTS = 5
+"""About how many a program has. The time to compile one grows faster than its length."""
 RANGES = [f"{N}", f"{N}", "{i}", f"{{i}}, {N}, 3", f"{N - 1}, -1, -1", "k", f"y[0] % {N}"]
 WRITES = [
     "y[{i}] = {scalar} + {scalar}",
@@ -83,6 +84,8 @@ WRITES = [
     "x[{i}], y[{position}] = {scalar}, x[{i}]",
     "np.add({vector}, {vector}, out={vector})",
     "a.reshape(-1)[{i} * 5] = {scalar}",
+    "{vector}[{i}:] %= -7",
+    f"np.add.at({{vector}}, y % -{N}, {{scalar}})",
 ]
 
 
@@ -90,19 +93,13 @@ def indented(lines):
     return [f"    {line}" for line in lines]
 
 
-@st.composite
-def programs(draw):
-    randomness = draw(st.randoms(use_true_random=False))
-    body = ["s = np.int64(1)", *Writer(randomness.choice).block([], depth=3), "return s"]
-    return "\n".join(["def generated(a, x, y, k):", *indented(body), ""])
-
-
-@seed(2024)
-@settings(max_examples=EXAMPLES, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-@given(programs())
-def test_a_generated_program_agrees_with_numpy(source):
-    name, namespace = f"<generated {hash(source)}>", {"np": np}
-    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
-    exec(compile(source, name, "exec"), namespace)
-    with np.errstate(over="ignore"):
-        agrees("jax", namespace["generated"], integers(9, N, N), integers(9, N), integers(9, N, seed=1), 5)
+def program(seed):
+    """As a row of the table, so that many can share one build."""
+    body = ["s = np.int64(1)", *Writer(random.Random(seed).choice).block([], depth=3), "return s"]
+    caller = [f"return program{seed}(a, x, y, k), a, x, y"]
+    functions = {f"program{seed}": body, f"outputs{seed}": caller}
+    definition = "\n".join(
+        line for name, lines in functions.items() for line in [f"def {name}(a, x, y, k):", *indented(lines)]
+    )
+    call = f"outputs{seed}(grid.copy(), across.copy(), down.copy(), count)"
+    return Row("generated", f"seed {seed}", call, definition, "import numpy as np", frozenset())
