@@ -5,7 +5,6 @@ from pybench.runners.adapters.jax.translator.library import (  # noqa: F401
     mapping,
     matrices,
     mutation,
-    polynomials,
     products,
     python,
     sets,

@@ -10,7 +10,7 @@ from jax import lax
 from pybench.runners.adapters.jax.translator import containers
 from pybench.runners.adapters.jax.translator.containers import List, Table, items_of
 from pybench.runners.adapters.jax.translator.elementwise import assign, combine
-from pybench.runners.adapters.jax.translator.library import creation, views
+from pybench.runners.adapters.jax.translator.library import creation, shared, views
 from pybench.runners.adapters.jax.translator.library.dispatch import call
 from pybench.runners.adapters.jax.translator.library.mutation import flat
 from pybench.runners.adapters.jax.translator.library.registry import takes_traced_values
@@ -107,10 +107,9 @@ def set_attribute(owner: Any, name: str, value: Any) -> None:
 
 
 def subscript(container: Any, key: Any) -> Any:
-    if container is np.mgrid or container is np.ogrid:
-        return creation.grid(container, key)
-    if container is np.r_ or container is np.c_:
-        return _numpy(np.concatenate if container is np.r_ else np.column_stack, creation.joined(key))
+    for name in ("mgrid", "ogrid", "r_", "c_"):
+        if container is getattr(np, name):
+            return shared.written_out(f"np.{name}", [key], {})
     if container is np.s_ or container is np.index_exp:
         return container[key]
     return containers.get(container, key)

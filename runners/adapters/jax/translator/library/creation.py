@@ -1,6 +1,5 @@
 """Functions that make arrays, and copy or convert them."""
 
-import math
 from typing import Any
 
 import jax.numpy as jnp
@@ -25,7 +24,6 @@ from pybench.runners.adapters.jax.translator.values import (
     data_of,
     dtype_of,
     fetch,
-    is_known,
     is_traced,
     new_array,
     origins_of,
@@ -152,38 +150,6 @@ def astype(x: Any, dtype: Any, order: str = "K", casting: str = "unsafe", copy: 
 
 def copied(source: Array, dtype: Any) -> Array:
     return converted(source, dtype) if source.ndim else new_array(cast(source.read(), dtype))
-
-
-@rule(np.fromfunction)
-def fromfunction(function: Any, shape: Any, dtype: Any = float, **keywords: Any) -> Any:
-    grids = jnp.indices(full(shape, 0).fixed_shape)
-    return function(*(new_array(cast(grid, dtype)) for grid in grids), **keywords)
-
-
-def grid(maker: Any, key: Any) -> Any:
-    """`np.mgrid[key]` or `np.ogrid[key]`."""
-    slices = key if isinstance(key, tuple) else (key,)
-    bounds = [part for item in slices for part in (item.start, item.stop, item.step)]
-    if not all(map(is_known, bounds)):
-        raise NeedsConstant(
-            origins_of(bounds), "the bounds of a grid must be known beforehand. Use np.meshgrid"
-        )
-    if not isinstance(key, tuple):
-        return maker[key]
-    axes = np.ogrid[key]
-    shape = tuple(axis.size for axis in axes)
-    if maker is np.ogrid or math.prod(shape) == 0:
-        return maker[key]
-    return new_array(jnp.stack([jnp.broadcast_to(axis, shape) for axis in axes]))
-
-
-def joined(key: Any) -> Any:
-    """The parts of `np.r_[key]` or `np.c_[key]`, for concatenation."""
-    items = key if isinstance(key, tuple) else (key,)
-    if any(isinstance(item, str) for item in items):
-        raise Untranslatable("a string directive cannot be compiled. Use np.concatenate")
-    parts = [as_array(grid(np.mgrid, item) if isinstance(item, slice) else item) for item in items]
-    return [part if part.ndim else part.rearranged([None]) for part in parts]
 
 
 def size_of(array: Array) -> affine.Index:

@@ -1,6 +1,5 @@
-"""Chooses how to make a call: by a rule, as a ufunc, at compile time, or with its twin in `jax.numpy`."""
+"""Chooses how to make a call: by a rule, at compile time, with its twin in `jax.numpy`, or written out."""
 
-import inspect
 from collections.abc import Hashable
 from functools import partial
 from typing import Any
@@ -10,12 +9,14 @@ import numpy as np
 
 from pybench.runners.adapters.jax.translator.containers import Counted, Table, before_change, items_of
 from pybench.runners.adapters.jax.translator.elementwise import assign, combine, converted
-from pybench.runners.adapters.jax.translator.library.fallback import call_twin
+from pybench.runners.adapters.jax.translator.library import shared
+from pybench.runners.adapters.jax.translator.library.fallback import call_twin, twin_of
 from pybench.runners.adapters.jax.translator.library.registry import RULES, VARYING_RULES
 from pybench.runners.adapters.jax.translator.library.ufunc_methods import call_ufunc_method
-from pybench.runners.adapters.jax.translator.tracing import Untranslatable
+from pybench.runners.adapters.jax.translator.tracing import DATA, Untranslatable, current
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
 from pybench.runners.adapters.jax.translator.values import Array, as_array, as_operand, cast, is_traced
+from pybench.runners.compiler.library import lookup
 from pybench.runners.compiler.trees import leaves_of, map_leaves
 
 _READING_METHODS = {"keys", "values", "items", "get", "copy", "index", "count"}
@@ -24,6 +25,8 @@ _READING_METHODS = {"keys", "values", "items", "get", "copy", "index", "count"}
 def call(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     if getattr(function.func if isinstance(function, partial) else function, "takes_traced_values", False):
         return function(*args, **keywords)
+    if lookup.definition_for(function) is function:  # a helper that the library names
+        return current().interpreter.call(lookup.interpreted(function), args, keywords)
     owner = getattr(function, "__self__", None)
     if isinstance(owner, list | dict | set):
         return _call_container_method(function, args, keywords)
@@ -56,12 +59,16 @@ def _blend(where: Any, new: Any, old: Array) -> Any:
 
 def _call_pure(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     arrays = [leaf for leaf in leaves_of([args, keywords]) if isinstance(leaf, Array)]
-    for table in (VARYING_RULES, RULES) if any(array.varies for array in arrays) else (RULES,):
+    varies = any(array.varies for array in arrays)
+    for table in (VARYING_RULES, RULES) if varies else (RULES,):
         implementation = table.get(function) if isinstance(function, Hashable) else None
-        if implementation and _accepts(implementation, args, keywords):
+        if implementation and lookup.accepts(implementation, args, keywords):
             result = implementation(*args, **keywords)
             if result is not NotImplemented:
                 return result
+    definition, name = lookup.definition_for(function), lookup.name_of(function)
+    if definition and lookup.accepts(definition, args, keywords):
+        return _by_twin_or_written_out(function, name, varies, args, keywords)
     if isinstance(function, np.ufunc) and function.signature is None:
         if unknown := keywords.keys() - {"dtype", "casting", "order"}:
             raise Untranslatable(f"{min(unknown)}= cannot be compiled here. Give out= too, or use np.where")
@@ -77,6 +84,21 @@ def _call_pure(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     return call_twin(function, map_leaves(_listed, args), keywords)
 
 
+def _by_twin_or_written_out(
+    function: Any, name: str, varies: bool, args: list[Any], keywords: dict[str, Any]
+) -> Any:
+    args = map_leaves(_listed, args)
+    if not shared.is_preferred(name, varies):
+        try:
+            return call_twin(function, args, keywords)
+        except Untranslatable as error:
+            # A later attempt can make an argument constant, and for a twin it can measure a length.
+            origins = getattr(error, "origins", None)
+            if origins and (twin_of(function) or not origins & DATA):
+                raise
+    return shared.written_out(name, args, keywords)
+
+
 def _listed(value: Any) -> Any:
     return (
         items_of(value)
@@ -85,14 +107,6 @@ def _listed(value: Any) -> Any:
         if isinstance(value, Table)
         else value
     )
-
-
-def _accepts(implementation: Any, args: list[Any], keywords: dict[str, Any]) -> bool:
-    try:
-        inspect.signature(implementation).bind(*args, **keywords)
-    except TypeError:
-        return False
-    return True
 
 
 def _call_container_method(method: Any, args: list[Any], keywords: dict[str, Any]) -> Any:

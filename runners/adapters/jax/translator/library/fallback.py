@@ -42,7 +42,7 @@ _PROBE_LENGTH = 3
 
 
 def call_twin(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
-    name, twin = getattr(function, "__name__", repr(function)), _twin_of(function)
+    name, twin = getattr(function, "__name__", repr(function)), twin_of(function)
     if any(isinstance(leaf, partial) for leaf in leaves_of([args, keywords])):
         raise Untranslatable(f"{name} cannot be given one of the kernel's functions. Write it as a loop")
     if all(map(is_known, leaves_of([args, keywords]))):
@@ -89,7 +89,7 @@ def traced_call(function: Any, twin: Callable[..., Any], args: list[Any], keywor
     return structure.fill(leaf if isinstance(leaf, NUMBER) else wrap(leaf, origins) for leaf in leaves)
 
 
-def _twin_of(function: Any) -> Callable[..., Any] | None:
+def twin_of(function: Any) -> Callable[..., Any] | None:
     name = getattr(function, "__name__", "")
     twins = (
         getattr(ours, name, None) for theirs, ours in _NAMESPACES if getattr(theirs, name, None) is function
@@ -165,7 +165,7 @@ def _refusal(error: Exception, leaves: list[Any]) -> Untranslatable:
 def _numpy_dtypes(function: Any, args: list[Any], keywords: dict[str, Any]) -> list[np.dtype[Any]] | None:
     """Ask NumPy, on stand-ins for the arrays: tiny ones if it accepts those."""
     for longest in (_PROBE_LENGTH, None):
-        probe_args, probe_keywords = map_leaves(lambda v, n=longest: _stand_in(v, n), (args, keywords))  # type: ignore[misc]
+        probe_args, probe_keywords = map_leaves(lambda v, n=longest: stand_in(v, n), (args, keywords))  # type: ignore[misc]
         try:
             with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
                 return [np.asarray(leaf).dtype for leaf in leaves_of(function(*probe_args, **probe_keywords))]
@@ -174,7 +174,7 @@ def _numpy_dtypes(function: Any, args: list[Any], keywords: dict[str, Any]) -> l
     return None
 
 
-def _stand_in(value: Any, longest: int | None) -> Any:
+def stand_in(value: Any, longest: int | None) -> Any:
     if isinstance(value, Scalar):
         return PYTHON_TYPES[value.dtype.kind](1) if value.weak else value.dtype.type(1)
     if not isinstance(value, Array):

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.translator.affine import emit, floor_divide, maximum, minimum
-from pybench.runners.adapters.jax.translator.elementwise import combine, converted
+from pybench.runners.adapters.jax.translator.elementwise import combine
 from pybench.runners.adapters.jax.translator.geometry import (
     Extent,
     broadcast,
@@ -20,16 +20,14 @@ from pybench.runners.adapters.jax.translator.geometry import (
 from pybench.runners.adapters.jax.translator.indexing import ALL, get_item
 from pybench.runners.adapters.jax.translator.library.creation import counting, ones_like
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
-from pybench.runners.adapters.jax.translator.library.ufunc_methods import outer
+from pybench.runners.adapters.jax.translator.library.shared import written_out
 from pybench.runners.adapters.jax.translator.library.views import diagonal
-from pybench.runners.adapters.jax.translator.reductions import reduce
 from pybench.runners.adapters.jax.translator.storage import Dense
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
 from pybench.runners.adapters.jax.translator.values import (
     Array,
     Scalar,
     as_array,
-    as_index,
     as_int,
     as_scalar,
     cast,
@@ -38,31 +36,16 @@ from pybench.runners.adapters.jax.translator.values import (
     from_index,
     wrap,
 )
-
-
-def _offsets(rows: Any, columns: Any) -> Any:
-    """Which diagonal each element lies on."""
-    return outer(np.add, apply_ufunc(np.negative, counting(rows)), counting(columns))
+from pybench.runners.compiler.library.subscripts import parse_subscripts
 
 
 @rule(np.eye)
-def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Any:
-    if not isinstance(N, Scalar) and not isinstance(M, Scalar):
-        return NotImplemented
-    return converted(apply_ufunc(np.equal, _offsets(as_index(N), as_index(N if M is None else M)), k), dtype)
-
-
-def _triangle(keeps: np.ufunc, m: Array, k: Any = 0) -> Any:
-    if m.ndim < 2:
-        return NotImplemented
-    kept = apply_ufunc(keeps, _offsets(*map(length_of, m.shape[-2:])), k)
-    return combine(lambda value, is_kept: jnp.where(is_kept, value, jnp.zeros_like(value)), [m, kept])
+def eye(*args: Any, **keywords: Any) -> Any:
+    is_computed = any(isinstance(size, Scalar) for size in args[:2])
+    return written_out("np.eye", list(args), keywords) if is_computed else NotImplemented
 
 
 rule(np.identity)(lambda n, dtype=float: eye(n, dtype=dtype))
-varying_rule(np.triu)(partial(_triangle, np.greater_equal))
-varying_rule(np.tril)(partial(_triangle, np.less_equal))
-varying_rule(np.trace)(lambda a: reduce(np.add, diagonal(a), -1))
 
 
 @varying_rule(np.diag)
@@ -71,6 +54,15 @@ def diag(v: Array) -> Any:
         return diagonal(v)
     chosen = eye(from_index(length_of(v.shape[0])), dtype=bool)
     return combine(lambda value, is_chosen: jnp.where(is_chosen, value, jnp.zeros_like(value)), [v, chosen])
+
+
+@rule(np.roll)
+def roll_far(a: Any, shift: Any, axis: int | None = None) -> Any:
+    """JAX keeps only 32 bits of a shift."""
+    if not isinstance(shift, Scalar) or not isinstance(axis, int | None):
+        return NotImplemented
+    data = as_array(a).read()
+    return wrap(jnp.roll(data, cast(shift.data, np.int64) % max(np.size(data, axis), 1), axis))
 
 
 @varying_rule(np.roll)
@@ -86,12 +78,11 @@ def roll(a: Array, shift: Any, axis: int | None = None) -> Any:
 @varying_rule(np.einsum)
 def einsum(subscripts: Any, *operands: Any, optimize: Any = False) -> Any:
     """Zeros in the padding add nothing to a sum of products."""
-    if not isinstance(subscripts, str) or "." in subscripts:
+    if not isinstance(subscripts, str):
         return NotImplemented
-    given, arrow, wanted = subscripts.replace(" ", "").partition("->")
-    if not arrow:
-        wanted = "".join(sorted(letter for letter in given if letter != "," and given.count(letter) == 1))
-    pairs = list(zip(given.split(","), map(as_array, operands), strict=True))
+    arrays = list(map(as_array, operands))
+    inputs, wanted = parse_subscripts(subscripts, [array.ndim for array in arrays])
+    given, pairs = ",".join(inputs), list(zip(inputs, arrays, strict=True))
     extents: dict[str, Extent] = {}
     for letters, array in pairs:
         for letter, extent in zip(letters, array.shape, strict=True):

@@ -1,4 +1,4 @@
-"""Products and norms."""
+"""Matrix and tensor products."""
 
 import string
 from typing import Any
@@ -8,9 +8,8 @@ import numpy as np
 
 from pybench.runners.adapters.jax.translator.library import matrices
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
-from pybench.runners.adapters.jax.translator.library.ufunc_methods import outer
-from pybench.runners.adapters.jax.translator.library.views import lens, ravel
-from pybench.runners.adapters.jax.translator.reductions import matrix_product, reduce
+from pybench.runners.adapters.jax.translator.library.views import lens
+from pybench.runners.adapters.jax.translator.reductions import matrix_product
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
 from pybench.runners.adapters.jax.translator.values import (
     Array,
@@ -45,32 +44,6 @@ def dot(a: Any, b: Any) -> Any:
     if len(shape_of(b)) > 2 and shape_of(a):
         return matrices.tensordot(a, b, (-1, -2))
     return matmul(a, b) if shape_of(a) and shape_of(b) else apply_ufunc(np.multiply, a, b)
-
-
-@varying_rule(np.inner)
-def inner(a: Any, b: Any) -> Any:
-    return dot(a, as_array(b).rearranged(range(len(shape_of(b)))[::-1]))
-
-
-@varying_rule(np.vdot)
-def vdot(a: Any, b: Any) -> Any:
-    return matmul(apply_ufunc(np.conjugate, ravel(a)), ravel(b))
-
-
-@rule(np.outer)
-def outer_product(a: Any, b: Any) -> Any:
-    return outer(np.multiply, ravel(a), ravel(b))
-
-
-@varying_rule(np.linalg.norm)
-def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
-    is_of_vectors = isinstance(axis, int) or len(shape_of(x)) == 1
-    sizes = apply_ufunc(np.absolute, apply_ufunc(np.multiply, x, 1.0))
-    if ord in (None, "fro") or (ord == 2 and is_of_vectors):
-        return apply_ufunc(np.sqrt, reduce(np.add, apply_ufunc(np.square, sizes), axis, None, keepdims))
-    if ord in (1, np.inf) and is_of_vectors:
-        return reduce(np.add if ord == 1 else np.maximum, sizes, axis, None, keepdims)
-    return NotImplemented
 
 
 @rule(np.einsum)

@@ -6,12 +6,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.translator.affine import Symbol, emit, from_the_end
-from pybench.runners.adapters.jax.translator.elementwise import combine, converted
+from pybench.runners.adapters.jax.translator.elementwise import combine
 from pybench.runners.adapters.jax.translator.geometry import Varying, length_of, packed_window_of, validity
-from pybench.runners.adapters.jax.translator.indexing import get_item, set_item
-from pybench.runners.adapters.jax.translator.library.creation import counting, ones
+from pybench.runners.adapters.jax.translator.library.creation import counting
+from pybench.runners.adapters.jax.translator.library.dispatch import call
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
-from pybench.runners.adapters.jax.translator.library.varying import compress, concatenate, take
+from pybench.runners.adapters.jax.translator.library.shared import written_out
 from pybench.runners.adapters.jax.translator.library.views import ravel, reshape
 from pybench.runners.adapters.jax.translator.storage import Dense
 from pybench.runners.adapters.jax.translator.tracing import DATA
@@ -22,15 +22,9 @@ from pybench.runners.adapters.jax.translator.values import (
     as_index,
     cast,
     common_dtype,
-    from_index,
     is_known,
-    new_array,
 )
 from pybench.runners.compiler.trees import leaves_of
-
-
-def _are_known(*values: Any) -> bool:
-    return all(map(is_known, leaves_of(values)))
 
 
 @rule(np.unique)
@@ -64,11 +58,6 @@ def unique(
     return tuple(results) if len(results) > 1 else results[0]
 
 
-def _distinct(values: Any) -> Array:
-    array = as_array(values)
-    return new_array(np.unique(array.read())) if is_known(array) else as_array(unique(array))
-
-
 @varying_rule(np.isin)
 def isin(element: Any, test_elements: Any, assume_unique: bool = False, *, invert: bool = False) -> Any:
     members = ravel(test_elements)
@@ -85,36 +74,15 @@ def isin(element: Any, test_elements: Any, assume_unique: bool = False, *, inver
     return combine(is_member, [element])
 
 
-@rule(np.setdiff1d)
-def difference(ar1: Any, ar2: Any, assume_unique: bool = False) -> Any:
-    if _are_known(ar1, ar2):
-        return NotImplemented
-    values = ravel(ar1) if assume_unique else _distinct(ar1)
-    return get_item(values, isin(values, ar2, invert=True))
-
-
-@rule(np.intersect1d)
-def intersection(ar1: Any, ar2: Any, assume_unique: bool = False) -> Any:
-    if _are_known(ar1, ar2):
-        return NotImplemented
-    values = converted(_distinct(ar1), common_dtype(as_array(ar1), as_array(ar2)))
-    return get_item(values, isin(values, ar2))
-
-
-@rule(np.union1d)
-def union(ar1: Any, ar2: Any) -> Any:
-    return NotImplemented if _are_known(ar1, ar2) else _distinct(concatenate([ravel(ar1), ravel(ar2)]))
-
-
 @rule(np.delete)
 def delete(arr: Any, obj: Any, axis: int | None = None) -> Any:
+    """Without one element, the length is known although its place is not."""
     array = ravel(arr) if axis is None else as_array(arr)
-    if _are_known(obj) and not array.varies:
+    if all(map(is_known, leaves_of(obj))) and not array.varies:
         return NotImplemented
+    if not isinstance(obj, Scalar | int | np.integer):
+        return written_out("np.delete", [array, obj, axis or 0], {})
     length = length_of(array.shape[axis or 0])
-    if isinstance(obj, Scalar | int | np.integer):
-        gap = emit(from_the_end(as_index(obj), length))
-        return take(array, combine(lambda place: place + (place >= gap), [counting(length - 1)]), axis or 0)
-    is_kept = ones(from_index(length), bool)
-    set_item(is_kept, obj, False)
-    return compress(is_kept, array, axis or 0)
+    gap = emit(from_the_end(as_index(obj), length))
+    kept = combine(lambda place: place + (place >= gap), [counting(length - 1)])
+    return call(np.take, [array, kept, axis or 0], {})

@@ -19,13 +19,12 @@ from pybench.runners.adapters.jax.translator.geometry import (
     validity,
     window_of,
 )
-from pybench.runners.adapters.jax.translator.indexing import get_item, nonzero, update_at
+from pybench.runners.adapters.jax.translator.indexing import get_item, update_at
 from pybench.runners.adapters.jax.translator.library.creation import zeros
+from pybench.runners.adapters.jax.translator.library.dispatch import call
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
-from pybench.runners.adapters.jax.translator.library.ufunc_methods import outer
-from pybench.runners.adapters.jax.translator.library.varying import clip, concatenate, take
-from pybench.runners.adapters.jax.translator.library.views import diagonal, ravel
-from pybench.runners.adapters.jax.translator.reductions import axes_of, identity_of, matrix_product, reduce
+from pybench.runners.adapters.jax.translator.library.views import ravel
+from pybench.runners.adapters.jax.translator.reductions import axes_of, identity_of, reduce
 from pybench.runners.adapters.jax.translator.storage import Dense
 from pybench.runners.adapters.jax.translator.tracing import DATA
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
@@ -36,7 +35,6 @@ from pybench.runners.adapters.jax.translator.values import (
     as_int,
     as_scalar,
     cast,
-    common_dtype,
     data_of,
     from_index,
     is_known,
@@ -62,7 +60,6 @@ varying_rule(np.all)(partial(_total, np.logical_and))
 varying_rule(np.any)(partial(_total, np.logical_or))
 varying_rule(np.max, np.amax)(partial(_extreme, np.maximum))
 varying_rule(np.min, np.amin)(partial(_extreme, np.minimum))
-varying_rule(np.ptp)(lambda a: apply_ufunc(np.subtract, _total(np.maximum, a), _total(np.minimum, a)))
 varying_rule(np.count_nonzero)(lambda a, axis=None: _total(np.add, converted(a, bool), axis))
 
 
@@ -86,17 +83,6 @@ def _sum_of_flags(a: Any) -> Any:
     return count_nonzero(a) if isinstance(a, Array) and a.dtype == bool and a.ndim else NotImplemented
 
 
-@rule(np.trim_zeros)
-def trim_zeros(filt: Any, trim: str = "fb") -> Any:
-    array, ends = as_array(filt), trim.lower()
-    if array.ndim != 1 or is_known(array):
-        return NotImplemented
-    (places,) = nonzero(array)
-    first = _extreme(np.minimum, places, initial=from_index(length_of(array.shape[0])))
-    last = apply_ufunc(np.add, _extreme(np.maximum, places, initial=-1), 1)
-    return get_item(array, slice(first if "f" in ends else None, last if "b" in ends else None))
-
-
 def _count(array: Array, axis: Any) -> Any:
     count: affine.Index = 1
     for each in axes_of(array, axis):
@@ -108,29 +94,6 @@ def _count(array: Array, axis: Any) -> Any:
 def mean(a: Array, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Any:
     total = reduce(np.add, a, axis, dtype or (None if a.dtype.kind in "fc" else float), keepdims)
     return apply_ufunc(np.divide, total, from_index(_count(a, axis)))
-
-
-@varying_rule(np.average)
-def average(a: Array, axis: Any = None, weights: Any = None) -> Any:
-    if weights is None:
-        return mean(a, axis)
-    if as_array(weights).ndim != a.ndim:
-        return NotImplemented
-    return apply_ufunc(
-        np.divide, _total(np.add, apply_ufunc(np.multiply, a, weights), axis), _total(np.add, weights, axis)
-    )
-
-
-@varying_rule(np.var)
-def variance(a: Array, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
-    deviations = apply_ufunc(np.absolute, apply_ufunc(np.subtract, a, mean(a, axis, keepdims=True)))
-    total = reduce(np.add, apply_ufunc(np.square, deviations), axis, None, keepdims)
-    return apply_ufunc(np.divide, total, from_index(_count(a, axis) - ddof))
-
-
-@varying_rule(np.std)
-def deviation(a: Array, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
-    return apply_ufunc(np.sqrt, variance(a, axis, ddof=ddof, keepdims=keepdims))
 
 
 def _place_of_extreme(ufunc: np.ufunc, a: Array, axis: int | None = None) -> Any:
@@ -175,7 +138,7 @@ def _ignoring_padding(twin: Any, a: Any, *args: Any, axis: Any = None) -> Any:
     kept = [extent for i, extent in enumerate(array.shape) if i not in axes_of(array, axis)]
     if not array.varies or (args and "quantile" not in twin.__name__ and "percentile" not in twin.__name__):
         return NotImplemented
-    if array.dtype.kind != "f" and twin in (jnp.nansum, jnp.nanmin, jnp.nanmax):
+    if array.dtype.kind != "f" and twin in (jnp.nanmin, jnp.nanmax):
         return NotImplemented
     window = window_of(array.shape)
     data = cast(array.read(window), array.dtype if array.dtype.kind in "fc" else float)
@@ -194,29 +157,8 @@ def _order_statistic(twin: Any, a: Any, *args: Any, axis: Any = None) -> Any:
 
 for _name in ("median", "quantile", "percentile"):
     varying_rule(getattr(np, _name))(partial(_order_statistic, getattr(jnp, f"nan{_name}")))
-for _name in ("sum", "mean", "var", "std", "min", "max", "median", "quantile", "percentile"):
+for _name in ("min", "max", "median", "quantile", "percentile"):
     varying_rule(getattr(np, f"nan{_name}"))(partial(_ignoring_padding, getattr(jnp, f"nan{_name}")))
-
-
-@varying_rule(np.cov)
-def covariance(m: Any, y: Any = None, rowvar: bool = True) -> Any:
-    parts = [converted(part, common_dtype(part, np.float64(0))) for part in (m, y) if part is not None]
-    rows = concatenate(
-        [p.rearranged([None, 0] if p.ndim == 1 else [0, 1] if rowvar else [1, 0]) for p in parts]
-    )
-    centred = apply_ufunc(np.subtract, rows, mean(rows, 1, keepdims=True))
-    products = matrix_product(centred, apply_ufunc(np.conjugate, centred).rearranged([1, 0]))
-    result = apply_ufunc(np.divide, products, from_index(_count(rows, 1) - 1))
-    return as_scalar(result) if result.shape == (1, 1) else result
-
-
-@varying_rule(np.corrcoef)
-def correlation(x: Any, y: Any = None, rowvar: bool = True) -> Any:
-    matrix = as_array(covariance(x, y, rowvar))
-    if matrix.ndim != 2 or matrix.dtype.kind == "c":
-        return NotImplemented
-    deviations = apply_ufunc(np.sqrt, diagonal(matrix))
-    return clip(apply_ufunc(np.divide, matrix, outer(np.multiply, deviations, deviations)), -1, 1)
 
 
 @rule(np.repeat)
@@ -230,7 +172,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
     counts = repeats.read(window) if valid is None else jnp.where(valid, repeats.read(window), 0)
     sources = jnp.repeat(jnp.arange(len(counts)), counts, total_repeat_length=room)
     length = Varying(affine.Symbol(total, DATA, (0,), (room,)).index, room)
-    return take(a, Array.of(Dense(sources), [length]), axis)
+    return call(np.take, [a, Array.of(Dense(sources), [length]), axis], {})
 
 
 @rule(np.bincount)
@@ -255,7 +197,7 @@ def bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Any:
 @rule(np.histogram)
 def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None) -> Any:
     """NumPy's own method for equal bins: arithmetic, then a correction against the edges."""
-    if isinstance(bins, str | Array | list | tuple) or density:
+    if isinstance(bins, str | Array | list | tuple):
         return NotImplemented
     array, count = as_array(a), as_int(bins, "the number of bins")
     dtype = array.dtype if array.dtype.kind == "f" else np.dtype(float)
@@ -272,4 +214,7 @@ def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, we
 
     counts = zeros(count + 1, np.int64 if weights is None else as_array(weights).dtype)
     update_at(counts, combine(bin_of, [array]), 1 if weights is None else weights, "add")
-    return get_item(counts, slice(count)), new_array(edges)
+    inside = counts.read()[:count]
+    return new_array(inside / cast(jnp.diff(edges), float) / inside.sum() if density else inside), new_array(
+        edges
+    )

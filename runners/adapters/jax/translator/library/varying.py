@@ -1,4 +1,4 @@
-"""Selecting, joining and elementwise functions that are not ufuncs, for lengths that may vary."""
+"""Selecting, joining and searching, for lengths that may vary."""
 
 from functools import partial
 from typing import Any
@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.translator import affine
-from pybench.runners.adapters.jax.translator.elementwise import combine, converted, formula
+from pybench.runners.adapters.jax.translator.elementwise import combine, formula
 from pybench.runners.adapters.jax.translator.geometry import (
     Span,
     Varying,
@@ -16,21 +16,17 @@ from pybench.runners.adapters.jax.translator.geometry import (
     limit_of,
     packed_window_of,
 )
-from pybench.runners.adapters.jax.translator.indexing import ALL, get_item, nonzero
-from pybench.runners.adapters.jax.translator.library.fallback import traced_call
+from pybench.runners.adapters.jax.translator.indexing import nonzero
+from pybench.runners.adapters.jax.translator.library.fallback import stand_in
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
 from pybench.runners.adapters.jax.translator.library.ufunc_methods import accumulate
 from pybench.runners.adapters.jax.translator.library.views import ravel
-from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
 from pybench.runners.adapters.jax.translator.values import (
     Array,
-    Scalar,
     as_array,
     cast,
     common_dtype,
-    dtype_of,
     is_known,
-    is_traced,
     origins_of,
 )
 
@@ -48,44 +44,6 @@ def where(condition: Any, *choices: Any) -> Any:
 
 
 rule(np.nonzero)(lambda a: nonzero(as_array(a)))
-rule(np.flatnonzero)(lambda a: nonzero(ravel(a))[0])
-rule(np.extract)(lambda condition, arr: get_item(ravel(arr), converted(ravel(condition), bool)))
-
-
-@rule(np.compress)
-def compress(condition: Any, a: Any, axis: int | None = None) -> Any:
-    return take(a, nonzero(as_array(condition))[0], axis)
-
-
-@rule(np.take)
-def take(a: Any, indices: Any, axis: int | None = None) -> Any:
-    array = ravel(a) if axis is None else as_array(a)
-    return get_item(array, (*[ALL] * ((axis or 0) % array.ndim), as_array(indices)))
-
-
-@rule(np.clip)
-def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
-    low, high = min if a_min is None else a_min, max if a_max is None else a_max
-    if dtype_of(a).kind in "iu":  # NumPy ignores a bound that the dtype cannot reach
-        limits = np.iinfo(dtype_of(a))
-        low = None if type(low) is int and low <= limits.min else low
-        high = None if type(high) is int and high >= limits.max else high
-    result = apply_ufunc(np.positive, a) if low is None else apply_ufunc(np.maximum, a, low)
-    return result if high is None else apply_ufunc(np.minimum, result, high)
-
-
-def _elementwise(function: Any, x: Array, *args: Any, **keywords: Any) -> Any:
-    if any(map(is_traced, [*args, *keywords.values()])):
-        return NotImplemented
-    twin = getattr(jnp, function.__name__)
-    dtype = dtype_of(
-        traced_call(function, twin, [Scalar(jnp.ones((), x.dtype), False, frozenset()), *args], keywords)
-    )
-    return combine(lambda data: cast(twin(data, *args, **keywords), dtype), [x])
-
-
-for _function in (np.round, np.around, np.angle, np.nan_to_num, np.sinc):
-    varying_rule(_function)(partial(_elementwise, _function))
 
 
 def _running(ufunc: np.ufunc, a: Any, axis: int | None = None, dtype: Any = None) -> Any:
@@ -94,12 +52,6 @@ def _running(ufunc: np.ufunc, a: Any, axis: int | None = None, dtype: Any = None
 
 rule(np.cumsum)(partial(_running, np.add))
 rule(np.cumprod)(partial(_running, np.multiply))
-
-
-@varying_rule(np.diff)
-def diff(a: Array, *, axis: int = -1) -> Any:
-    later, earlier = (get_item(a, (*[ALL] * (axis % a.ndim), part)) for part in (slice(1, None), slice(-1)))
-    return apply_ufunc(np.not_equal if a.dtype == bool else np.subtract, later, earlier)
 
 
 @varying_rule(np.concatenate)
@@ -123,31 +75,6 @@ def concatenate(arrays: Any, axis: int = 0) -> Any:
         return result
 
     return formula(shape, dtype, compute, parts)
-
-
-@varying_rule(np.stack)
-def stack(arrays: Any, axis: int = 0) -> Any:
-    order: list[int | None] = list(range(as_array(arrays[0]).ndim))
-    order.insert(axis % (len(order) + 1), None)
-    return concatenate([as_array(part).rearranged(order) for part in arrays], axis)
-
-
-def _with_axes(part: Any, count: int) -> Array:
-    array = as_array(part)
-    return array.rearranged([*[None] * (count - array.ndim), *range(array.ndim)])
-
-
-rule(np.argwhere)(lambda a: stack(nonzero(as_array(a)), 1))
-varying_rule(np.append)(lambda arr, values: concatenate([ravel(arr), ravel(values)]))
-varying_rule(np.vstack)(lambda tup: concatenate([_with_axes(part, 2) for part in tup]))
-varying_rule(np.hstack)(
-    lambda tup: concatenate([_with_axes(p, 1) for p in tup], int(as_array(tup[0]).ndim > 1))
-)
-
-
-@varying_rule(np.column_stack)
-def column_stack(tup: Any) -> Any:
-    return concatenate([p.rearranged([0, None]) if p.ndim == 1 else p for p in map(as_array, tup)], 1)
 
 
 @varying_rule(np.searchsorted)
@@ -179,14 +106,7 @@ def _extended(vector: Any) -> Any:
 
 def _on_dtypes(function: Any, *values: Any) -> Any:
     """A question that only the dtypes and ranks of its arguments answer."""
-    samples = [
-        np.ones((1,) * v.ndim, v.dtype)
-        if isinstance(v, Array)
-        else v.dtype.type(1)
-        if isinstance(v, Scalar)
-        else v
-        for v in values
-    ]
+    samples = [np.ones((1,) * v.ndim, v.dtype) if isinstance(v, Array) else stand_in(v, 1) for v in values]
     return function(*samples)
 
 

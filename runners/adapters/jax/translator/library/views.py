@@ -8,7 +8,6 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from numpy.lib.array_utils import normalize_axis_index
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
 from pybench.runners.adapters.jax.translator import layout
@@ -23,7 +22,7 @@ from pybench.runners.adapters.jax.translator.geometry import (
     limit_of,
     packed_window_of,
 )
-from pybench.runners.adapters.jax.translator.indexing import ALL, get_item
+from pybench.runners.adapters.jax.translator.indexing import get_item
 from pybench.runners.adapters.jax.translator.library.creation import copied, counting, size_of
 from pybench.runners.adapters.jax.translator.library.registry import rule
 from pybench.runners.adapters.jax.translator.reductions import axes_of
@@ -90,18 +89,6 @@ def squeeze(a: Any, axis: Any = None) -> Array:
     array = as_array(a)
     dropped = [i for i in axes_of(array, axis) if array.shape[i] == 1]
     return array.rearranged([i for i in range(array.ndim) if i not in dropped])
-
-
-@rule(np.flip)
-def flip(m: Any, axis: Any = None) -> Any:
-    array = as_array(m)
-    return get_item(
-        array, tuple(slice(None, None, -1) if i in axes_of(array, axis) else ALL for i in range(array.ndim))
-    )
-
-
-rule(np.flipud)(lambda m: flip(m, 0))
-rule(np.fliplr)(lambda m: flip(m, 1))
 
 
 @rule(np.reshape)
@@ -256,26 +243,6 @@ def strided(x: Array, shape: Any, strides: Any, writeable: bool = True) -> Array
     )
 
 
-def _split(function: Callable[..., Any], ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
-    array = as_array(ary)
-    axis = normalize_axis_index(axis, array.ndim)
-    if isinstance(indices_or_sections, tuple | list | Array):
-        cuts = items_of(indices_or_sections)
-    else:
-        parts = function(
-            np.empty(array.fixed_shape[axis], bool), as_int(indices_or_sections, "a number of parts")
-        )
-        cuts = np.cumsum([len(part) for part in parts[:-1]]).tolist()
-    return [
-        get_item(array, (*[ALL] * axis, slice(a, b)))
-        for a, b in zip([None, *cuts], [*cuts, None], strict=True)
-    ]
-
-
-rule(np.split)(partial(_split, np.split))
-rule(np.array_split)(partial(_split, np.array_split))
-rule(np.vsplit)(partial(_split, np.split))
-rule(np.hsplit)(lambda ary, parts: _split(np.split, ary, parts, min(1, as_array(ary).ndim - 1)))
 rule(np.shape)(lambda a: tuple(from_index(length_of(extent)) for extent in as_array(a).shape))
 rule(np.ndim)(lambda a: as_array(a).ndim)
 
