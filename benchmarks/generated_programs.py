@@ -3,7 +3,7 @@
     python benchmarks/generated_programs.py                          seeds 0 to 1999, on all four
     python benchmarks/generated_programs.py --seeds 500 900 --on dace
 
-Each program is called with four sets of inputs. Several share a build, and g++ and LLVM do not optimise
+Each program is called with four sets of inputs. Several share a build, and the C++ is not optimised
 unless PYBENCH_TEST_OPTIMISED=1. A line after each build says from which seed to resume.
 """
 
