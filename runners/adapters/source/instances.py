@@ -12,6 +12,7 @@ from pybench.runners.adapters.source.inference.coercion import coerced
 from pybench.runners.adapters.source.inference.control_flow import Body
 from pybench.runners.adapters.source.library import catalogue
 from pybench.runners.adapters.source.nodes import changed, type_of, typed
+from pybench.runners.adapters.source.rules import long_formulas
 from pybench.runners.adapters.source.rules.lowering import lower
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.value_types import (
@@ -117,7 +118,9 @@ def _translate(instance: Instance) -> None:
     for node in (node for statement in statements for node in ast.walk(statement)):
         if isinstance(node, ast.Return) and node.value is not None:
             node.value = None if is_static(result) else coerced(node.value, result)
-    statements = lower(frame, statements) or [ast.copy_location(ast.Pass(), place)]
+    statements = lower(frame, long_formulas.fused(frame, statements)) or [
+        ast.copy_location(ast.Pass(), place)
+    ]
     instance.result = map_roots(
         result, lambda roots: roots | frame.swapped if roots & frame.swapped else roots
     )

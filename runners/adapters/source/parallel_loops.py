@@ -4,13 +4,14 @@ import ast
 from dataclasses import dataclass, field
 
 from pybench.runners.adapters.source import independence, nodes
+from pybench.runners.adapters.source.changing_lengths import SAME_ARRAY, same_array, with_lengths_read_again
 from pybench.runners.adapters.source.nodes import template, type_of
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.value_types import Series
 from pybench.runners.compiler.analyses import liveness, names
+from pybench.runners.compiler.analyses.binding import positional_names
 
 _FEWEST_ITERATIONS = 8
-_JOINS = {f"np.{name}" for name in ("concatenate", "stack", "vstack", "hstack", "dstack", "column_stack")}
 
 
 @dataclass
@@ -30,10 +31,14 @@ class ParallelLoops:
                 self._inside_parallel |= _called(function)
                 continue
             liveness.annotate(function.body)
-            if self.target.numba and _regrows_an_array(function):
-                continue
             self.functions.add(function.name)
             function.body = self._block(function.body, self._depths.get(function.name, 0), frozenset())
+            if self.target.numba:
+                function.body = with_lengths_read_again(
+                    function.body, frozenset(positional_names(function.args))
+                )
+        if any(SAME_ARRAY in _called(function) for function in functions):
+            functions.insert(0, same_array(functions[-1]))
 
     def _block(self, statements: list[ast.stmt], depth: int, counters: frozenset[str]) -> list[ast.stmt]:
         """`depth` counts the serial loops around these statements, in this function and its callers."""
@@ -84,18 +89,6 @@ def _is_worth_threads(loop: ast.For, depth: int) -> bool:
     inside = [node for statement in loop.body for node in ast.walk(statement)]
     has_loops = any(isinstance(node, ast.For | ast.While) for node in inside)
     return depth <= 1 or (depth == 2 and has_loops)
-
-
-def _regrows_an_array(function: ast.FunctionDef) -> bool:
-    """Numba's parallel pass keeps stale lengths for an array that a loop joins anew in each iteration."""
-    return any(
-        isinstance(node, ast.Assign)
-        and _called(node) & _JOINS
-        and nodes.dotted(node.targets[0]) in liveness.live_at_head(loop)
-        for loop in ast.walk(function)
-        if isinstance(loop, ast.For | ast.While)
-        for node in ast.walk(loop)
-    )
 
 
 def _called(tree: ast.AST) -> set[str]:

@@ -10,13 +10,16 @@ Left out is what ends under a mask such as `& 0xFFFFFFFF`, as in a hash: wrappin
 """
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pybench.runners.compiler.analyses import liveness, names
 from pybench.runners.compiler.syntax import Comprehension, outermost
 
 Operation = ast.BinOp | ast.AugAssign
+
+Graph = dict[str, set[str]]
+"""For each target, all that flows straight into it."""
 
 _SCALING = ast.Mult | ast.Pow | ast.LShift
 _GROWING = _SCALING | ast.Add | ast.Sub
@@ -33,7 +36,8 @@ class _Flow(NamedTuple):
 
 def may_outgrow(functions: Sequence[ast.FunctionDef], entry: str) -> set[Operation]:
     flows = [flow for function in functions for flow in _flows(function)]
-    results = [flow for flow in flows if flow.target in {function.name for function in functions}]
+    helpers = {function.name for function in functions}
+    results = [flow for flow in flows if flow.target in helpers]
     found = {node for function in functions for node in ast.walk(function) if _is_open_power(node)}
     found |= {x for flow in results for x in _compounding(flow.value, {flow.target}, adds=False)}
     for function in functions:
@@ -92,11 +96,18 @@ def _chain(node: ast.AST) -> Iterator[ast.AST]:
         node = node.value
 
 
-def _reaching(targets: set[str], flows: Sequence[_Flow]) -> set[str]:
-    """All that flows into the targets, in one step or more."""
+def _graph(flows: Iterable[_Flow]) -> Graph:
+    graph: Graph = {}
+    for target, value in flows:
+        graph.setdefault(target, set()).update(_sources(value))
+    return graph
+
+
+def _reached(starts: set[str], graph: Graph) -> set[str]:
+    """In one step or more."""
     found: set[str] = set()
-    while new := {x for flow in flows if flow.target in targets for x in _sources(flow.value)} - found:
-        found, targets = found | new, new
+    while starts := {x for start in starts for x in graph.get(start, ())} - found:
+        found |= starts
     return found
 
 
@@ -129,7 +140,8 @@ def _loops(function: ast.FunctionDef) -> Iterator[ast.stmt]:
 
 def _in_cycles(loop: ast.stmt, results: Sequence[_Flow]) -> set[ast.AST]:
     flows = list(_flows(loop))
-    feeds = {target: _reaching({target}, flows) for target in {flow.target for flow in flows}}
+    graph = _graph(flows)
+    feeds = {target: _reached({target}, graph) for target in graph}
     found: set[ast.AST] = set()
     for target, value in flows:
         cycle = {name for name in feeds[target] & feeds.keys() if target in feeds[name]}
@@ -158,11 +170,11 @@ def _on_arguments(kernel: ast.FunctionDef) -> set[ast.AST]:
     bodies += [node for node in nodes[1:] if isinstance(node, names.Closure | Comprehension)]
     repeated = {node for body in bodies for node in ast.walk(body)}
     parameters = {node.arg for node in ast.walk(kernel.args) if isinstance(node, ast.arg)}
-    flows = list(_flows(kernel))
+    graph = _graph(_flows(kernel))
+    large = parameters | {target for target in graph if parameters & _reached({target}, graph)}
 
     def is_large(side: ast.AST) -> bool:
-        sources = _sources(side)
-        return abs(_constant(side) or 0) >= _SMALL or bool(parameters & (sources | _reaching(sources, flows)))
+        return abs(_constant(side) or 0) >= _SMALL or bool(large & _sources(side))
 
     scalings = (x for x in nodes if isinstance(x, Operation) and isinstance(x.op, _SCALING))
     return {
@@ -179,7 +191,7 @@ def _harmless(functions: Sequence[ast.FunctionDef], flows: Sequence[_Flow]) -> s
     ]
     cut: list[ast.AST] = [node for node in operations if _is_mask(node)]
     masked = {name for node in cut for name in _sources(node)}
-    masked |= _reaching(masked, flows)
+    masked |= _reached(masked, _graph(flows))
     cut += [flow.value for flow in flows if flow.target in masked]
     cut += [node for node in operations if isinstance(node.op, ast.Mod) and _stays_small(node)]
     return {part for node in cut for part in _arithmetic(node)}

@@ -147,7 +147,7 @@ def _assign(frame: Frame, target: ast.expr, value: ast.expr) -> list[ast.stmt]:
 
 
 def _assign_variable(frame: Frame, variable: str, value: ast.expr) -> list[ast.stmt]:
-    if _is_changed_in_place(frame, variable, type_of(value)):
+    if not nodes.number_of(value) and _is_changed_in_place(frame, variable, type_of(value)):
         value = as_list(frame, value)
         if isinstance(found := type_of(value), Series):
             value = _widened(frame, variable, changed(value, type=replace(found, values=None)))
