@@ -3,8 +3,8 @@
     kernel -- frontend/ -> Program -- PASSES -> Program -+- adapters/source/ -> Python for Numba and Pythran
                                                          +- interpreter/ -----> JAX's trace, DaCe's graph
 
-A back end may count on what the passes leave. Two more are applied on request, to one function:
-`jumps.py` by the interpreter, and `container_copies.py` by DaCe's lowering.
+A back end may count on what the passes leave. Three more are applied on request, to one function:
+`long_chains.py` and then `jumps.py` by the interpreter, and `container_copies.py` by DaCe's lowering.
 """
 
 import ast

@@ -13,6 +13,7 @@ from pybench.runners.compiler.interpreter import iterators
 from pybench.runners.compiler.interpreter.expressions import Evaluator
 from pybench.runners.compiler.interpreter.frames import Frame, Function, Value
 from pybench.runners.compiler.passes.jumps import without_jumps
+from pybench.runners.compiler.passes.long_chains import without_long_chains
 
 Definitions: TypeAlias = dict[Hashable, ast.FunctionDef]
 """The functions that are ready to run. Attempts that share them meet the very same nodes again."""
@@ -86,7 +87,7 @@ class Interpreter(Evaluator):
 
     def _ready(self, key: Hashable, written: Callable[[], ast.FunctionDef]) -> ast.FunctionDef:
         if key not in self._definitions:
-            self._definitions[key] = without_jumps(written())
+            self._definitions[key] = without_jumps(without_long_chains(written()))
             liveness.annotate(self._definitions[key].body)
         return self._definitions[key]
 

@@ -13,7 +13,13 @@ import pytest
 
 from pybench.runners.compiler import passes
 from pybench.runners.compiler.frontend.program import MODULES, Program
-from pybench.runners.compiler.passes import container_copies, integer_checks, jumps, long_expressions
+from pybench.runners.compiler.passes import (
+    container_copies,
+    integer_checks,
+    jumps,
+    long_chains,
+    long_expressions,
+)
 from pybench.runners.compiler.passes.rewriting import Rewriter
 from pybench.runners.compiler.pipeline import PASSES, program_of
 from pybench.runners.failures import Unsupported
@@ -38,6 +44,7 @@ def shown(function):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_example_that_opens_a_pass_is_what_it_does(name, monkeypatch):
     monkeypatch.setattr(long_expressions, "DEEPEST", 2)
+    monkeypatch.setattr(long_chains, "LONGEST", 2)
     module = import_module(f"{passes.__name__}.{name}")
     examples = EXAMPLE.findall(module.__doc__)
     assert examples
@@ -48,6 +55,8 @@ def test_the_example_that_opens_a_pass_is_what_it_does(name, monkeypatch):
             result = jumps.without_jumps(before)
         elif module is container_copies:
             result = container_copies.copying_before_changes(before, {"moments"})
+        elif module is long_chains:
+            result = long_chains.without_long_chains(before)
         elif module is integer_checks:
             (result,) = integer_checks.mark_integer_checks(program).functions
         else:
@@ -108,6 +117,18 @@ def test_the_passes_keep_values_effects_and_their_order(written, body):
     for node in (node for function in functions for node in ast.walk(function)):
         assert not isinstance(node, ast.NamedExpr | ast.GeneratorExp)
         assert len(getattr(node, "ops", ())) < 2
+
+
+@pytest.mark.parametrize(
+    "arm", ["elif {}:\n    x[1] = {}", "if {}:\n    return {}", "elif {}:\n    x[1] = {}\n    return 0"]
+)
+def test_a_long_chain_takes_the_same_arm_after_the_same_tests(written, arm):
+    arms = "\n".join(arm.format(f"tick(x) + {k} > 120", k) for k in range(70))
+    kernel = written(f"if x[0] > 200:\n    return -1\n{arms}\nif x[1] > 9:\n    x[1] = -2\nreturn x[1]")
+    flat = list(map(long_chains.without_long_chains, program_of(kernel).functions))
+    assert "<arm>" in ast.unparse(flat[-1])
+    for start in range(-30, 210, 7):
+        assert outcome(flat, [start, 0]) == repr((kernel(x := [start, 0]), (x,)))
 
 
 def test_a_rewrite_that_changes_the_work_is_noted(written):
