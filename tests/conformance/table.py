@@ -9,11 +9,12 @@ line says that those compilers must call it unsupported.
 import ast
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from conformance.inputs import inputs
 
+FOLDER = Path(__file__).with_name("rows")
 COMPILERS = ("jax", "numba", "pythran", "dace")
 INPUT_NAMES = tuple(inputs(0))
 _USUAL_IMPORTS = "import cmath\nimport math\nimport numpy as np"
@@ -29,12 +30,12 @@ class Row:
     preamble: str
     refused_by: frozenset[str]
 
-    @property
+    @cached_property
     def inputs(self):
         used = {node.id for node in ast.walk(ast.parse(self.call)) if isinstance(node, ast.Name)}
         return [name for name in INPUT_NAMES if name in used]
 
-    @property
+    @cached_property
     def names(self):
         """All that it mentions: `np.linalg.norm`, `abs`, and `.sort` for a method."""
         nodes = list(ast.walk(ast.parse(self.definition or self.call)))
@@ -45,7 +46,7 @@ class Row:
 
 @cache
 def table():
-    files = sorted(Path(__file__).with_name("rows").glob("*.py"))
+    files = sorted(FOLDER.glob("*.py"))
     return tuple(row for file in files for row in rows_in(file.read_text(), file.stem))
 
 

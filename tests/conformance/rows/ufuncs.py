@@ -30,6 +30,6 @@ np.clip(w, -1, 1), np.clip(n, None, 2), np.clip(i8, 1, 200), A.clip(x, 0.8), np.
 np.round(w), np.round(A, 2), np.around(x * 100, -1), np.round(n), x.round(1), np.fix(w)
 np.real(z), np.imag(z), np.angle(z), np.sinc(x), np.nan_to_num(w), np.nan_to_num(gaps * 1j)
 np.isclose(w, v), np.allclose(w, w), np.array_equal(w, w), np.isposinf(w), np.isneginf(w), np.isreal(z)
-np.iscomplexobj(z), np.isrealobj(z), np.isscalar(rate), np.zeros(2, np.result_type(f32, i8))
+np.iscomplex(z), np.iscomplexobj(z), np.isrealobj(z), np.isscalar(rate), np.zeros(2, np.result_type(f32, i8))
 np.finfo(np.float32).eps * f32, np.iinfo(np.int32).max + k
 np.vectorize(math.hypot)(A, x), np.piecewise(x, [x < 0.3, x > 0.8], [lambda t: -t, 2.0, np.sin])

@@ -14,8 +14,12 @@ from pybench.runners.adapters.source.inference.operations import Operation, oper
 from pybench.runners.adapters.source.nodes import converted, settled, template, type_of, typed
 from pybench.runners.adapters.source.rules import ufunc_helpers
 from pybench.runners.adapters.source.value_types import Scalar, is_narrow, without_values
-from pybench.runners.compiler.analyses.dtypes import BITWISE, COMPARISONS
+from pybench.runners.compiler.analyses.dtypes import BITWISE, COMPARISONS, ufunc_for
 
+_ONLY_IN_NUMPY = {
+    "numba": ("math.cbrt", "math.fmod"),
+    "pythran": ("math.cbrt", "math.exp2", "math.isfinite", "math.log2", "cmath."),
+}
 _KEEP_THEIR_PRECISION = ("add", "subtract", "multiply", "negative")
 
 
@@ -97,9 +101,16 @@ def large_integer(node: ast.expr, frame: Frame) -> ast.expr | None:
 
 
 def math_in_double_precision(node: ast.expr, frame: Frame) -> ast.expr | None:
-    """Python's math module works on floats, whatever it is given."""
+    """Python's math module works on floats, whatever it is given. What a compiler lacks of it, NumPy has."""
     if not (isinstance(node, ast.Call) and nodes.dotted(node.func).startswith(("math.", "cmath."))):
         return None
+    if nodes.dotted(node.func).startswith(_ONLY_IN_NUMPY[frame.target.compiler]):
+        home, _, name = nodes.dotted(node.func).partition(".")
+        if (twin := ufunc_for(getattr(nodes.MODULES[home], name))) and twin.nin == len(node.args):
+            frame.note(f"{home}.{name} through NumPy")
+            dtype = np.dtype(float if home == "math" else complex)
+            operands = [coerced(arg, Scalar(dtype)) for arg in node.args]
+            return frame.expression(f"np.{twin.__name__}({', '.join(['_0', '_1'][: twin.nin])})", *operands)
     args = []
     for arg in node.args:
         found = without_values(type_of(arg))

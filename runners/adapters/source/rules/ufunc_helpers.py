@@ -125,6 +125,13 @@ def real_remainder(x: Number, y: Number) -> Number:
     return rest + y if rest != 0 and (rest < 0) != (y < 0) else rest
 
 
+@_replaces("fmod", numba="i", pythran="iu")
+def truncated_remainder(x: Number, y: Number) -> Number:
+    """Numba's takes negative numbers for large positive ones, and Pythran's gives a float."""
+    rest = x % y
+    return rest - y if rest != 0 and (rest < 0) != (x < 0) else rest
+
+
 @_replaces(numba="iu", pythran="iu", unless=_shifts_within_width)
 def left_shift(x: Number, count: Number) -> Number:
     """A processor looks at only the lowest bits of the count."""
@@ -163,6 +170,11 @@ def fmin(x: Number, y: Number) -> Number:
 @_replaces("conjugate", pythran="biuf")
 def unchanged(x: Number) -> Number:
     return x
+
+
+@_replaces(numba="f", pythran="f")
+def heaviside(x: Number, at_zero: Number) -> Number:
+    return at_zero if x == 0 else x if x != x else float(x > 0)
 
 
 @_replaces(pythran="f")

@@ -96,11 +96,6 @@ def quotient_and_remainder(b: Builder, left: Value, right: Value) -> Value:
     return ufunc(b, np.floor_divide, left, right), ufunc(b, np.remainder, left, right)
 
 
-@lowers(np.modf)
-def modf(b: Builder, x: Value) -> Value:
-    return ufunc(b, np.fmod, where(b, ufunc(b, np.isinf, x), 0.0, x), 1.0), ufunc(b, np.trunc, x)
-
-
 @lowers(np.frexp)
 def frexp(b: Builder, x: Value) -> Value:
     def exponent(number: Scalar) -> Scalar:
@@ -167,11 +162,6 @@ def iscomplexobj(b: Builder, x: Value) -> bool:
     return as_array(b, x).dtype.kind == "c"
 
 
-@lowers(np.isrealobj)
-def isrealobj(b: Builder, x: Value) -> bool:
-    return not iscomplexobj(b, x)
-
-
 @lowers(np.isscalar)
 def isscalar(b: Builder, element: Value) -> bool:
     return is_number(element)
@@ -194,8 +184,6 @@ def math_function(b: Builder, function: Callable[..., Any], *args: Value) -> Sca
         result = Scalar(ir.call(name, *(cast(number, INDEX) for number in numbers)), INDEX)
     elif twin := ufunc_for(function):
         result = apply_ufunc(b, twin, *inexact)
-    elif name == "ldexp":
-        result = apply_ufunc(b, np.ldexp, inexact[0], numbers[1])
     elif name == "phase":
         result = apply_ufunc(b, np.arctan2, imag(b, inexact[0]), real(b, inexact[0]))
     else:
