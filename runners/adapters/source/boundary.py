@@ -10,9 +10,9 @@ import numpy as np
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.convention import is_fixed, is_passed_whole, is_table, leaves
 from pybench.runners.adapters.source.nodes import template, typed
-from pybench.runners.adapters.source.value_types import Group, Type, map_roots, type_of_value
 from pybench.runners.compiler.analyses.binding import defaults_of, positional_names
 from pybench.runners.compiler.analyses.names import read as free_names
+from pybench.runners.compiler.analyses.value_types import Group, Type, map_roots, type_of_value
 from pybench.runners.compiler.frontend.program import Program
 from pybench.runners.compiler.trees import IsLeaf, Structure, map_leaves
 from pybench.runners.measure.arguments import Arguments, overlapping_groups

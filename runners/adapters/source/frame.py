@@ -11,7 +11,7 @@ from typing import TypeAlias
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.nodes import literal, template, type_of, typed
 from pybench.runners.adapters.source.target import Target
-from pybench.runners.adapters.source.value_types import (
+from pybench.runners.compiler.analyses.value_types import (
     Array,
     Group,
     Scalar,

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.inference import subscripts
 from pybench.runners.adapters.source.nodes import array_of, type_of
-from pybench.runners.adapters.source.value_types import (
+from pybench.runners.compiler.analyses import liveness, names
+from pybench.runners.compiler.analyses.exits import leaves_loop
+from pybench.runners.compiler.analyses.value_types import (
     Array,
     Fixed,
     Scalar,
@@ -15,8 +17,6 @@ from pybench.runners.adapters.source.value_types import (
     parts_of,
     roots_of,
 )
-from pybench.runners.compiler.analyses import liveness, names
-from pybench.runners.compiler.analyses.exits import leaves_loop
 
 _ENDS_EARLY = ast.Return | ast.Raise | ast.Assert | ast.Yield | ast.YieldFrom
 _COMBINERS = {ast.Add: "+", ast.Sub: "+", ast.Mult: "*"}

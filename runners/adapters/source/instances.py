@@ -15,7 +15,9 @@ from pybench.runners.adapters.source.nodes import changed, type_of, typed
 from pybench.runners.adapters.source.rules import long_formulas
 from pybench.runners.adapters.source.rules.lowering import lower
 from pybench.runners.adapters.source.target import Target
-from pybench.runners.adapters.source.value_types import (
+from pybench.runners.compiler.analyses import liveness, names
+from pybench.runners.compiler.analyses.binding import Mismatch, bind, defaults_of
+from pybench.runners.compiler.analyses.value_types import (
     NONE,
     UNKNOWN,
     Array,
@@ -31,8 +33,6 @@ from pybench.runners.adapters.source.value_types import (
     storage,
     without_values,
 )
-from pybench.runners.compiler.analyses import liveness, names
-from pybench.runners.compiler.analyses.binding import Mismatch, bind, defaults_of
 from pybench.runners.compiler.frontend.program import Program
 
 _DEEPEST = 24

@@ -7,9 +7,9 @@ from pybench.runners.adapters.source import independence, nodes
 from pybench.runners.adapters.source.changing_lengths import SAME_ARRAY, same_array, with_lengths_read_again
 from pybench.runners.adapters.source.nodes import template, type_of
 from pybench.runners.adapters.source.target import Target
-from pybench.runners.adapters.source.value_types import Series
 from pybench.runners.compiler.analyses import liveness, names
 from pybench.runners.compiler.analyses.binding import positional_names
+from pybench.runners.compiler.analyses.value_types import Series
 
 _FEWEST_ITERATIONS = 8
 

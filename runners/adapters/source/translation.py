@@ -10,7 +10,7 @@ from pybench.runners.adapters.source.convention import Convention, leaves, unit_
 from pybench.runners.adapters.source.instances import Instance, Instances
 from pybench.runners.adapters.source.parallel_loops import ParallelLoops
 from pybench.runners.adapters.source.target import Target
-from pybench.runners.adapters.source.value_types import Array, Series, Type, is_optional, roots_of
+from pybench.runners.compiler.analyses.value_types import Array, Series, Type, is_optional, roots_of
 from pybench.runners.compiler.frontend.program import Program
 from pybench.runners.compiler.recursion import room_to_recurse
 from pybench.runners.compiler.syntax import FreshNames

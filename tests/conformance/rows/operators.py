@@ -21,4 +21,4 @@ A + x, A[:, :1] * x, T - A, strided * fortran, empty + 1, no_rows * x
 w.astype(np.float32), (x * 9 - 4).astype(np.int64), n.astype(np.int8), w.astype(bool), np.astype(k, float)
 np.float32(x[0]), np.int8(n[0]), np.uint8(u8[0]), int(x[0] * -9), float(n[0]), bool(w[1]), complex(x[0], 2)
 np.arange(2 * len(x)) * 0.5 + 1, np.arange(2 * len(x) + 2 * len(k)) * 0.5 + 1
-np.matvec(A, x), np.vecmat(x, B)  # refused: numba pythran dace
+np.matvec(A, x), np.vecmat(x, B)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pybench.runners.adapters.dace.lowering import ir
-from pybench.runners.adapters.dace.lowering.polynomial import Poly
+from pybench.runners.compiler.analyses.polynomial import Poly
 
 
 @dataclass(frozen=True)

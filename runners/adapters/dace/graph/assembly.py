@@ -19,9 +19,9 @@ from pybench.runners.adapters.dace.graph.tasklets import Connection, Subset, Tas
 from pybench.runners.adapters.dace.internals import SDFG_NAME
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.kernel import Lowered
-from pybench.runners.adapters.dace.lowering.polynomial import ONE, Poly
 from pybench.runners.adapters.dace.lowering.values import literal
 from pybench.runners.adapters.dace.workspace import CAPACITY
+from pybench.runners.compiler.analyses.polynomial import ONE, Poly
 from pybench.runners.compiler.frontend.program import LINES_PER_FILE
 
 ORDERED = "ordered_loop"

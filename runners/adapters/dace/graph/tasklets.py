@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pybench.runners.adapters.dace.graph.accesses import Access, accesses_in
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.listing import Listing
-from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
+from pybench.runners.compiler.analyses.polynomial import ZERO, Poly
 
 Subset = tuple[tuple[Poly, Poly], ...]
 """The first and the last index along each axis."""

@@ -251,7 +251,6 @@ NP_GENERIC T np_logaddexp2(T a, T b) {
     return a == b ? a + 1 : np_maximum(a, b) + std::log1p(std::exp2(-std::abs(a - b))) * T(1.44269504088896340736);
 }
 NP_GENERIC T np_spacing(T x) { return std::nextafter(x, T(x < 0 ? -np_inf() : np_inf())) - x; }
-NP_INLINE int32_t np_binary_exponent(double x) { return x != 0 && std::isfinite(x) ? std::ilogb(x) + 1 : 0; }
 
 // Python's integers
 

@@ -19,9 +19,7 @@ from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import INDEX, DType, Role
 from pybench.runners.adapters.dace.lowering.lists import FixedDict, StoredList, fixed_list
 from pybench.runners.adapters.dace.lowering.memory import constant_array, fill, workspace
-from pybench.runners.adapters.dace.lowering.polynomial import Poly
 from pybench.runners.adapters.dace.lowering.values import (
-    NUMBERS,
     Array,
     Scalar,
     Value,
@@ -33,6 +31,8 @@ from pybench.runners.adapters.dace.lowering.values import (
     whole,
 )
 from pybench.runners.adapters.dace.lowering.views import arranged, is_dense
+from pybench.runners.compiler.analyses.dtypes import NUMBER
+from pybench.runners.compiler.analyses.polynomial import Poly
 from pybench.runners.compiler.trees import Structure, flatten, is_record, map_leaves
 from pybench.runners.measure.arguments import Arguments, overlapping_groups
 
@@ -119,7 +119,7 @@ class Boundary:
     def _argument(self, value: Any, position: int) -> Value:
         if position in self._views:
             return self._views[position]
-        if isinstance(value, bool) or not isinstance(value, NUMBERS):
+        if isinstance(value, bool) or not isinstance(value, NUMBER):
             return value
         number = as_scalar(value)
         if number.dtype == INDEX:

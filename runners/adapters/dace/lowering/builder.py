@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapters.dace.lowering import ir
-from pybench.runners.adapters.dace.lowering.facts import Facts
 from pybench.runners.adapters.dace.lowering.ir import INDEX, DType, Expr, Role, Shape
-from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly
 from pybench.runners.adapters.dace.lowering.values import Array, View, supported_dtype
+from pybench.runners.compiler.analyses.bounds import Facts
+from pybench.runners.compiler.analyses.polynomial import ONE, ZERO, Poly
 
 
 class Builder:

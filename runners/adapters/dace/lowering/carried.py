@@ -10,9 +10,9 @@ from pybench.runners.adapters.dace.lowering.forms import Form, Forms, Key, Refer
 from pybench.runners.adapters.dace.lowering.interpreter import RAISED, Interpreter
 from pybench.runners.adapters.dace.lowering.ir import BOOL, Role
 from pybench.runners.adapters.dace.lowering.merging import Merge
-from pybench.runners.adapters.dace.lowering.polynomial import Poly
 from pybench.runners.adapters.dace.lowering.values import Maybe, Scalar, Value, View, as_scalar, is_number
 from pybench.runners.compiler.analyses.names import Names
+from pybench.runners.compiler.analyses.polynomial import Poly
 
 
 @dataclass(frozen=True)

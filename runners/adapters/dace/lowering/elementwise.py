@@ -19,15 +19,14 @@ from pybench.runners.adapters.dace.lowering.memory import (
     settle,
     writable,
 )
-from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly
 from pybench.runners.adapters.dace.lowering.scalars import apply_ufunc, common_type, convert
 from pybench.runners.adapters.dace.lowering.sizes import at_least, broadcast_shapes
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
     Counted,
     Flat,
-    Formula,
     Index,
+    LazyArray,
     Scalar,
     Value,
     View,
@@ -38,6 +37,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     is_plain,
 )
 from pybench.runners.adapters.dace.lowering.views import broadcast_to, ravel, remap, stretched
+from pybench.runners.compiler.analyses.polynomial import ONE, ZERO, Poly
 
 
 def as_array(b: Builder, value: Value, dtype: DType | None = None) -> Array:
@@ -48,12 +48,12 @@ def as_array(b: Builder, value: Value, dtype: DType | None = None) -> Array:
         value = ravel(b, value.array)
     elif is_number(value):
         scalar = settle(b, convert(as_scalar(value), dtype) if dtype else as_scalar(value))
-        value = Formula((), scalar.dtype, lambda _: scalar.expr, cheap=True)
+        value = LazyArray((), scalar.dtype, lambda _: scalar.expr, cheap=True)
     elif isinstance(value, Counted):
         value = _from_counted(b, value)
     elif isinstance(value, tuple | list) and is_plain(value):
         table = constant_array(b, _table(value, dtype))
-        value = Formula(table.shape, table.dtype, table.at, cheap=True)
+        value = LazyArray(table.shape, table.dtype, table.at, cheap=True)
     elif isinstance(value, tuple | list):
         value = _from_items(b, [as_array(b, item, dtype) for item in value])
     if not isinstance(value, Array):
@@ -61,10 +61,12 @@ def as_array(b: Builder, value: Value, dtype: DType | None = None) -> Array:
     return value if dtype is None or dtype == value.dtype else converted(value, dtype)
 
 
-def converted(array: Array, dtype: DType, cheap: bool = True) -> Formula:
-    """A copy, as far as NumPy's meaning goes: a formula is stored apart once it is given a name."""
-    cheap = cheap and (not isinstance(array, Formula) or array.cheap)
-    return Formula(array.shape, dtype, lambda index: cast(Scalar(array.at(index), array.dtype), dtype), cheap)
+def converted(array: Array, dtype: DType, cheap: bool = True) -> LazyArray:
+    """A copy, in effect: a lazy array is stored apart once it is given a name."""
+    cheap = cheap and (not isinstance(array, LazyArray) or array.cheap)
+    return LazyArray(
+        array.shape, dtype, lambda index: cast(Scalar(array.at(index), array.dtype), dtype), cheap
+    )
 
 
 def unwrapped(array: Array) -> Value:
@@ -111,7 +113,7 @@ def row(array: Array, position: Poly) -> Array:
     return remap(array, axes, (position, *(ZERO,) * len(axes)))
 
 
-def _combined(b: Builder, operation: Callable[..., Scalar], operands: list[Value]) -> Formula:
+def _combined(b: Builder, operation: Callable[..., Scalar], operands: list[Value]) -> LazyArray:
     shape = broadcast_shapes(b, *(item.shape for item in operands if isinstance(item, Array)))
     spread = [stretched(b, item, shape) if isinstance(item, Array) else item for item in operands]
 
@@ -124,8 +126,8 @@ def _combined(b: Builder, operation: Callable[..., Scalar], operands: list[Value
 
     dtype = result(lambda _: ir.Variable("element")).dtype
     arrays = [item for item in operands if isinstance(item, Array)]
-    is_counting = dtype.kind in "ib" and all(isinstance(item, Formula) and item.cheap for item in arrays)
-    return Formula(shape, dtype, element, cheap=is_counting)
+    is_counting = dtype.kind in "ib" and all(isinstance(item, LazyArray) and item.cheap for item in arrays)
+    return LazyArray(shape, dtype, element, cheap=is_counting)
 
 
 def _table(items: Value, dtype: DType | None) -> np.ndarray:
@@ -144,7 +146,7 @@ def _from_counted(b: Builder, items: Counted) -> Array:
     if not isinstance(item, Scalar) or not isinstance(item.expr, Poly):
         raise Inexpressible("only a range can be made an array like this. Use a list comprehension")
     step, start = item.expr.slope(*position.names), item.expr.substitute(dict.fromkeys(position.names, 0))
-    return Formula(shape, item.dtype, lambda index: ir.inner(index, (step,), start), cheap=True)
+    return LazyArray(shape, item.dtype, lambda index: ir.inner(index, (step,), start), cheap=True)
 
 
 def _from_items(b: Builder, items: list[Array]) -> View:

@@ -20,13 +20,12 @@ from pybench.runners.adapters.dace.lowering.lists import (
 )
 from pybench.runners.adapters.dace.lowering.memory import settle
 from pybench.runners.adapters.dace.lowering.operators import operate
-from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, convert
 from pybench.runners.adapters.dace.lowering.sizes import as_shape, as_size, at_least, at_most, integer
 from pybench.runners.adapters.dace.lowering.subscripts import get_item, set_item
 from pybench.runners.adapters.dace.lowering.values import (
     Counted,
-    Formula,
+    LazyArray,
     Maybe,
     Scalar,
     Value,
@@ -37,6 +36,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     is_number,
 )
 from pybench.runners.adapters.dace.lowering.views import reshape
+from pybench.runners.compiler.analyses.polynomial import ZERO, Poly
 from pybench.runners.compiler.interpreter.frames import Frame
 from pybench.runners.compiler.passes.integer_checks import OUTGROWS, is_reduced
 from pybench.runners.compiler.passes.jumps import RESULT
@@ -63,10 +63,10 @@ class SymbolicOperations(Interpreter):
         return value.is_none if isinstance(value := holder.variables[name], Maybe) else None
 
     def assign(self, name: str, value: Value) -> None:
-        """A formula that the library or a lambda returns is fused with what uses it."""
+        """A lazy array that the library or a lambda returns is fused with what uses it."""
         frame = self.frame
         may_fuse = frame.is_library or (frame.definition and mark_of(frame.definition, "lambda"))
-        stays = may_fuse and isinstance(value, Formula) and (value.cheap or name == RESULT)
+        stays = may_fuse and isinstance(value, LazyArray) and (value.cheap or name == RESULT)
         frame.variables[name] = value if stays and self.depth == frame.depth else settle(self.b, value)
 
     def operate(self, kind: type[ast.AST], *operands: Value) -> Value:

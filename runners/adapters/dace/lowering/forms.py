@@ -9,7 +9,6 @@ from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.errors import NotConstant, SometimesNone, Unstable
 from pybench.runners.adapters.dace.lowering.interpreter import Interpreter
 from pybench.runners.adapters.dace.lowering.ir import DType
-from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 from pybench.runners.adapters.dace.lowering.scalars import holding_type
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
@@ -22,6 +21,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     is_number,
 )
 from pybench.runners.adapters.dace.lowering.views import is_dense
+from pybench.runners.compiler.analyses.polynomial import ZERO, Poly
 
 Key = tuple[str | int, ...]
 """A variable's name, then positions among its parts."""

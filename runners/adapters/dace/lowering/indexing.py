@@ -10,12 +10,11 @@ from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign,
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import BOOL, INDEX, Shape
 from pybench.runners.adapters.dace.lowering.memory import allocate, copy_of, fill, reads_from, writable
-from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly
 from pybench.runners.adapters.dace.lowering.sizes import as_size, broadcast_shapes, from_start, slice_along
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
-    Formula,
     Index,
+    LazyArray,
     Scalar,
     Value,
     View,
@@ -31,6 +30,7 @@ from pybench.runners.adapters.dace.lowering.views import (
     stretched,
     window,
 )
+from pybench.runners.compiler.analyses.polynomial import ONE, ZERO, Poly
 from pybench.runners.compiler.analyses.subscripts import WHOLE, picks, spelt_out
 
 
@@ -48,7 +48,7 @@ def read(b: Builder, array: Array, key: Value) -> Value:
     found = _resolve(b, array, entries)
     if isinstance(found, Array):
         return found if any(entry is ... for entry in entries) else unwrapped(found)
-    picked = Formula(found.shape, array.dtype, lambda index: found.base.at(found.locate(index)))
+    picked = LazyArray(found.shape, array.dtype, lambda index: found.base.at(found.locate(index)))
     mask = _whole_mask(array, entries)
     return replace(picked, masked=(mask, array)) if mask else picked
 
@@ -68,7 +68,7 @@ def write(b: Builder, target: Array, key: Value, value: Value) -> None:
 def write_where(b: Builder, target: Array, mask: Array, value: Value) -> None:
     view = writable(b, target)
     test, new = (broadcast_to(b, x, view.shape) for x in (mask, as_array(b, value, view.dtype)))
-    fill(b, view, Formula(view.shape, view.dtype, lambda i: ir.Select(test.at(i), new.at(i), view.at(i))))
+    fill(b, view, LazyArray(view.shape, view.dtype, lambda i: ir.Select(test.at(i), new.at(i), view.at(i))))
 
 
 def scatter(b: Builder, target: Array, key: Value, value: Value, merge: Callable[..., Scalar]) -> None:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly, product
+from pybench.runners.compiler.analyses.polynomial import ZERO, Poly, product
 
 DType: TypeAlias = np.dtype[Any]
 Shape: TypeAlias = tuple[Poly, ...]

@@ -6,9 +6,9 @@ from pybench.runners.adapters.dace.lowering.elementwise import as_array, row, un
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant
 from pybench.runners.adapters.dace.lowering.lists import FixedList, ItemType, StoredList
 from pybench.runners.adapters.dace.lowering.memory import in_memory, settle
-from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly
 from pybench.runners.adapters.dace.lowering.sizes import as_size, fixed, integer, steps_within
 from pybench.runners.adapters.dace.lowering.values import Array, Counted, Flat, Scalar, Value, describe
+from pybench.runners.compiler.analyses.polynomial import ONE, ZERO, Poly
 
 LONGEST_UNROLLING = 64
 

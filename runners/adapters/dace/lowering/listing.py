@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from pybench.runners.adapters.dace.lowering import ir
-from pybench.runners.adapters.dace.lowering.polynomial import Poly
+from pybench.runners.compiler.analyses.polynomial import Poly
 
 
 class Listing:

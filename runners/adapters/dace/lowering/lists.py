@@ -10,12 +10,11 @@ from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant
 from pybench.runners.adapters.dace.lowering.ir import INDEX, DType
 from pybench.runners.adapters.dace.lowering.memory import fill, workspace
-from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly
 from pybench.runners.adapters.dace.lowering.scalars import common_type
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
-    Formula,
     Index,
+    LazyArray,
     Scalar,
     Value,
     View,
@@ -24,6 +23,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     flat_view,
     is_number,
 )
+from pybench.runners.compiler.analyses.polynomial import ONE, ZERO, Poly
 
 Site = tuple[int, int, int]
 """Where in the source a list is made."""
@@ -136,7 +136,7 @@ class StoredList:
                 chosen = ir.Select(ir.call("equal", index[1], Poly.of(position)), other, chosen)
             return chosen
 
-        return Formula((columns[0].shape[0], Poly.of(len(columns))), dtype, element)
+        return LazyArray((columns[0].shape[0], Poly.of(len(columns))), dtype, element)
 
     def admit(self, b: Builder, value: Value) -> None:
         """Make sure that keeping a copy of `value` is as good as keeping the value itself."""
@@ -173,11 +173,11 @@ class StoredList:
         return [flat_view(buffer, shape, start * ir.dense_strides(shape)[0]) for buffer in self._buffers]
 
 
-def _repeated(item: Value, shape: ir.Shape) -> Formula:
+def _repeated(item: Value, shape: ir.Shape) -> LazyArray:
     if isinstance(item, Array):
-        return Formula(shape, item.dtype, lambda index: item.at(index[1:]))
+        return LazyArray(shape, item.dtype, lambda index: item.at(index[1:]))
     scalar = as_scalar(item)
-    return Formula(shape, scalar.dtype, lambda _: scalar.expr)
+    return LazyArray(shape, scalar.dtype, lambda _: scalar.expr)
 
 
 def new_list(b: Builder, items: list[Value], site: Site | None, stored: dict[Site, ItemType] | None) -> Value:

@@ -15,11 +15,11 @@ from pybench.runners.adapters.dace.lowering.iteration import (
     stored_items,
 )
 from pybench.runners.adapters.dace.lowering.lists import FixedList, ListChanges, StoredList
-from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 from pybench.runners.adapters.dace.lowering.sizes import fixed
 from pybench.runners.adapters.dace.lowering.values import Counted, Scalar, Value, as_scalar, is_number
 from pybench.runners.compiler.analyses.liveness import live_at_head
 from pybench.runners.compiler.analyses.names import assigned, read
+from pybench.runners.compiler.analyses.polynomial import ZERO, Poly
 from pybench.runners.compiler.passes.jumps import split_at_stop
 from pybench.runners.compiler.syntax import dotted
 

@@ -8,10 +8,9 @@ from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import DType, Expr, Role, Shape
-from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
-    Formula,
+    LazyArray,
     Scalar,
     Value,
     View,
@@ -20,6 +19,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     whole,
 )
 from pybench.runners.adapters.dace.workspace import CAPACITY
+from pybench.runners.compiler.analyses.polynomial import ZERO, Poly
 
 _LONGEST_POLYNOMIAL = 6
 _UNREMARKABLE = ("int", "uint", "float", "complex", "bool", "wrap")
@@ -72,7 +72,7 @@ def in_memory(b: Builder, array: Array) -> View:
 
 def settle(b: Builder, value: Value) -> Value:
     """Evaluate now. What comes back is not changed by later writes, except as a view is in NumPy."""
-    if isinstance(value, Formula):
+    if isinstance(value, LazyArray):
         return in_memory(b, value)
     if type(value) is tuple:
         return tuple(settle(b, item) for item in value)

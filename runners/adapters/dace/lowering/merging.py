@@ -7,7 +7,6 @@ from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.forms import Form, Key, Number, Reference, Same
 from pybench.runners.adapters.dace.lowering.ir import BOOL, INDEX, Expr
 from pybench.runners.adapters.dace.lowering.memory import allocate, copy_of, fill
-from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 from pybench.runners.adapters.dace.lowering.values import (
     Scalar,
     Value,
@@ -17,6 +16,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     flat_view,
     literal,
 )
+from pybench.runners.compiler.analyses.polynomial import ZERO, Poly
 
 
 class _ArrayPointer:

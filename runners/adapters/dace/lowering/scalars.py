@@ -10,9 +10,9 @@ from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import BOOL, INDEX, DType, Expr
-from pybench.runners.adapters.dace.lowering.polynomial import Poly
 from pybench.runners.adapters.dace.lowering.values import Scalar, as_scalar, cast, supported_dtype
 from pybench.runners.compiler.analyses.dtypes import BITWISE, COMPARISONS, common_dtype, loop_dtypes
+from pybench.runners.compiler.analyses.polynomial import Poly
 
 FLOAT: DType = np.dtype(np.float64)
 _UNSIGNED: DType = np.dtype(np.uint64)

@@ -4,8 +4,8 @@ from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant
 from pybench.runners.adapters.dace.lowering.ir import INDEX, Shape
-from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly
 from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, as_scalar, cast, constant
+from pybench.runners.compiler.analyses.polynomial import ONE, ZERO, Poly
 from pybench.runners.compiler.analyses.subscripts import slice_ends
 
 

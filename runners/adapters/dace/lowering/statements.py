@@ -12,13 +12,13 @@ from pybench.runners.adapters.dace.lowering.expressions import SymbolicOperation
 from pybench.runners.adapters.dace.lowering.interpreter import RAISED
 from pybench.runners.adapters.dace.lowering.iteration import extend
 from pybench.runners.adapters.dace.lowering.lists import FixedList, StoredList
-from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly
 from pybench.runners.adapters.dace.lowering.sizes import at_least
-from pybench.runners.adapters.dace.lowering.values import Array, Formula, Value, View
+from pybench.runners.adapters.dace.lowering.values import Array, LazyArray, Value, View
 from pybench.runners.adapters.dace.lowering.views import window
 from pybench.runners.compiler.analyses import names
 from pybench.runners.compiler.analyses.aliasing import unshared_containers
 from pybench.runners.compiler.analyses.liveness import live_after
+from pybench.runners.compiler.analyses.polynomial import ZERO, Poly
 from pybench.runners.compiler.interpreter.frames import Frame, Function
 from pybench.runners.compiler.passes.container_copies import copying_before_changes
 from pybench.runners.compiler.passes.jumps import RESULT
@@ -42,8 +42,8 @@ class Lowering(SymbolicOperations):
         if len(self.frames) > _DEEPEST or self._calls > _MOST_CALLS:
             name = function.definition.name
             raise Inexpressible(f"{name} recurses too deeply to be inlined. Write it as a loop")
-        # The library writes to no argument, so it can take formulas as they are, and fuse with them.
-        fused = {name for name, value in variables.items() if is_library and isinstance(value, Formula)}
+        # The library writes to no argument, so it can take lazy arrays as they are, and fuse with them.
+        fused = {name for name, value in variables.items() if is_library and isinstance(value, LazyArray)}
         return super().inline(function, {k: v if k in fused else self.held(v) for k, v in variables.items()})
 
     def adapted(self, function: Function) -> ast.FunctionDef:

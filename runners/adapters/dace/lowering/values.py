@@ -13,11 +13,11 @@ import numpy as np
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant
 from pybench.runners.adapters.dace.lowering.ir import BOOL, INDEX, DType, Expr, Shape
-from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly, product
+from pybench.runners.compiler.analyses.dtypes import NUMBER
+from pybench.runners.compiler.analyses.polynomial import ONE, ZERO, Poly, product
 
 Value: TypeAlias = Any
 Index: TypeAlias = tuple[Expr, ...]
-NUMBERS = (bool, int, float, complex, np.bool_, np.number)
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class View(Array):
 
 
 @dataclass(frozen=True)
-class Formula(Array):
+class LazyArray(Array):
     """An array that is not in memory: each element is computed where it is used."""
 
     element: Callable[[Index], Expr]
@@ -169,7 +169,7 @@ def _real_text(number: float) -> str:
 
 
 def is_number(value: Value) -> bool:
-    return isinstance(value, (Scalar, *NUMBERS))
+    return isinstance(value, Scalar | NUMBER)
 
 
 def as_scalar(value: Value) -> Scalar:
@@ -177,7 +177,7 @@ def as_scalar(value: Value) -> Scalar:
         return value
     if isinstance(value, Array) and all(extent == ONE for extent in value.shape):
         return Scalar(value.at((ZERO,) * value.ndim), value.dtype)
-    if not isinstance(value, NUMBERS):
+    if not isinstance(value, NUMBER):
         raise Inexpressible(f"one number is needed here, and this is {describe(value)}. Pass a number")
     if isinstance(value, int) and not -(2**63) <= value < 2**64:
         raise Inexpressible(f"{value} does not fit in 64 bits. Use np.uint64, or floats")
@@ -217,7 +217,7 @@ def is_plain(value: Value) -> bool:
         return all(map(is_plain, value))
     if isinstance(value, slice):
         return is_plain((value.start, value.stop, value.step))
-    return value is None or value is ... or isinstance(value, (*NUMBERS, str, type, np.dtype, range))
+    return value is None or value is ... or isinstance(value, NUMBER | str | type | np.dtype | range)
 
 
 def describe(value: Value) -> str:

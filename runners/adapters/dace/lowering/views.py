@@ -8,9 +8,9 @@ from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import Shape
 from pybench.runners.adapters.dace.lowering.memory import copy_of, in_memory
-from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly, product
 from pybench.runners.adapters.dace.lowering.sizes import quotient, same_extent
-from pybench.runners.adapters.dace.lowering.values import Array, Formula, Index, View, flat_view
+from pybench.runners.adapters.dace.lowering.values import Array, Index, LazyArray, View, flat_view
+from pybench.runners.compiler.analyses.polynomial import ONE, ZERO, Poly, product
 
 Axis = tuple[Poly, dict[int, Poly]]
 """A new axis: its extent, and how far one step along it moves along each old axis."""
@@ -33,7 +33,7 @@ def remap(array: Array, axes: Sequence[Axis], start: Shape | None = None) -> Arr
         scales = [tuple(move[old] for move in moves) for old in range(array.ndim)]
         return array.at(tuple(ir.inner(index, *pair) for pair in zip(scales, origin, strict=True)))
 
-    return Formula(shape, array.dtype, element, isinstance(array, Formula) and array.cheap)
+    return LazyArray(shape, array.dtype, element, isinstance(array, LazyArray) and array.cheap)
 
 
 def arranged(array: Array, order: Sequence[int | None]) -> Array:
@@ -63,7 +63,7 @@ def stretched(b: Builder, array: Array, shape: Shape) -> Array:
     if array.shape == shape:
         return array
     repeats = not all(kept) or any(extent != ONE for extent in shape[:new])
-    if repeats and isinstance(array, Formula) and not array.cheap:
+    if repeats and isinstance(array, LazyArray) and not array.cheap:
         array = in_memory(b, array)
     moves = [{} if axis < new or not kept[axis - new] else {axis - new: ONE} for axis in range(len(shape))]
     return remap(array, list(zip(shape, moves, strict=True)))

@@ -16,7 +16,7 @@ from pybench.runners.adapters.jax.translator.control.joins import Block, Fixed, 
 from pybench.runners.adapters.jax.translator.geometry import length_of, limit_of
 from pybench.runners.adapters.jax.translator.indexing import get_item, set_item
 from pybench.runners.adapters.jax.translator.measuring import constant_of
-from pybench.runners.adapters.jax.translator.storage import Dense, Lens
+from pybench.runners.adapters.jax.translator.storage import Dense, DerivedStorage
 from pybench.runners.adapters.jax.translator.tracing import (
     DATA,
     NeedsConstant,
@@ -30,7 +30,6 @@ from pybench.runners.adapters.jax.translator.tracing import (
 )
 from pybench.runners.adapters.jax.translator.ufuncs import weakened
 from pybench.runners.adapters.jax.translator.values import (
-    NUMBER,
     Array,
     Scalar,
     as_array,
@@ -42,6 +41,7 @@ from pybench.runners.adapters.jax.translator.values import (
     new_array,
     origins_of,
 )
+from pybench.runners.compiler.analyses.dtypes import NUMBER
 
 SHORT = 16
 """A list up to this length stays a Python list, and the loop that fills it is unrolled."""
@@ -235,7 +235,7 @@ def read_only(base: Array, get: Callable[[], Any]) -> Array:
     def refuse(_: Any) -> None:
         raise Untranslatable("this view cannot be written to here. Write to the array that it came from")
 
-    lens = Lens(base.storage.root, get, refuse)
+    lens = DerivedStorage(base.storage.root, get, refuse)
     return Array(lens, Array.of(Dense(lens.content.state())).view)
 
 

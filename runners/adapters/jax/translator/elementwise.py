@@ -24,7 +24,7 @@ from pybench.runners.adapters.jax.translator.geometry import (
     widths_of,
     window_of,
 )
-from pybench.runners.adapters.jax.translator.storage import Dense, Formula, Mask, Selection
+from pybench.runners.adapters.jax.translator.storage import Dense, Lazy, Mask, Selection
 from pybench.runners.adapters.jax.translator.tracing import DATA, current
 from pybench.runners.adapters.jax.translator.values import (
     Array,
@@ -39,7 +39,7 @@ from pybench.runners.adapters.jax.translator.values import (
     wrap,
 )
 
-_COSTLIEST_FORMULA = 40  # operations; a formula is traced again at each use, so long chains are cut
+_COSTLIEST_LAZY_ARRAY = 40  # operations; one is traced again at each use, so long chains are cut
 
 
 def combine(compute: Callable[..., Any], operands: Sequence[Any], name: Hashable = None) -> Any:
@@ -59,16 +59,16 @@ def combine(compute: Callable[..., Any], operands: Sequence[Any], name: Hashable
     operands = [operand.frozen() if isinstance(operand, Array) else operand for operand in operands]
     samples = [jax.ShapeDtypeStruct((), dtype_of(operand)) for operand in operands]
     dtype = jax.eval_shape(compute, *samples).dtype
-    return formula(shape, dtype, lambda window: compute(*(fetch(o, window) for o in operands)), operands)
+    return lazy_array(shape, dtype, lambda window: compute(*(fetch(o, window) for o in operands)), operands)
 
 
-def formula(
+def lazy_array(
     shape: Sequence[Extent], dtype: Any, compute: Callable[[Window], Any], operands: Sequence[Any] = ()
 ) -> Array:
     """The array whose elements in any window are `compute(window)`, which reads only frozen operands."""
     cost = 1 + sum(getattr(o.storage.content, "cost", 0) for o in operands if isinstance(o, Array))
-    content = Formula(tuple(map(limit_of, shape)), dtype, compute, cost)
-    if cost > _COSTLIEST_FORMULA or not any(isinstance(extent, Varying) for extent in shape):
+    content = Lazy(tuple(map(limit_of, shape)), dtype, compute, cost)
+    if cost > _COSTLIEST_LAZY_ARRAY or not any(isinstance(extent, Varying) for extent in shape):
         return Array.padded(content.read(window_of(shape)), shape)
     return Array.of(content, shape)
 

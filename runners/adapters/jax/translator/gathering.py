@@ -9,7 +9,7 @@ from pybench.runners.adapters.jax.translator import blocks, layout
 from pybench.runners.adapters.jax.translator.affine import emit
 from pybench.runners.adapters.jax.translator.elementwise import (
     assign,
-    formula,
+    lazy_array,
     selected,
     shared_mask,
     short_axis,
@@ -67,7 +67,7 @@ class Gather:
             data = source.read(self._source_window(window))
             return self._take(data, self._positions(indices, window))
 
-        result = formula(self.shape, source.dtype, compute, [source, *indices])
+        result = lazy_array(self.shape, source.dtype, compute, [source, *indices])
         axes = range(len(self.shape))
         layout.keep_in_order(result, sorted(axes, key=lambda axis: axis not in axes[self.picked]))
         return result if self.shape else as_scalar(result)

@@ -33,8 +33,6 @@ from pybench.runners.adapters.jax.translator.values import (
 )
 from pybench.runners.compiler.analyses.subscripts import WHOLE, picks, spelt_out
 
-ALL = WHOLE
-
 
 def get_item(array: Array, key: Any) -> Any:
     items = _items(key)

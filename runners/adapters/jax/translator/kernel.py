@@ -30,7 +30,8 @@ from pybench.runners.adapters.jax.translator.tracing import (
     current,
     tracing,
 )
-from pybench.runners.adapters.jax.translator.values import NUMBER, Array, Scalar, as_array, is_weak, new_array
+from pybench.runners.adapters.jax.translator.values import Array, Scalar, as_array, is_weak, new_array
+from pybench.runners.compiler.analyses.dtypes import NUMBER
 from pybench.runners.compiler.frontend.program import MODULES, Program
 from pybench.runners.compiler.interpreter.frames import Frame, Function
 from pybench.runners.compiler.interpreter.statements import Definitions

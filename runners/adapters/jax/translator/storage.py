@@ -108,7 +108,7 @@ class _Patched(Dense):
         return super().written(spans, values, mask)
 
 
-class Formula(Content):
+class Lazy(Content):
     """Elements of varying number, computed only when it is known which of them are wanted."""
 
     def __init__(self, shape: tuple[int, ...], dtype: Any, compute: Callable[[Window], Any], cost: int):
@@ -157,7 +157,7 @@ class Storage:
     """One allocation.
 
     A variable that a branch or a loop rebinds gets a storage of its own, with a copy of the data. Its
-    `twins` are the storages that may be the same memory in NumPy, and its traced `identity` tells
+    `aliases` are the storages that may be the same memory in NumPy, and its traced `identity` tells
     at run time which one is.
     """
 
@@ -166,11 +166,11 @@ class Storage:
         self.serial = next_serial()
         self.strides: tuple[int, ...] | None = None
         self.identity: Any = np.int64(self.serial)
-        self.twins: dict[Storage, Origins] = {}
+        self.aliases: dict[Storage, Origins] = {}
         self.sources: frozenset[Storage | None] | None = None
         """For such a copy, the whole storages that it may stand for. None among them is anything else."""
         self.is_partial = False
-        """It may stand for a part of a twin, so a write cannot be passed on."""
+        """It may stand for a part of an alias, so a write cannot be passed on."""
         self.is_listed = False
         """A compiled list holds a copy of its elements, where NumPy's holds a view."""
         if is_tracked:
@@ -201,36 +201,36 @@ class Storage:
 
     def replace(self, content: Content, spans: Window | None = None) -> None:
         """Take on `content`, which differs from the old one at most in `spans`."""
-        if self.is_listed or any(twin.is_listed for twin in self.twins):
+        if self.is_listed or any(alias.is_listed for alias in self.aliases):
             raise Untranslatable(LISTED)
         current().events.append(Access(self.serial, tuple(spans or window_of(self.shape)), True))
         self.content = content
-        for twin, origins in self.twins.items():
-            if self._can_pass_on_to(twin):
-                is_same = self.identity == twin.identity
-                twin.content = Dense(jnp.where(is_same, content.state(), twin.content.state()))
-                current().events.append(Access(twin.serial, tuple(window_of(twin.shape)), True))
+        for alias, origins in self.aliases.items():
+            if self._can_pass_on_to(alias):
+                is_same = self.identity == alias.identity
+                alias.content = Dense(jnp.where(is_same, content.state(), alias.content.state()))
+                current().events.append(Access(alias.serial, tuple(window_of(alias.shape)), True))
             else:
-                twin.content = Stale(twin.content, origins)
+                alias.content = Stale(alias.content, origins)
 
     def freeze(self) -> None:
         """Refuse any later write, and any earlier one that an enclosing loop would repeat."""
         trace = current()
         events = [event for log in (*trace.outer_events[1:], trace.events) for event in log]
         written = {event.storage for event in events if isinstance(event, Access) and event.is_write}
-        if self.twins or self.serial in written:
+        if self.aliases or self.serial in written:
             raise Untranslatable(LISTED)
         self.is_listed = True
 
-    def _can_pass_on_to(self, twin: "Storage") -> bool:
+    def _can_pass_on_to(self, alias: "Storage") -> bool:
         """Passing a write on costs a whole copy, which is too dear inside a further loop."""
-        regions = current().regions_since(max(self.serial, twin.serial))
-        if self.is_partial or twin.is_partial or any(region.is_loop for region in regions):
+        regions = current().regions_since(max(self.serial, alias.serial))
+        if self.is_partial or alias.is_partial or any(region.is_loop for region in regions):
             return False
-        return isinstance(twin.content, Dense) and (twin.shape, twin.dtype) == (self.shape, self.dtype)
+        return isinstance(alias.content, Dense) and (alias.shape, alias.dtype) == (self.shape, self.dtype)
 
 
-class Lens(Storage):
+class DerivedStorage(Storage):
     """Another array's memory seen through a function, as by `reshape` or `.real`."""
 
     def __init__(self, root: Storage, get: Callable[[], Any], put: Callable[[Any], None]) -> None:

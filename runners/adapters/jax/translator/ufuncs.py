@@ -15,8 +15,6 @@ from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.elementwise import combine
 from pybench.runners.adapters.jax.translator.tracing import Untranslatable, at_compile_time, current
 from pybench.runners.adapters.jax.translator.values import (
-    NUMBER,
-    PYTHON_TYPES,
     Array,
     Scalar,
     as_index,
@@ -30,7 +28,7 @@ from pybench.runners.adapters.jax.translator.values import (
     type_of,
     wrap,
 )
-from pybench.runners.compiler.analyses.dtypes import BITWISE, COMPARISONS, loop_dtypes
+from pybench.runners.compiler.analyses.dtypes import BITWISE, COMPARISONS, NUMBER, PYTHON_TYPES, loop_dtypes
 from pybench.runners.compiler.frontend.operators import OPERATORS
 
 _ON_INDICES: dict[np.ufunc, Callable[..., affine.Index]] = {

@@ -27,8 +27,7 @@ from pybench.runners.adapters.jax.translator.tracing import (
     current,
 )
 from pybench.runners.compiler.analyses import dtypes
-from pybench.runners.compiler.analyses.dtypes import NUMBER as NUMBER
-from pybench.runners.compiler.analyses.dtypes import PYTHON_TYPES as PYTHON_TYPES
+from pybench.runners.compiler.analyses.dtypes import NUMBER, PYTHON_TYPES
 from pybench.runners.compiler.trees import leaves_of
 
 FOLD_LIMIT = 64

@@ -11,7 +11,10 @@ from pybench.runners.adapters.source.inference import calls, checks, subscripts
 from pybench.runners.adapters.source.inference.coercion import as_list
 from pybench.runners.adapters.source.inference.expressions import possibly_none, truth
 from pybench.runners.adapters.source.nodes import array_of, changed, marked, template, type_of
-from pybench.runners.adapters.source.value_types import (
+from pybench.runners.compiler.analyses.aliasing import unshared_containers
+from pybench.runners.compiler.analyses.binding import unpacked
+from pybench.runners.compiler.analyses.effects import CHANGING_METHODS
+from pybench.runners.compiler.analyses.value_types import (
     Array,
     Group,
     Scalar,
@@ -22,9 +25,6 @@ from pybench.runners.adapters.source.value_types import (
     parts_of,
     roots_of,
 )
-from pybench.runners.compiler.analyses.aliasing import unshared_containers
-from pybench.runners.compiler.analyses.binding import unpacked
-from pybench.runners.compiler.analyses.effects import CHANGING_METHODS
 from pybench.runners.compiler.interpreter.expressions import UNPRINTED
 from pybench.runners.compiler.syntax import outermost
 

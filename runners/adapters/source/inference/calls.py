@@ -19,7 +19,7 @@ from pybench.runners.adapters.source.inference.stand_ins import result_type, val
 from pybench.runners.adapters.source.library import catalogue
 from pybench.runners.adapters.source.nodes import array_of, template, type_of, typed
 from pybench.runners.adapters.source.rules import indexing
-from pybench.runners.adapters.source.value_types import (
+from pybench.runners.compiler.analyses.value_types import (
     UNKNOWN,
     Array,
     Fixed,

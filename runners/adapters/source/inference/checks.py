@@ -9,7 +9,7 @@ from functools import cache
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import Frame
 from pybench.runners.adapters.source.nodes import template, type_of
-from pybench.runners.adapters.source.value_types import INT, is_optional
+from pybench.runners.compiler.analyses.value_types import INT, is_optional
 from pybench.runners.compiler.passes.integer_checks import OUTGROWS
 
 

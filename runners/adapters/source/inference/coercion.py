@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import Frame, Variables, item_of
 from pybench.runners.adapters.source.nodes import template, type_of, typed
-from pybench.runners.adapters.source.value_types import (
+from pybench.runners.compiler.analyses.value_types import (
     NONE,
     Array,
     Conflict,

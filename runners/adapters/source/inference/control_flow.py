@@ -9,9 +9,16 @@ from pybench.runners.adapters.source.inference import assignments, sequences
 from pybench.runners.adapters.source.inference.coercion import conversions, joined
 from pybench.runners.adapters.source.inference.expressions import truth
 from pybench.runners.adapters.source.nodes import changed, type_of
-from pybench.runners.adapters.source.value_types import Array, Conflict, Group, arrays_in, is_static, parts_of
 from pybench.runners.compiler.analyses import liveness, names
 from pybench.runners.compiler.analyses.exits import leaves_loop
+from pybench.runners.compiler.analyses.value_types import (
+    Array,
+    Conflict,
+    Group,
+    arrays_in,
+    is_static,
+    parts_of,
+)
 
 _MOST_PASSES = 12
 

@@ -14,7 +14,8 @@ from pybench.runners.adapters.source.inference.coercion import as_list, coerced
 from pybench.runners.adapters.source.inference.operations import elementwise_type
 from pybench.runners.adapters.source.inference.stand_ins import result_type, value_of
 from pybench.runners.adapters.source.nodes import changed, constant, literal, template, type_of, typed
-from pybench.runners.adapters.source.value_types import (
+from pybench.runners.compiler.analyses import names
+from pybench.runners.compiler.analyses.value_types import (
     BOOL,
     INT,
     NONE,
@@ -33,7 +34,6 @@ from pybench.runners.adapters.source.value_types import (
     type_of_value,
     without_values,
 )
-from pybench.runners.compiler.analyses import names
 from pybench.runners.compiler.frontend.operators import OPERATORS
 from pybench.runners.compiler.passes.integer_checks import is_checked
 from pybench.runners.compiler.syntax import definition_of_lambda, placed

@@ -11,8 +11,8 @@ import numpy as np
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.inference.stand_ins import result_type
 from pybench.runners.adapters.source.nodes import changed, type_of
-from pybench.runners.adapters.source.value_types import FLOAT, Array, Scalar, Type, is_known
 from pybench.runners.compiler.analyses.dtypes import common_dtype
+from pybench.runners.compiler.analyses.value_types import FLOAT, Array, Scalar, Type, is_known
 from pybench.runners.compiler.frontend.operators import OPERATORS
 
 

@@ -23,7 +23,7 @@ from pybench.runners.adapters.source.nodes import (
 )
 from pybench.runners.adapters.source.rules.einsum import einsum
 from pybench.runners.adapters.source.rules.loop_nest import has_new_axes
-from pybench.runners.adapters.source.value_types import (
+from pybench.runners.compiler.analyses.value_types import (
     INT,
     NONE,
     Array,

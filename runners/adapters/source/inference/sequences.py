@@ -8,7 +8,7 @@ from pybench.runners.adapters.source.frame import Frame
 from pybench.runners.adapters.source.inference import subscripts
 from pybench.runners.adapters.source.inference.stand_ins import value_of
 from pybench.runners.adapters.source.nodes import changed, type_of, typed
-from pybench.runners.adapters.source.value_types import (
+from pybench.runners.compiler.analyses.value_types import (
     INT,
     UNKNOWN,
     Array,

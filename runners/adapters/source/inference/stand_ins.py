@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pybench.runners.adapters.source.value_types import (
+from pybench.runners.compiler.analyses.value_types import (
     UNKNOWN,
     Array,
     Fixed,

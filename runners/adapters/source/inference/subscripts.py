@@ -10,7 +10,8 @@ from pybench.runners.adapters.source.frame import Frame, item_of
 from pybench.runners.adapters.source.inference.coercion import coerced
 from pybench.runners.adapters.source.inference.stand_ins import value_of
 from pybench.runners.adapters.source.nodes import array_of, type_of, typed
-from pybench.runners.adapters.source.value_types import (
+from pybench.runners.compiler.analyses.subscripts import first_picked_axis
+from pybench.runners.compiler.analyses.value_types import (
     NONE,
     UNKNOWN,
     Array,
@@ -27,7 +28,6 @@ from pybench.runners.adapters.source.value_types import (
     join_all,
     without_values,
 )
-from pybench.runners.compiler.analyses.subscripts import first_picked_axis
 
 
 def subscript(frame: Frame, base: ast.expr, index: ast.expr) -> ast.expr:

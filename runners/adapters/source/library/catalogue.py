@@ -17,7 +17,7 @@ from pybench.runners.adapters.source.library import (  # noqa: F401
 )
 from pybench.runners.adapters.source.library.registry import OVERRIDES, Native
 from pybench.runners.adapters.source.target import Target
-from pybench.runners.adapters.source.value_types import Group, Type
+from pybench.runners.compiler.analyses.value_types import Group, Type
 from pybench.runners.compiler.library import linear_algebra, lookup, spectra
 
 

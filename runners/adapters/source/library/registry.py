@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pybench.runners.adapters.source.value_types import (
+from pybench.runners.compiler.analyses.value_types import (
     Array,
     Group,
     Scalar,

@@ -6,7 +6,8 @@ from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import EINSUM_VIEW, Frame
 from pybench.runners.adapters.source.nodes import type_of
 from pybench.runners.adapters.source.rules.loop_nest import LoopNest
-from pybench.runners.adapters.source.value_types import Fixed, map_roots, promoted, roots_of
+from pybench.runners.compiler.analyses.dtypes import common_dtype
+from pybench.runners.compiler.analyses.value_types import Fixed, map_roots, roots_of
 from pybench.runners.compiler.library.subscripts import parse_subscripts
 
 
@@ -44,6 +45,6 @@ def _contraction(frame: Frame, terms: list[tuple[ast.expr, str]], output: str) -
     order = sorted(dict.fromkeys("".join(spellings)), key=stride, reverse=True)
     nest = LoopNest(frame, len(order))
     factors = [nest.element(operand, [order.index(label) for label in labels]) for operand, labels in terms]
-    dtype = promoted(*(found for operand, _ in terms if (found := nodes.number_of(operand))))
+    dtype = common_dtype(*(found for operand, _ in terms if (found := nodes.number_of(operand))))
     statement = f"out[{{}}] += {' * '.join(factors)}"
     return nest.accumulating("einsum", statement, dtype, [order.index(label) for label in output], "zeros")

@@ -9,7 +9,7 @@ from pybench.runners.adapters.source.inference.operations import Operation, oper
 from pybench.runners.adapters.source.nodes import array_of
 from pybench.runners.adapters.source.rules import scalars
 from pybench.runners.adapters.source.rules.loop_nest import LoopNest, has_new_axes
-from pybench.runners.adapters.source.value_types import Array, Scalar, is_narrow
+from pybench.runners.compiler.analyses.value_types import Array, Scalar, is_narrow
 
 # Pythran has SIMD versions of these for whole arrays, which a loop over elements would lose.
 _VECTORISED = {"exp", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "tanh", "sinh", "cosh"}

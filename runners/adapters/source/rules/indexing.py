@@ -11,7 +11,7 @@ from pybench.runners.adapters.source.inference.subscripts import is_mask, is_new
 from pybench.runners.adapters.source.library import catalogue
 from pybench.runners.adapters.source.nodes import array_of, rank_of, type_of
 from pybench.runners.adapters.source.rules.loop_nest import LoopNest, has_new_axes
-from pybench.runners.adapters.source.value_types import roots_of
+from pybench.runners.compiler.analyses.value_types import roots_of
 
 
 def is_advanced(node: ast.AST) -> bool:

@@ -12,8 +12,8 @@ from pybench.runners.adapters.source.frame import Frame, item_of
 from pybench.runners.adapters.source.inference.operations import Operation, operation_of
 from pybench.runners.adapters.source.nodes import array_of, changed, mark_of, type_of, typed
 from pybench.runners.adapters.source.rules.loop_nest import LoopNest
-from pybench.runners.adapters.source.value_types import roots_of
 from pybench.runners.compiler.analyses import liveness, names
+from pybench.runners.compiler.analyses.value_types import roots_of
 
 _FEWEST_OPERATIONS = 64
 

@@ -10,7 +10,7 @@ from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import Frame
 from pybench.runners.adapters.source.inference import subscripts
 from pybench.runners.adapters.source.nodes import array_of, type_of
-from pybench.runners.adapters.source.value_types import is_known
+from pybench.runners.compiler.analyses.value_types import is_known
 
 Loops = Sequence[int | None]
 """For each axis of an array, the loop that runs along it. None where the axis has length 1."""

@@ -8,7 +8,7 @@ from pybench.runners.adapters.source.inference import subscripts
 from pybench.runners.adapters.source.inference.operations import operation_of
 from pybench.runners.adapters.source.nodes import array_of, type_of
 from pybench.runners.adapters.source.rules.indexing import is_advanced
-from pybench.runners.adapters.source.value_types import roots_of
+from pybench.runners.compiler.analyses.value_types import roots_of
 
 
 def may_overlap(place: ast.expr, value: ast.expr) -> bool:

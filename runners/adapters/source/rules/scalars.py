@@ -13,8 +13,8 @@ from pybench.runners.adapters.source.inference.coercion import coerced
 from pybench.runners.adapters.source.inference.operations import Operation, operation_of
 from pybench.runners.adapters.source.nodes import converted, settled, template, type_of, typed
 from pybench.runners.adapters.source.rules import ufunc_helpers
-from pybench.runners.adapters.source.value_types import Scalar, is_narrow, without_values
 from pybench.runners.compiler.analyses.dtypes import BITWISE, COMPARISONS, ufunc_for
+from pybench.runners.compiler.analyses.value_types import Scalar, is_narrow, without_values
 
 _ONLY_IN_NUMPY = {
     "numba": ("math.cbrt", "math.fmod"),

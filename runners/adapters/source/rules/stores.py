@@ -14,7 +14,7 @@ from pybench.runners.adapters.source.nodes import array_of, changed, mark_of, se
 from pybench.runners.adapters.source.rules import elementwise, indexing, scalars
 from pybench.runners.adapters.source.rules.loop_nest import LoopNest, has_new_axes
 from pybench.runners.adapters.source.rules.overlap import may_overlap, views_read
-from pybench.runners.adapters.source.value_types import Array, Scalar, roots_of
+from pybench.runners.compiler.analyses.value_types import Array, Scalar, roots_of
 
 
 def store(node: ast.stmt, frame: Frame) -> ast.stmt | None:

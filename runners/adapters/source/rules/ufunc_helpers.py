@@ -13,7 +13,7 @@ import numpy as np
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.inference.operations import Operation
 from pybench.runners.adapters.source.target import Target
-from pybench.runners.adapters.source.value_types import Scalar
+from pybench.runners.compiler.analyses.value_types import Scalar
 from pybench.runners.compiler.frontend.source import definition_of
 
 Number: TypeAlias = Any
@@ -66,7 +66,7 @@ def _shifts_within_width(operation: Operation) -> bool:
 @_replaces("power", pythran="iu", unless=lambda operation: _last_value(operation) == 2)
 def integer_power(base: Number, exponent: Number) -> Number:
     """Pythran goes through floating point, and gives a float."""
-    result = np.astype(np.int64(1), base.dtype)
+    result = base - base + 1
     while exponent > 0:
         if exponent & 1:
             result *= base

@@ -26,7 +26,6 @@ from pybench.runners.adapters.dace.lowering.values import (
     is_plain,
     supported_dtype,
 )
-from pybench.runners.adapters.dace.lowering.views import arranged
 from pybench.runners.compiler.analyses.dtypes import ufunc_for
 
 
@@ -61,12 +60,6 @@ def call_ufunc(
     return out
 
 
-@lowers("ufunc.outer")
-def outer(b: Builder, function: np.ufunc, left: Value, right: Value) -> Value:
-    first, second = as_array(b, left), as_array(b, right)
-    return ufunc(b, function, arranged(first, [*range(first.ndim), *[None] * second.ndim]), second)
-
-
 @lowers("ufunc.at")
 def at(b: Builder, function: np.ufunc, a: Value, indices: Value, values: Value) -> None:
     values = as_array(b, values, a.dtype) if is_number(values) and as_scalar(values).weak else values
@@ -81,28 +74,6 @@ def choose_or_find(b: Builder, condition: Value, *sides: Value) -> Value:
 @lowers(np.nonzero)
 def nonzero(b: Builder, a: Value) -> Value:
     return indexing.nonzero(b, as_array(b, a))
-
-
-@lowers(np.copyto)
-def copyto(b: Builder, dst: Value, src: Value, casting: Value = None, where: Value = True) -> None:
-    if where is True:
-        assign(b, dst, src)
-    else:
-        indexing.write_where(b, dst, as_array(b, where, BOOL), src)
-
-
-@lowers(np.divmod)
-def quotient_and_remainder(b: Builder, left: Value, right: Value) -> Value:
-    return ufunc(b, np.floor_divide, left, right), ufunc(b, np.remainder, left, right)
-
-
-@lowers(np.frexp)
-def frexp(b: Builder, x: Value) -> Value:
-    def exponent(number: Scalar) -> Scalar:
-        return Scalar(ir.call("binary_exponent", cast(number, FLOAT)), np.dtype(np.intc))
-
-    power = settle(b, elementwise(b, exponent, x))
-    return ufunc(b, np.ldexp, x, ufunc(b, np.negative, power)), power
 
 
 @lowers(np.real)

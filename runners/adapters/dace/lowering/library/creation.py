@@ -13,12 +13,11 @@ from pybench.runners.adapters.dace.lowering.iteration import counted_range
 from pybench.runners.adapters.dace.lowering.library.arithmetic import dtype_of, result_type
 from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.memory import allocate, copy_of, in_memory
-from pybench.runners.adapters.dace.lowering.polynomial import ZERO
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, convert
 from pybench.runners.adapters.dace.lowering.sizes import as_shape, as_size, at_least
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
-    Formula,
+    LazyArray,
     Scalar,
     Value,
     View,
@@ -26,6 +25,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     is_number,
 )
 from pybench.runners.adapters.dace.lowering.views import arranged, broadcast_to, is_dense
+from pybench.runners.compiler.analyses.polynomial import ZERO
 
 
 def _uninitialised(b: Builder, shape: Shape, dtype: DType) -> View:
@@ -140,7 +140,7 @@ def view(b: Builder, a: Value, dtype: Value = None) -> Value:
     if target.itemsize != source.dtype.itemsize:
         raise Inexpressible("a view is lowered only between dtypes of one size. Use shifts and masks")
     model = convert(as_scalar(0), target).expr
-    bits = Formula(source.shape, target, lambda index: ir.call("reinterpret", source.at(index), model))
+    bits = LazyArray(source.shape, target, lambda index: ir.call("reinterpret", source.at(index), model))
     stored = in_memory(b, bits)
     stored.storage.buffers[0].read_only_because = "a view of another dtype cannot be written. Copy it"
     return unwrapped(stored)
@@ -154,7 +154,7 @@ def arange(b: Builder, start: Value, stop: Value = None, step: Value = 1, dtype:
         return as_array(b, counted_range(b, start, stop, step), wish)
     first, last, stride = (convert(as_scalar(value), FLOAT) for value in (start, stop, step))
     count: Scalar = ufunc(b, np.ceil, ufunc(b, np.divide, ufunc(b, np.subtract, last, first), stride))
-    positions = Formula(
+    positions = LazyArray(
         (at_least(b, as_size(b, convert(count, INDEX)), ZERO),), INDEX, lambda i: i[0], cheap=True
     )
     # NumPy steps by the difference of its first two values, which rounding may have changed.

@@ -10,11 +10,11 @@ from pybench.runners.adapters.dace.lowering.ir import DType, Shape
 from pybench.runners.adapters.dace.lowering.library.routines import require_host
 from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.memory import allocate, copy_of
-from pybench.runners.adapters.dace.lowering.polynomial import Poly
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT
 from pybench.runners.adapters.dace.lowering.sizes import at_most, broadcast_shapes
 from pybench.runners.adapters.dace.lowering.values import Array, Value, View, constant
 from pybench.runners.adapters.dace.lowering.views import arranged, stretched
+from pybench.runners.compiler.analyses.polynomial import Poly
 
 
 class _Factorisation:

@@ -11,10 +11,10 @@ from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.library.reductions import reduce
 from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.memory import allocate, in_memory, settle
-from pybench.runners.adapters.dace.lowering.polynomial import ONE, product
 from pybench.runners.adapters.dace.lowering.sizes import axes_of, broadcast_shapes, same_extent
 from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, View, constant
 from pybench.runners.adapters.dace.lowering.views import arranged, is_dense, remap, reshape, stretched
+from pybench.runners.compiler.analyses.polynomial import ONE, product
 from pybench.runners.compiler.library.subscripts import parse_subscripts
 
 _BY_ROUTINE = "products by pybench's routines"

@@ -29,7 +29,6 @@ from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.lists import FixedList, StoredList, fixed_dict, fixed_list
 from pybench.runners.adapters.dace.lowering.memory import settle
 from pybench.runners.adapters.dace.lowering.operators import operate
-from pybench.runners.adapters.dace.lowering.polynomial import ZERO, Poly, product
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, apply_operator, convert, fold, holding_type
 from pybench.runners.adapters.dace.lowering.sizes import as_shape, at_least, at_most, integer
 from pybench.runners.adapters.dace.lowering.subscripts import get_item
@@ -45,6 +44,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     is_plain,
 )
 from pybench.runners.adapters.dace.lowering.views import broadcast_to
+from pybench.runners.compiler.analyses.polynomial import ZERO, Poly, product
 
 
 @lowers(range)

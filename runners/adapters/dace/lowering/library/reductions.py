@@ -13,12 +13,11 @@ from pybench.runners.adapters.dace.lowering.ir import INDEX, DType, Expr, Shape
 from pybench.runners.adapters.dace.lowering.library.arithmetic import dtype_of
 from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.memory import allocate, in_memory, settle
-from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly, product
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, apply_ufunc
 from pybench.runners.adapters.dace.lowering.sizes import axes_of, axis_of, integer
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
-    Formula,
+    LazyArray,
     Scalar,
     Value,
     View,
@@ -26,6 +25,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     literal,
 )
 from pybench.runners.adapters.dace.lowering.views import arranged, moved_last, ravel
+from pybench.runners.compiler.analyses.polynomial import ONE, ZERO, Poly, product
 
 _PARTS = Poly.of(16)
 """A whole array is reduced in this many parts, side by side. It is fixed so that threads change no answer."""
@@ -126,7 +126,7 @@ def reduce(
 ) -> Value:
     source = as_array(b, array)
     fold = _Fold(b, function, _result_dtype(function, source.dtype, dtype))
-    if isinstance(source, Formula) and source.masked and not keepdims and where is True:
+    if isinstance(source, LazyArray) and source.masked and not keepdims and where is True:
         (where, source), axis = source.masked, None
     if where is not True:
         source = choose(
@@ -168,7 +168,7 @@ def mean(b: Builder, a: Value, axis: Value = None, dtype: Value = None, *, keepd
     source = as_array(b, a)
     kind = dtype_of(dtype) if dtype is not None else source.dtype if source.dtype.kind in "fc" else FLOAT
     count = integer(b, product(source.shape[one] for one in axes_of(axis, source.ndim)))
-    if isinstance(source, Formula) and source.masked:
+    if isinstance(source, LazyArray) and source.masked:
         count = as_array(b, reduce(b, np.add, source.masked[0], None), kind)
     return ufunc(b, np.divide, reduce(b, np.add, source, axis, kind, keepdims=keepdims), count)
 

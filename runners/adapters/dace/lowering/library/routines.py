@@ -11,10 +11,10 @@ from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import INDEX
 from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.memory import allocate, copy_of, fill, in_memory
-from pybench.runners.adapters.dace.lowering.polynomial import Poly
 from pybench.runners.adapters.dace.lowering.sizes import as_size, at_most, axis_of, integer
-from pybench.runners.adapters.dace.lowering.values import Array, Formula, Scalar, Value, View
+from pybench.runners.adapters.dace.lowering.values import Array, LazyArray, Scalar, Value, View
 from pybench.runners.adapters.dace.lowering.views import moved_back, moved_last, ravel
+from pybench.runners.compiler.analyses.polynomial import Poly
 
 
 def require_host(b: Builder, what: str) -> None:
@@ -99,7 +99,7 @@ def _fourier(sign: int, b: Builder, a: Value, n: Value = None, axis: Value = -1,
         return value if given == length else ir.Select(ir.call("less", index[-1], given), value, zero)
 
     spectrum = allocate(b, (*rows.shape[:-1], length), dtype)
-    fill(b, spectrum, Formula(spectrum.shape, rows.dtype, padded))
+    fill(b, spectrum, LazyArray(spectrum.shape, rows.dtype, padded))
     _on_each_row(b, "fft", spectrum, extra=(Poly.of(sign),))
     result = moved_back(spectrum, along)
     if norm != "ortho" and (norm == "forward") == (sign > 0):

@@ -14,7 +14,6 @@ from pybench.runners.adapters.dace.lowering.library.arithmetic import dtype_of
 from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.lists import StoredList
 from pybench.runners.adapters.dace.lowering.memory import allocate, fill, in_memory
-from pybench.runners.adapters.dace.lowering.polynomial import ONE, ZERO, Poly
 from pybench.runners.adapters.dace.lowering.sizes import (
     as_shape,
     as_size,
@@ -29,6 +28,7 @@ from pybench.runners.adapters.dace.lowering.sizes import (
 )
 from pybench.runners.adapters.dace.lowering.values import Array, Value, View, constant, flat_view
 from pybench.runners.adapters.dace.lowering.views import arranged, remap, window
+from pybench.runners.compiler.analyses.polynomial import ONE, ZERO, Poly
 
 
 @lowers(np.shape)

@@ -13,7 +13,7 @@ from pybench.runners.adapters.jax.translator.values import Array
 
 
 def _memory_of(array: Array | None) -> set[Storage]:
-    return set() if array is None else {array.storage.root, *array.storage.root.twins}
+    return set() if array is None else {array.storage.root, *array.storage.root.aliases}
 
 
 def _may_share(left: Array | None, right: Array | None) -> bool:
@@ -32,7 +32,7 @@ def _is_part(array: Array | None) -> bool:
 
 def _link(storage: Storage, others: Iterable[Storage], origins: Origins) -> None:
     for other in sorted(others, key=lambda other: other.serial):
-        storage.twins[other] = other.twins[storage] = origins
+        storage.aliases[other] = other.aliases[storage] = origins
 
 
 def link_merged(merged: dict[Storage, Sequence[Array | None]], began: int, origins: Origins) -> None:

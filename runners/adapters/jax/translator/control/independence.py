@@ -66,7 +66,7 @@ class Independence:
             writes = tuple(access.spans for access in group if access.is_write)
             private = [access.spans for access in group if self.meets(access.spans, writes)]
             own = self._own_slab(private, storage.shape) if writes else None
-            if writes and (own is None or storage.twins):
+            if writes and (own is None or storage.aliases):
                 return None
             reads = [access.spans for access in group if not self.meets(access.spans, writes)]
             shared = dict.fromkeys(self.shared_slab(spans, storage.shape) for spans in reads)

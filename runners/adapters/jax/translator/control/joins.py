@@ -19,8 +19,6 @@ from pybench.runners.adapters.jax.translator.geometry import (
 from pybench.runners.adapters.jax.translator.storage import Dense
 from pybench.runners.adapters.jax.translator.tracing import Origins, current
 from pybench.runners.adapters.jax.translator.values import (
-    NUMBER,
-    PYTHON_TYPES,
     Array,
     Scalar,
     cast,
@@ -29,6 +27,7 @@ from pybench.runners.adapters.jax.translator.values import (
     is_weak,
     origins_of,
 )
+from pybench.runners.compiler.analyses.dtypes import NUMBER, PYTHON_TYPES
 from pybench.runners.compiler.trees import Structure, flatten
 
 

@@ -43,7 +43,7 @@ def stage(
     given: Sequence[Storage] = (),
 ) -> Staged:
     trace = current()
-    before = {storage: (storage.content, dict(storage.twins)) for storage in trace.storages.values()}
+    before = {storage: (storage.content, dict(storage.aliases)) for storage in trace.storages.values()}
     written: list[Storage] = []
     spoiled: dict[Storage, Stale] = {}
 
@@ -70,8 +70,8 @@ def stage(
     finally:
         trace.regions.pop()
         trace.events = trace.outer_events.pop()
-        for storage, (content, twins) in before.items():
-            storage.content, storage.twins = content, twins
+        for storage, (content, aliases) in before.items():
+            storage.content, storage.aliases = content, aliases
         for serial, storage in list(trace.storages.items()):
             if storage not in before:
                 del trace.storages[serial]

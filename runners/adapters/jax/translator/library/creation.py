@@ -7,13 +7,12 @@ import numpy as np
 
 from pybench.runners.adapters.jax.translator import affine, layout
 from pybench.runners.adapters.jax.translator.containers import Counted, items_of
-from pybench.runners.adapters.jax.translator.elementwise import converted, formula
+from pybench.runners.adapters.jax.translator.elementwise import converted, lazy_array
 from pybench.runners.adapters.jax.translator.geometry import Extent, Varying, length_of
 from pybench.runners.adapters.jax.translator.library.registry import rule
 from pybench.runners.adapters.jax.translator.measuring import constant_of
 from pybench.runners.adapters.jax.translator.tracing import DATA, NeedsConstant, Untranslatable, fix_arguments
 from pybench.runners.adapters.jax.translator.values import (
-    PYTHON_TYPES,
     Array,
     Scalar,
     as_array,
@@ -29,6 +28,7 @@ from pybench.runners.adapters.jax.translator.values import (
     origins_of,
     shape_of,
 )
+from pybench.runners.compiler.analyses.dtypes import PYTHON_TYPES
 
 _LONGEST_PADDED = 2**24
 
@@ -51,7 +51,7 @@ def _filled(shape: tuple[Extent, ...], value: Any, dtype: Any) -> Array:
     value = as_operand(value)
     if isinstance(value, Array) and any(isinstance(extent, Varying) for extent in shape):
         value = value.frozen()
-    return formula(shape, dtype, lambda window: cast(fetch(value, window), dtype))
+    return lazy_array(shape, dtype, lambda window: cast(fetch(value, window), dtype))
 
 
 @rule(np.full)
@@ -98,7 +98,7 @@ def arange(*bounds: Any, dtype: Any = None) -> Any:
     indices = [as_index(bound) for bound in bounds]
     start, stop, step = ([0, *indices, 1] if len(indices) == 1 else [*indices, 1])[:3]
     shape, dtype = [extent_of(affine.maximum(affine.count_of(start, stop, step), 0))], dtype or np.int64
-    return formula(
+    return lazy_array(
         shape, dtype, lambda w: cast(affine.emit(start) + affine.emit(step) * w[0].positions(), dtype)
     )
 
@@ -115,7 +115,7 @@ def _float_range(bounds: tuple[Any, ...], dtype: Any) -> Array:
 
 
 def counting(length: affine.Index) -> Array:
-    return formula([extent_of(length)], np.int64, lambda window: window[0].positions())
+    return lazy_array([extent_of(length)], np.int64, lambda window: window[0].positions())
 
 
 @rule(np.asarray, np.asanyarray)

@@ -20,8 +20,6 @@ from pybench.runners.adapters.jax.translator.tracing import (
 )
 from pybench.runners.adapters.jax.translator.values import (
     FOLD_LIMIT,
-    NUMBER,
-    PYTHON_TYPES,
     Array,
     Scalar,
     as_array,
@@ -33,6 +31,7 @@ from pybench.runners.adapters.jax.translator.values import (
     origins_of,
     wrap,
 )
+from pybench.runners.compiler.analyses.dtypes import NUMBER, PYTHON_TYPES
 from pybench.runners.compiler.trees import flatten, leaves_of, map_leaves
 
 _NAMESPACES = ((np, jnp), (np.linalg, jnp.linalg), (np.fft, jnp.fft))

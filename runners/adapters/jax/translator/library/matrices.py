@@ -17,7 +17,7 @@ from pybench.runners.adapters.jax.translator.geometry import (
     validity,
     window_of,
 )
-from pybench.runners.adapters.jax.translator.indexing import ALL, get_item
+from pybench.runners.adapters.jax.translator.indexing import get_item
 from pybench.runners.adapters.jax.translator.library.creation import counting, ones_like
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
 from pybench.runners.adapters.jax.translator.library.shared import written_out
@@ -36,6 +36,7 @@ from pybench.runners.adapters.jax.translator.values import (
     from_index,
     wrap,
 )
+from pybench.runners.compiler.analyses.subscripts import WHOLE
 from pybench.runners.compiler.library.subscripts import parse_subscripts
 
 
@@ -72,7 +73,7 @@ def roll(a: Array, shift: Any, axis: int | None = None) -> Any:
     axis = (axis or 0) % a.ndim
     length = length_of(a.shape[axis])
     sources = apply_ufunc(np.remainder, apply_ufunc(np.subtract, counting(length), shift), from_index(length))
-    return get_item(a, (*[ALL] * axis, sources))
+    return get_item(a, (*[WHOLE] * axis, sources))
 
 
 @varying_rule(np.einsum)

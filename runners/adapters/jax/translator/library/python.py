@@ -32,7 +32,6 @@ from pybench.runners.adapters.jax.translator.storage import Dense
 from pybench.runners.adapters.jax.translator.tracing import NeedsConstant, Untranslatable
 from pybench.runners.adapters.jax.translator.ufuncs import apply_operator, apply_ufunc, weakened
 from pybench.runners.adapters.jax.translator.values import (
-    PYTHON_TYPES,
     Array,
     Scalar,
     as_array,
@@ -48,6 +47,7 @@ from pybench.runners.adapters.jax.translator.values import (
     origins_of,
     truth,
 )
+from pybench.runners.compiler.analyses.dtypes import PYTHON_TYPES
 from pybench.runners.compiler.trees import leaves_of
 
 

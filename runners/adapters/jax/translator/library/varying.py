@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.translator import affine
-from pybench.runners.adapters.jax.translator.elementwise import combine, formula
+from pybench.runners.adapters.jax.translator.elementwise import combine, lazy_array
 from pybench.runners.adapters.jax.translator.geometry import (
     Span,
     Varying,
@@ -74,7 +74,7 @@ def concatenate(arrays: Any, axis: int = 0) -> Any:
             result = data if result is None else jnp.where(positions >= affine.emit(start), data, result)
         return result
 
-    return formula(shape, dtype, compute, parts)
+    return lazy_array(shape, dtype, compute, parts)
 
 
 @varying_rule(np.searchsorted)

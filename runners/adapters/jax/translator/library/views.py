@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import as_strided, sliding_window_view
 from pybench.runners.adapters.jax.translator import layout
 from pybench.runners.adapters.jax.translator.affine import emit, minimum
 from pybench.runners.adapters.jax.translator.containers import items_of, read_only
-from pybench.runners.adapters.jax.translator.elementwise import assign, combine, formula
+from pybench.runners.adapters.jax.translator.elementwise import assign, combine, lazy_array
 from pybench.runners.adapters.jax.translator.geometry import (
     Varying,
     View,
@@ -26,7 +26,7 @@ from pybench.runners.adapters.jax.translator.indexing import get_item
 from pybench.runners.adapters.jax.translator.library.creation import copied, counting, size_of
 from pybench.runners.adapters.jax.translator.library.registry import rule
 from pybench.runners.adapters.jax.translator.reductions import axes_of
-from pybench.runners.adapters.jax.translator.storage import Lens
+from pybench.runners.adapters.jax.translator.storage import DerivedStorage
 from pybench.runners.adapters.jax.translator.tracing import DATA, Untranslatable
 from pybench.runners.adapters.jax.translator.ufuncs import weakened
 from pybench.runners.adapters.jax.translator.values import (
@@ -45,7 +45,7 @@ from pybench.runners.adapters.jax.translator.values import (
 def lens(base: Array, forward: Callable[[Any], Any], backward: Callable[[Any], Any]) -> Array:
     """A view whose data is `forward(base)`. A write to it stores `backward(data)` in `base`."""
     base = Array(base.storage, base.view)  # assigning to .shape must not change what the lens sees
-    storage = Lens(
+    storage = DerivedStorage(
         base.storage.root, lambda: forward(base.read()), lambda d: assign(base, new_array(backward(d)))
     )
     return Array(storage, View.of(storage.shape))
@@ -127,10 +127,12 @@ def _flattened(array: Array) -> Array:
             jnp.asarray(source.read(packed_window_of(source.shape))).at[tuple(digits[::-1])].get(mode="clip")
         )
 
-    result = formula([Varying(size, math.prod(map(limit_of, array.shape)))], array.dtype, compute, [source])
+    result = lazy_array(
+        [Varying(size, math.prod(map(limit_of, array.shape)))], array.dtype, compute, [source]
+    )
     if not isinstance(array.shape[-1], Varying):  # whole rows, of which NumPy may give a view
         result.storage.is_partial = True
-        result.storage.twins[array.storage.root] = array.storage.root.twins[result.storage] = DATA
+        result.storage.aliases[array.storage.root] = array.storage.root.aliases[result.storage] = DATA
     return result
 
 

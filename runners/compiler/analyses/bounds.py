@@ -5,7 +5,7 @@ hand, and the lowered kernel holds their names only. Other arguments for which e
 way lower to the same kernel, and so share its build.
 """
 
-from pybench.runners.adapters.dace.lowering.polynomial import Poly
+from pybench.runners.compiler.analyses.polynomial import Poly
 
 
 class Facts:

@@ -116,9 +116,6 @@ def type_of_value(value: Any, exact: bool) -> Type:
     return Fixed(value) if is_fixed or callable(value) else UNKNOWN
 
 
-promoted = common_dtype
-
-
 def is_known(found: Type) -> bool:
     """Whether its whole value is known."""
     if isinstance(found, Group):
