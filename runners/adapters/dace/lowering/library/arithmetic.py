@@ -26,6 +26,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     is_plain,
     supported_dtype,
 )
+from pybench.runners.adapters.dace.lowering.views import arranged
 from pybench.runners.compiler.analyses.dtypes import ufunc_for
 
 
@@ -58,6 +59,12 @@ def call_ufunc(
     else:
         indexing.write_where(b, out, as_array(b, where, BOOL), result)
     return out
+
+
+@lowers("ufunc.outer")
+def outer(b: Builder, function: np.ufunc, left: Value, right: Value) -> Value:
+    first, second = as_array(b, left), as_array(b, right)
+    return ufunc(b, function, arranged(first, [*range(first.ndim), *[None] * second.ndim]), second)
 
 
 @lowers("ufunc.at")
