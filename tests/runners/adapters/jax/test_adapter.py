@@ -143,13 +143,13 @@ def test_the_program_does_not_grow_with_the_trip_count(tmp_path):
 
 
 def test_a_python_integer_that_outgrows_64_bits_is_unsupported_rather_than_wrong():
-    def volume(x, side):
-        return x * (side * side * side)
+    def scaled(x, side):
+        return x * (side + side)
 
-    agrees("jax", volume, 2.0, 1000).compiled.diagnose()
-    built = build("jax", volume, 2.0, 2**21)
+    agrees("jax", scaled, 2.0, 1000).compiled.diagnose()
+    built = build("jax", scaled, 2.0, 2**62)
     with pytest.raises(Wrong):
-        built.check(2.0, 2**21)
+        built.check(2.0, 2**62)
     with pytest.raises(Unsupported, match=r"^test_adapter.py:\d+: `.*side.*`: a Python integer"):
         built.compiled.diagnose()
 
