@@ -16,6 +16,7 @@ from pybench.runners.compiler.frontend.program import Program
 from pybench.runners.compiler.passes.boolean_values import BooleanValues
 from pybench.runners.compiler.passes.chained_comparisons import ChainedComparisons
 from pybench.runners.compiler.passes.generators import Generators
+from pybench.runners.compiler.passes.implicit_returns import ImplicitReturns
 from pybench.runners.compiler.passes.inert_statements import InertStatements
 from pybench.runners.compiler.passes.integer_checks import mark_integer_checks
 from pybench.runners.compiler.passes.itertools_loops import ItertoolsLoops
@@ -26,6 +27,7 @@ from pybench.runners.compiler.recursion import room_to_recurse
 PASSES: tuple[Callable[[Program], Program], ...] = (
     InertStatements.apply,  # no `with np.errstate`, no `del name`
     ItertoolsLoops.apply,  # no itertools
+    ImplicitReturns.apply,  # a None that can be noticed is returned in so many words
     Generators.apply,  # no generator expression, `map` or `filter`
     ChainedComparisons.apply,  # a comparison has two sides
     BooleanValues.apply,  # `and` and `or` stand only in tests

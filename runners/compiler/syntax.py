@@ -24,6 +24,10 @@ def negation(test: ast.expr) -> ast.expr:
     return ast.UnaryOp(ast.Not(), test)
 
 
+def is_none(node: ast.AST) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
 def dotted(node: ast.AST) -> str:
     """`np.linalg.norm` for that expression; empty for anything but a chain of names."""
     if isinstance(node, ast.Attribute) and (owner := dotted(node.value)):

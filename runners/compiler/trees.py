@@ -94,3 +94,14 @@ def map_leaves(
 ) -> Any:
     structure, leaves = flatten(value, is_leaf)
     return structure.fill(map(function, leaves), join)
+
+
+def longest_list_of_arrays(value: Any) -> int:
+    """How many items the longest list or tuple in it has, among those that hold arrays."""
+    items = (
+        list(value.values()) if isinstance(value, dict) else value if isinstance(value, tuple | list) else ()
+    )
+    own = len(items) if any(getattr(leaf, "ndim", 0) for leaf in leaves_of(items[:1])) else 0
+    return max(
+        [own, *(longest_list_of_arrays(item) for item in items if isinstance(item, tuple | list | dict))]
+    )

@@ -21,5 +21,11 @@ def never_ends(block: Sequence[ast.stmt]) -> bool:
     return any(
         isinstance(node, ast.Return | ast.Break | ast.Continue | ast.Raise)
         or (isinstance(node, ast.If) and never_ends(node.body) and never_ends(node.orelse))
+        or (
+            isinstance(node, ast.While)
+            and getattr(node.test, "value", 0) is True
+            and not leaves_loop(node.body)
+        )
+        or (isinstance(node, ast.For | ast.While) and never_ends(node.orelse) and not leaves_loop(node.body))
         for node in block
     )

@@ -166,7 +166,7 @@ def _compounding(value: ast.AST, cycle: set[str], adds: bool) -> set[ast.AST]:
 
 def _on_arguments(kernel: ast.FunctionDef) -> set[ast.AST]:
     nodes = list(ast.walk(kernel))
-    bodies = [x for node in nodes if isinstance(node, ast.For | ast.While) for x in node.body]
+    bodies: list[ast.AST] = [x for node in nodes if isinstance(node, ast.For | ast.While) for x in node.body]
     bodies += [node for node in nodes[1:] if isinstance(node, names.Closure | Comprehension)]
     repeated = {node for body in bodies for node in ast.walk(body)}
     parameters = {node.arg for node in ast.walk(kernel.args) if isinstance(node, ast.arg)}

@@ -47,6 +47,11 @@ def without_jumps(function: ast.FunctionDef) -> ast.FunctionDef:
     return changed(function, body=[*_set([_RETURNED], False, function), *body, last])
 
 
+def spoken(variable: str) -> str:
+    """`the result` for `<result>`, in a message."""
+    return variable.replace("<", "the ").replace(">", "")
+
+
 def split_at_stop(loop: ast.For | ast.While) -> tuple[Block, ast.expr | None]:
     """A rewritten loop's body, and the test after it that ends the loop early."""
     match loop.body:

@@ -64,8 +64,8 @@ def widening(x):
     return total
 
 
-def growing_list(x):  # refused: jax
-    """B list that grows with the data"""
+def growing_list(x):
+    """A list that grows with the data"""
     found = []
     for value in x:
         if value > 0.5:
@@ -74,13 +74,106 @@ def growing_list(x):  # refused: jax
 
 
 def assigning_tests(x, k):
-    """`:=` in the test of a `while` or an `if`"""
+    """`:=` anywhere, also behind `and` or `or`"""
     at = k[0] % 2
     while at < 5 and (child := 2 * at + 1) < len(x):
-        if x[child] > 0.1 and (gap := x[child] - x[at]) < 0.9:
+        gap = 0.0
+        if x[child] < 0.3 or (gap := x[child] - x[at]) < 0.2:
             x[at] += gap
         at = child
+    else:
+        x[0] += 1
     return x
+
+
+def _counted_up(x):
+    x[0] += 0.25
+    return x[0]
+
+
+def chained_comparisons(x):
+    """`0 < f(x) < 1`, with one call of `f`"""
+    for i in range(1, 4):
+        x[i] += 1 if 0.5 < _counted_up(x) < 1.2 else -1
+    return x
+
+
+def boolean_values(w, n):
+    """`and` and `or` as values"""
+    return n[4] or 17, n[0] and n[3], w[0] / (w[1] or 2.0), n[0] > 0 and w[2] > 0
+
+
+def open_ends(x):
+    """A slice's end that is sometimes None: `x[a : b or None]`"""
+    total = np.zeros(4)
+    for shift in range(3):
+        total += x[shift : shift - 2 or None]
+        total += x[None if shift == 0 else 5 - shift : None if shift == 2 else 1 - shift : -1]
+    return total
+
+
+def none_until_found(x):
+    """A variable that is None until the data give it a value"""
+    best, total = None, 0.0
+    for value in x:
+        total += best or -1.0
+        if value > 0.6 and (best is None or value > best):
+            best = value
+    return total
+
+
+def _first_above(x, least):  # noqa: RET503
+    for i in range(len(x)):
+        if x[i] > least:
+            return i
+
+
+def searching_helper(x):
+    """A helper that may reach its end, and so return None"""
+    found = _first_above(x, 0.2)
+    return -1.0 if found is None else x[found]
+
+
+def loops_with_else(x, k):
+    """`else` after `for` and `while`"""
+    for i in range(len(x)):
+        for j in range(k[i]):
+            if x[j] > 0.7:
+                break
+        else:
+            x[i] = -x[i]
+    return x
+
+
+def comprehensions(x, k):
+    """Comprehensions, generator expressions, `map`, `filter`"""
+    squares = sum(value * value for value in map(abs, x) if 0.2 < abs(value) < 0.8)
+    return squares + sum(filter(None, k)), np.array([x[i] * j for i in range(2) for j in range(3)])
+
+
+def stopping_early(x):
+    """`any` and `all` stop at the item that decides"""
+    return any(_counted_up(x) > 1 for _ in range(9)), x
+
+
+def _weighed(first, /, *others, scale=2.0, **named):
+    return scale * first + sum(others) + named["offset"]
+
+
+def arguments(x):
+    """Defaults, keywords, `*args`, `**keywords`, starred targets"""
+    first, *rest = x[0], x[1], x[2]
+    return _weighed(first, *rest, offset=x[3]) + _weighed(x[4], **{"scale": 3.0, "offset": 1.0})
+
+
+def unreached_print(x):
+    """A `print` that is not reached; `with np.errstate`; `del`"""
+    if x.min() < 0:
+        print(f"lowest level {x.min():.2f}")
+    with np.errstate(divide="ignore"):
+        inverse = 1 / x
+    del x
+    return inverse
 
 
 def _shifted(x, by, gain=1.0):

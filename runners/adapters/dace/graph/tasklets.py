@@ -68,18 +68,21 @@ class Tasklet(Listing):
 
     def _pointer_to(self, place: ir.Element) -> str:
         """The base and the offset."""
-        *others, last = place.storage.buffers
-        base, start = self._pointers[last]
-        for buffer in others:
-            base = (
-                f"np_pick({place.storage.selector} == {buffer.selector}, {self._pointers[buffer][0]}, {base})"
-            )
+        buffers = sorted(place.storage.buffers, key=lambda buffer: buffer.birth)
+        base, start = self._picked(buffers, place.storage.selector), self._pointers[buffers[-1]][1]
         offset = place.offset
         if isinstance(offset, Poly):
             offset -= start
         elif start != ZERO:
             offset = ir.call("subtract", offset, start)
         return f"{base}, {self.expression(offset)}"
+
+    def _picked(self, buffers: list[ir.Buffer], selector: Poly) -> str:
+        """By halving, since Python parses no more than 200 levels of brackets."""
+        if not (half := len(buffers) // 2):
+            return self._pointers[buffers[0]][0]
+        earlier, later = self._picked(buffers[:half], selector), self._picked(buffers[half:], selector)
+        return f"np_pick({selector} < {buffers[half].selector}, {earlier}, {later})"
 
     def _connect(self, buffer: ir.Buffer, accesses: list[Access]) -> None:
         writes = [access for access in accesses if access.written]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pybench.runners.adapters.dace.lowering import branches, inlining, ir, iteration
+from pybench.runners.adapters.dace.lowering import array_lists, branches, inlining, ir, iteration
 from pybench.runners.adapters.dace.lowering.attributes import get_attribute
 from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign, elementwise
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, Unstable
@@ -21,7 +21,14 @@ from pybench.runners.adapters.dace.lowering.lists import (
 from pybench.runners.adapters.dace.lowering.memory import settle
 from pybench.runners.adapters.dace.lowering.operators import operate
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, convert
-from pybench.runners.adapters.dace.lowering.sizes import as_shape, as_size, at_least, at_most, integer
+from pybench.runners.adapters.dace.lowering.sizes import (
+    as_shape,
+    as_size,
+    at_least,
+    at_most,
+    from_start,
+    integer,
+)
 from pybench.runners.adapters.dace.lowering.subscripts import get_item, set_item
 from pybench.runners.adapters.dace.lowering.values import (
     Counted,
@@ -39,7 +46,7 @@ from pybench.runners.adapters.dace.lowering.views import reshape
 from pybench.runners.compiler.analyses.polynomial import ZERO, Poly
 from pybench.runners.compiler.interpreter.frames import Frame
 from pybench.runners.compiler.passes.integer_checks import OUTGROWS, is_reduced
-from pybench.runners.compiler.passes.jumps import RESULT
+from pybench.runners.compiler.passes.jumps import RESULT, spoken
 from pybench.runners.compiler.syntax import dotted, mark_of
 
 _INDEX_TRICKS = {id(getattr(np, name)): f"np.{name}" for name in ("mgrid", "ogrid", "r_", "c_")}
@@ -55,7 +62,7 @@ class SymbolicOperations(Interpreter):
             raise Unstable(f"{name} is still None here. Give it a value before the loop")
         self.b.require(
             ir.call("logical_not", value.is_none.expr),
-            f"{name} is None here, which only `is None` can tell. Start it as a number or an array",
+            f"{spoken(name)} is None here, which only `is None` can tell. Start it as a number or an array",
         )
         return value.otherwise[0]
 
@@ -133,6 +140,8 @@ class SymbolicOperations(Interpreter):
             frame.variables.update({alias: new for alias, value in frame.variables.items() if value is old})
 
     def item(self, owner: Value, key: Value) -> Value:
+        if isinstance(key, Scalar) and key.known is None and (walk := self._long_list(owner)):
+            return walk.item(from_start(self.b, as_size(self.b, key), walk.count))
         if id(owner) in _INDEX_TRICKS:
             return inlining.written_out(self, _INDEX_TRICKS[id(owner)], [key], {})
         return key if owner is np.s_ else get_item(self.b, owner, key)
@@ -154,7 +163,11 @@ class SymbolicOperations(Interpreter):
         return settle(self.b, value)
 
     def iterate(self, iterable: Value) -> list[Value] | Counted:
-        return iteration.iterate(self.b, iterable)
+        return self._long_list(iterable) or iteration.iterate(self.b, iterable)
+
+    def _long_list(self, items: Value) -> Counted | None:
+        is_long = isinstance(items, tuple | list) and len(items) > self.decisions.longest_unrolled
+        return array_lists.as_counted(self.b, items) if is_long and not self.frame.is_library else None
 
     def items_of(self, iterable: Value) -> list[Value]:
         return iteration.items_of(self.b, iterable)

@@ -22,6 +22,7 @@ from pybench.runners.adapters.dace.lowering.values import (
 )
 from pybench.runners.adapters.dace.lowering.views import is_dense
 from pybench.runners.compiler.analyses.polynomial import ZERO, Poly
+from pybench.runners.compiler.passes.jumps import RESULT, spoken
 
 Key = tuple[str | int, ...]
 """A variable's name, then positions among its parts."""
@@ -168,11 +169,13 @@ def _agree(old: Reference, new: Reference) -> bool:
 
 
 def _conflict(key: Key, old: Value, new: Value) -> Exception:
-    name = str(key[0]).replace("<", "the ").replace(">", "")
+    name = spoken(str(key[0]))
     if type(old) is type(new) and not isinstance(new, Array):
         return NotConstant(f"{name} changes while running, and only numbers and arrays can. Use an array")
     kinds = [describe(value.kind()) if isinstance(value, Parts) else describe(value) for value in (old, new)]
     message = f"{name} is {kinds[0]} on one path and {kinds[1]} on another. Give it one type"
     return (
-        SometimesNone(message, name) if (old is None or new is None) and len(key) == 1 else Unstable(message)
+        SometimesNone(message, RESULT if key[0] == RESULT else name)
+        if (old is None or new is None) and len(key) == 1
+        else Unstable(message)
     )

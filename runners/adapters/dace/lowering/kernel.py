@@ -22,9 +22,8 @@ from pybench.runners.compiler.analyses.binding import positional_names
 from pybench.runners.compiler.frontend.program import MODULES, Program
 from pybench.runners.compiler.interpreter.frames import Frame, Function
 from pybench.runners.compiler.recursion import room_to_recurse
+from pybench.runners.compiler.trees import longest_list_of_arrays
 from pybench.runners.measure.arguments import Arguments
-
-_MOST_UNROLLED = 512  # the C++ compiler takes about a tenth of a second for each
 
 
 @dataclass(frozen=True)
@@ -68,10 +67,11 @@ def lower(program: Program, args: Arguments, fuse: bool = True, on_host: bool = 
         except Inexpressible as error:
             if _learn(learnt, error):
                 continue
-            # The last resorts: to unroll loops that fill lists, and long ones, as over ragged arrays.
-            unrolled = replace(learnt, stored_lists=None)
-            patient = [replace(each, longest_unrolled=_MOST_UNROLLED) for each in (learnt, unrolled)]
-            for decisions in [unrolled, *patient] if learnt.stored_lists else patient[:1]:
+            # The last resorts: to unroll the loops that fill lists, and those over long lists of arrays.
+            others = [replace(learnt, stored_lists=None)] if learnt.stored_lists else []
+            if (longest := longest_list_of_arrays(args)) > learnt.longest_unrolled:
+                others += [replace(each, longest_unrolled=longest) for each in (learnt, *others)]
+            for decisions in others:
                 with contextlib.suppress(Inexpressible):
                     return attempt(decisions)
             raise program.unsupported(error.node or program.functions[-1], str(error)) from error

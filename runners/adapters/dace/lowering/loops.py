@@ -66,12 +66,13 @@ def lower_for(it: Interpreter, node: ast.For) -> None:
         _while_items_last(_Loop(it, node), iterable)
         return
     walked = [(source, _resizes(source)) for source in _lists_walked(it, node.iter)]
-    items = iterate(it.b, iterable)
+    items = it.iterate(iterable)
     if isinstance(items, list) and len(items) > _SHORT and all(map(is_number, items)):
         items = iterate(it.b, as_array(it.b, items))
     if isinstance(items, list):
         _unrolled(_Loop(it, node), items)
     else:
+        assert isinstance(items, Counted)
         _counted(_Loop(it, node), items, 0)
     for source in (source for source, before in walked if _resizes(source) != before):
         if isinstance(source, FixedList):

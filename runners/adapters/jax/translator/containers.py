@@ -291,8 +291,9 @@ def before_change(container: Any) -> None:
 
 
 def append(items: List, item: Any) -> None:
-    if (count := _repeats(items.serial)) > SHORT:
-        origins = frozenset().union(*(region.origins for region in current().regions_since(items.serial)))
+    regions, count = current().regions_since(items.serial), _repeats(items.serial)
+    origins = frozenset().union(*(region.origins for region in regions))
+    if count > SHORT or any(not region.is_loop and region.origins & DATA for region in regions):
         _tabulate(items.site, [*items, item], len(items) + count, origins)
     before_change(items)
     items.append(item)

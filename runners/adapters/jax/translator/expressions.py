@@ -30,6 +30,7 @@ from pybench.runners.compiler.frontend.operators import OPERATORS
 from pybench.runners.compiler.interpreter import iterators
 from pybench.runners.compiler.interpreter.frames import Frame, Function, Value
 from pybench.runners.compiler.interpreter.statements import Interpreter
+from pybench.runners.compiler.passes.jumps import spoken
 
 
 def none_flag(name: str) -> str:
@@ -60,9 +61,11 @@ class TracedOperations(Interpreter):
         is_none = holder.variables.get(none_flag(name))
         if is_none is True:
             return None
-        value = readable(holder.variables[name], name)
+        value = readable(holder.variables[name], spoken(name))
         if isinstance(is_none, Scalar):
-            assume(~is_none.data, f"{name} is used while it is None. Give it a number such as -1 instead")
+            assume(
+                ~is_none.data, f"{spoken(name)} is used while it is None. Give it a number such as -1 instead"
+            )
         return value
 
     def is_none(self, name: str, holder: Frame) -> Scalar | None:

@@ -1,7 +1,6 @@
 """Translates a whole kernel, trying again with what each failed attempt has shown to be needed."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -19,13 +18,11 @@ from pybench.runners.adapters.jax.translator.statements import Tracer
 from pybench.runners.adapters.jax.translator.storage import Content
 from pybench.runners.adapters.jax.translator.tracing import (
     DATA,
-    MOST_UNROLLED,
     Decisions,
     NeedsConstant,
     Origin,
     Restart,
     Source,
-    TooLongToUnroll,
     Untranslatable,
     current,
     tracing,
@@ -36,9 +33,11 @@ from pybench.runners.compiler.frontend.program import MODULES, Program
 from pybench.runners.compiler.interpreter.frames import Frame, Function
 from pybench.runners.compiler.interpreter.statements import Definitions
 from pybench.runners.compiler.recursion import room_to_recurse
-from pybench.runners.compiler.trees import flatten, map_leaves
+from pybench.runners.compiler.trees import flatten, longest_list_of_arrays, map_leaves
 from pybench.runners.failures import Unsupported
 from pybench.runners.measure.arguments import Arguments, overlapping_groups
+
+_LONGEST_UNROLLED = 64  # iterations; or one for each of a list of arrays, which XLA takes one by one anyway
 
 
 @room_to_recurse()
@@ -47,21 +46,16 @@ def translate(
 ) -> Traced:
     """Needs 64-bit mode."""
 
+    longest = max(_LONGEST_UNROLLED, longest_list_of_arrays((args, dict(program.constants))))
+
     def either_way(measures: bool) -> Traced:
         def decisions(pads: bool) -> Decisions:
-            return Decisions(unroll, pads, checks_overflow, threads > 1, [] if measures else None)
+            return Decisions(unroll, pads, checks_overflow, threads > 1, [] if measures else None, longest)
 
         try:
             return _translate(program, args, decisions(pads=False))
-        except Unsupported as first:
-            try:
-                return _translate(program, args, decisions(pads=True))
-            except Unsupported:
-                if isinstance(first.__cause__, TooLongToUnroll) and not measures:  # as over ragged arrays
-                    with suppress(Unsupported):
-                        patient = replace(decisions(pads=False), longest_unrolled=MOST_UNROLLED)
-                        return _translate(program, args, patient)
-                raise
+        except Unsupported:
+            return _translate(program, args, decisions(pads=True))
 
     try:
         return either_way(measures=False)

@@ -16,10 +16,8 @@ from pybench.runners.adapters.jax.translator.control.loops import Loop, compile_
 from pybench.runners.adapters.jax.translator.elementwise import assign
 from pybench.runners.adapters.jax.translator.expressions import TracedOperations, none_flag, readable
 from pybench.runners.adapters.jax.translator.tracing import (
-    MOST_UNROLLED,
     NeedsConstant,
     Source,
-    TooLongToUnroll,
     Untranslatable,
     current,
 )
@@ -29,12 +27,13 @@ from pybench.runners.compiler.analyses.aliasing import changed_containers
 from pybench.runners.compiler.analyses.liveness import live_after, live_at_head
 from pybench.runners.compiler.interpreter.frames import Frame, Function, Value
 from pybench.runners.compiler.passes.jumps import RESULT, split_at_stop
-from pybench.runners.compiler.syntax import as_written, dotted
+from pybench.runners.compiler.syntax import as_written, dotted, is_none
 from pybench.runners.compiler.trees import leaves_of, map_leaves
 
 LINE_SCOPE = "line_"
 """Operations are named after the statement that made them, which XLA keeps through its passes."""
 
+_MOST_UNROLLED = 1024  # iterations in all; XLA takes about 20 ms to compile each
 _MOST_UNROLLED_ON_REQUEST = 20_000
 _DEEPEST_RECURSION = 24  # under branches and loops that are compiled
 
@@ -61,6 +60,8 @@ class Tracer(TracedOperations):
 
     def result_of(self, frame: Frame) -> Value:
         result = frame.variables.get(RESULT)
+        if none_flag(RESULT) in frame.variables:
+            return self.read(RESULT, frame)
         return (
             None if isinstance(result, Undefined) and not result.is_clash else readable(result, "the result")
         )
@@ -99,9 +100,9 @@ class Tracer(TracedOperations):
         changed |= {name for name in changed_containers(node) if _is_bundle(variables.get(name))}
         values = {name: variables.get(name, Undefined()) for name in sorted(changed)}
         if current().decisions.pads:  # as in `best = None`, which only holds the place of a value
-            optional = sorted(changed & _may_be_none(self.frame.definition) - {RESULT})
+            optional = sorted(changed & _may_be_none(self.frame.definition))
             values |= {none_flag(name): self._none_flag(name) for name in optional}
-            values |= {name: Undefined() for name in changed - {RESULT} if values[name] is None}
+            values |= {name: Undefined() for name in changed if values[name] is None}
         return values
 
     def _none_flag(self, name: str) -> Value:
@@ -235,8 +236,8 @@ def _count_unrolled(node: ast.stmt, length: int) -> None:
         trace.note("loops unrolled")
         return
     cause = trace.decisions.unrolled[node]
-    if length > trace.decisions.longest_unrolled or trace.unrolled_iterations > MOST_UNROLLED:
-        error = TooLongToUnroll(str(cause)) if length <= MOST_UNROLLED else Untranslatable(str(cause))
+    if length > trace.decisions.longest_unrolled or trace.unrolled_iterations > _MOST_UNROLLED:
+        error = Untranslatable(str(cause))
         error.node = cause.node
         raise error
     trace.note("a short loop is unrolled, because its shapes or objects change")
@@ -260,7 +261,7 @@ def _may_be_none(function: ast.AST | None) -> set[str]:
     found: set[str] = set()
     for place in places:
         parts = [x for part in ast.iter_child_nodes(place) for x in getattr(part, "elts", [part])]
-        if any(isinstance(part, ast.Constant) and part.value is None for part in parts):
+        if any(map(is_none, parts)):
             found |= names.read(place) if isinstance(place, ast.Compare) else names.assigned(place)
     return found
 

@@ -15,8 +15,6 @@ import numpy as np
 from pybench.runners.compiler.interpreter.frames import Refusal
 from pybench.runners.compiler.interpreter.statements import Interpreter
 
-MOST_UNROLLED = 1024  # iterations in all; XLA takes about 20 ms to compile each
-
 next_serial = itertools.count().__next__
 """Numbers things in order of birth, which tells what was made inside a loop from what was made before."""
 
@@ -44,10 +42,6 @@ class Untranslatable(Refusal):
     pass
 
 
-class TooLongToUnroll(Untranslatable):
-    """A loop is longer than `Decisions.longest_unrolled`."""
-
-
 class NeedsConstant(Untranslatable):
     """A traced value is needed at compile time. Another attempt may provide it."""
 
@@ -71,7 +65,7 @@ class Decisions:
     has_threads: bool = False
     lengths: list[int] | None = None
     """The very last resort: lengths that the data decide are measured on the arguments, and compiled in."""
-    longest_unrolled: int = 64
+    longest_unrolled: int = 0
     capacities: dict[tuple[ast.AST, str], tuple[int, ...]] = field(default_factory=dict)
     """The room set aside for each array that grows in a loop."""
     static: set[int] = field(default_factory=set)

@@ -40,6 +40,8 @@ def simple_statement(frame: Frame, node: ast.stmt) -> list[ast.stmt]:
     if isinstance(node, ast.AugAssign):
         return _augmented(frame, node)
     if isinstance(node, ast.Return):
+        if nodes.mark_of(node, "implicit") and nodes.mark_of(frame.definition, "entry"):
+            return []  # both compilers hand the caller a None of their own
         value = _returned(frame, node.value or ast.Constant(None))
         frame.results.append(type_of(value))
         return [ast.Return(value)]

@@ -19,7 +19,12 @@ def refusal(frame: Frame, reason: str) -> ast.stmt:
 
 def within_64_bits(frame: Frame, op: ast.operator, left: ast.expr, right: ast.expr) -> ast.expr:
     frame.note("Python integers are checked for overflow")
-    return frame.call(_checked(type(op), str(frame.unsupported(OUTGROWS))), [left, right])
+    return frame.call(
+        _checked(
+            ast.unparse(ast.BinOp(nodes.name("{0}"), op, nodes.name("{1}"))), str(frame.unsupported(OUTGROWS))
+        ),
+        [left, right],
+    )
 
 
 def not_none(frame: Frame, value: ast.expr) -> ast.expr:
@@ -57,15 +62,11 @@ def _raising(message: str) -> ast.stmt:
 
 
 @cache
-def _checked(kind: type[ast.operator], message: str) -> ast.FunctionDef:
-    exact = ast.unparse(ast.BinOp(nodes.name("a"), kind(), nodes.name("b")))
-    rough = (
-        "x * 2.0**y"
-        if kind is ast.LShift
-        else ast.unparse(ast.BinOp(nodes.name("x"), kind(), nodes.name("y")))
-    )
-    lines = ["x = float(a)", "y = float(b)", f"if abs({rough}) >= 2.0**63: pass", f"return {exact}"]
+def _checked(operation: str, message: str) -> ast.FunctionDef:
+    """`operation` is such as `{0} * {1}`."""
+    rough = operation.replace("<< ", "* 2.0**").format("float(a)", "float(b)")
+    lines = [f"if abs({rough}) >= 2.0**63: pass", f"return {operation.format('a', 'b')}"]
     (definition,) = ast.parse("\n ".join(["def checked(a, b):", *lines])).body
     assert isinstance(definition, ast.FunctionDef)
-    definition.body[2] = nodes.changed(definition.body[2], body=[_raising(message)])
+    definition.body[0] = nodes.changed(definition.body[0], body=[_raising(message)])
     return nodes.marked(definition, "library")

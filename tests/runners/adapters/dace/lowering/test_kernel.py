@@ -179,7 +179,7 @@ def test_a_container_with_two_names_is_not_copied():
         return alias["sum"]
 
     with pytest.raises(Unsupported, match="cannot be changed here"):
-        lower(program_of(kernel), (np.ones(700),))
+        lower(program_of(kernel), (np.ones(70),))
 
 
 def test_pythons_own_idioms():
