@@ -1,4 +1,4 @@
-"""The @kernel decorator."""
+"""The @kernel decorator, and `arguments` for its inputs."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -20,6 +20,19 @@ class Kernel:
     sizes: Mapping[str, Mapping[str, Param]]
     rtol: float | None = None
     atol: float | None = None
+    keywords: tuple[str, ...] = ()
+    """Once the inputs are made: the names of the last arguments, which `function` now takes by position."""
+
+
+@dataclass(frozen=True)
+class Call:
+    args: tuple[Any, ...]
+    kwargs: Mapping[str, Any]
+
+
+def arguments(*args: Any, **kwargs: Any) -> Call:
+    """What `inputs` returns where a tuple will not do, since some arguments go by keyword."""
+    return Call(args, kwargs)
 
 
 def kernel(
@@ -31,8 +44,8 @@ def kernel(
 ) -> Callable[[Function], Function]:
     """Mark a plain NumPy function as a kernel. The function itself is returned, unchanged.
 
-    `inputs(rng, **params)` returns the arguments as a tuple. `sizes` maps each preset's name to its
-    params. `rtol` and `atol` replace the tolerances that pybench derives from the outputs.
+    `inputs(rng, **params)` returns the arguments, as a tuple or through `arguments`. `sizes` maps each
+    preset's name to its params. `rtol` and `atol` replace the tolerances that pybench derives.
     """
     if not callable(inputs):
         raise TypeError("@kernel: inputs must be a function that takes rng and returns the arguments")

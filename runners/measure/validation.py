@@ -42,6 +42,8 @@ class Reference:
     seconds: float
     rtol: float | None = None
     atol: float | None = None
+    keywords: tuple[str, ...] = ()
+    """As `Kernel.keywords`, for the processes that do not make the inputs."""
     _moves: dict[str, np.ndarray] = field(default_factory=dict, init=False)
 
     def check(self, outputs: Outputs) -> list[str]:

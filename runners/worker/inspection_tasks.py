@@ -72,8 +72,8 @@ def check_devices(job: Job, report_phase: ReportPhase) -> list[tuple[str, str, b
 
 
 def _set_up(job: Job, report_phase: ReportPhase) -> tuple[Adapter, Request]:
-    kernel = load_kernel(job, report_phase)
-    args = Snapshot(make_inputs(kernel, job, report_phase)).fresh()
+    kernel, args = make_inputs(load_kernel(job, report_phase), job, report_phase)
+    args = Snapshot(args).fresh()
     report_phase("set-up")
     adapter, request = load_request(kernel, args, job)
     request.toolchain_folder.mkdir(parents=True, exist_ok=True)

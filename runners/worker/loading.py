@@ -1,18 +1,21 @@
 """Turns a job's names into objects: the kernel, its inputs, and the request for an adapter."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from pybench.kernels.definition import Kernel
+from pybench.kernels.definition import Call, Kernel
 from pybench.runners.adapter import Adapter, Request
 from pybench.runners.failures import Failure, Unavailable, Unsupported
 from pybench.runners.measure.arguments import Arguments, byte_size
 from pybench.runners.measure.outputs import leaves
 from pybench.runners.registry import BUILT_IN, REFERENCE, load_adapter
 from pybench.runners.worker.job import Job
+from pybench.runners.worker.keywords import Keywords, by_position, in_order
 from pybench.runners.worker.plain_functions import use_plain_functions
 from pybench.runners.worker.user_files import import_file, kernels_in
 
@@ -35,9 +38,11 @@ def import_kernel(job: Job, report_phase: ReportPhase) -> Kernel:
     return kernels[job.function]
 
 
-def make_inputs(kernel: Kernel, job: Job, report_phase: ReportPhase) -> Arguments:
+def make_inputs(kernel: Kernel, job: Job, report_phase: ReportPhase) -> tuple[Kernel, Arguments]:
+    """The arguments, and the kernel in the form that takes them all by position."""
     report_phase("inputs")
     args = kernel.inputs(np.random.default_rng(job.seed), **job.params)
+    args, keywords = in_order(kernel.function, args) if isinstance(args, Call) else (args, ())
     if isinstance(args, np.ndarray):
         args = (args,)
     if not isinstance(args, tuple | list):
@@ -49,7 +54,12 @@ def make_inputs(kernel: Kernel, job: Job, report_phase: ReportPhase) -> Argument
             f"out of memory: checking and restoring these inputs takes {needed / 2**20:,.0f} MB, over the "
             f"limit of {job.memory_limit / 2**20:,.0f} MB. Try a smaller --size or raise --memory-limit"
         )
-    return tuple(args) if job.dtype is None else _converted(tuple(args), np.dtype(job.dtype), {})
+    args = tuple(args) if job.dtype is None else _converted(tuple(args), np.dtype(job.dtype), {})
+    return with_keywords(kernel, len(args), keywords), args
+
+
+def with_keywords(kernel: Kernel, count: int, keywords: Keywords) -> Kernel:
+    return replace(kernel, function=by_position(kernel.function, count, keywords), keywords=keywords)
 
 
 def load_request(kernel: Kernel, args: Arguments, job: Job) -> tuple[Adapter, Request]:
@@ -62,8 +72,11 @@ def load_request(kernel: Kernel, args: Arguments, job: Job) -> tuple[Adapter, Re
         raise Unavailable(f"{variant.framework} cannot run on {job.device}. Leave out --device, or use jax.")
     if variant.framework in BUILT_IN and variant.framework != REFERENCE and not variant.source:
         _refuse_array_subclasses(args)
+    port = _hand_port(variant.source, job.function) if variant.source else None
+    if isinstance(port, FunctionType):  # one that is already compiled takes them in its parameters' order
+        port = by_position(port, len(args), kernel.keywords)
     request = Request(
-        function=_hand_port(variant.source, job.function) if variant.source else kernel.function,
+        function=port or kernel.function,
         args=args,
         toolchain_folder=Path(job.cache, "pybench-toolchains"),
         options=variant.options,

@@ -15,6 +15,7 @@ from pybench.runners.measure.evidence import require_evidence, weaknesses
 from pybench.runners.measure.unused_work import unused_work
 from pybench.runners.measure.validation import Reference, run_reference
 from pybench.runners.worker.job import Job
+from pybench.runners.worker.keywords import by_position
 from pybench.runners.worker.loading import COPIES_OF_INPUTS, ReportPhase, import_kernel, make_inputs
 from pybench.runners.worker.plain_functions import use_plain_functions
 
@@ -22,16 +23,17 @@ FIRST, SECOND = "first.pickle", "second.pickle"
 
 
 def make_references(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
-    kernel, compiled_notes = use_plain_functions(import_kernel(job, report_phase))
-    inputs = Snapshot(args := make_inputs(kernel, job, report_phase))
+    as_defined, compiled_notes = use_plain_functions(import_kernel(job, report_phase))
+    kernel, args = make_inputs(as_defined, job, report_phase)
+    inputs = Snapshot(args)
     report_phase("a NumPy call")
     reference = run_reference(kernel.function, inputs, kernel.rtol, kernel.atol)
     report_phase("storing NumPy's answer")
     require_evidence(reference)
-    _store(reference, Path(job.references, FIRST))
+    _store(replace(reference, keywords=kernel.keywords), Path(job.references, FIRST))
     data_bytes = byte_size([args, reference.returned, reference.changed])
     has_room = not job.memory_limit or 2 * COPIES_OF_INPUTS * data_bytes <= job.memory_limit
-    second = _second_reference(kernel, inputs, job, report_phase) if has_room else None
+    second = _second_reference(as_defined, inputs, job, report_phase) if has_room else None
     report_phase("a NumPy call")
     return {
         "dtype": _main_dtype(args),
@@ -46,7 +48,7 @@ def make_references(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
 def load_reference(kernel: Kernel, job: Job, name: str) -> Reference | None:
     with contextlib.suppress(FileNotFoundError), Path(job.references, name).open("rb") as file:
         stored: Reference = pickle.load(file)  # written by this run, in its private scratch folder
-        return replace(stored, function=kernel.function)
+        return replace(stored, function=by_position(kernel.function, len(stored.names), stored.keywords))
     return None
 
 
@@ -55,11 +57,11 @@ def _second_reference(
 ) -> Reference | None:
     """None where another seed gives the same inputs, or ones that the kernel itself refuses."""
     with contextlib.suppress(Exception):
-        args = make_inputs(kernel, replace(job, seed=job.seed + 1), report_phase)
+        kernel, args = make_inputs(kernel, replace(job, seed=job.seed + 1), report_phase)
         if first.changed_in(args):
             report_phase("a NumPy call")
             second = run_reference(kernel.function, Snapshot(args), kernel.rtol, kernel.atol)
-            _store(second, Path(job.references, SECOND))
+            _store(replace(second, keywords=kernel.keywords), Path(job.references, SECOND))
             return second
     Path(job.references, SECOND).unlink(missing_ok=True)
     return None

@@ -33,8 +33,8 @@ _UNSTEADY = (
 
 def build(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     """Makes its own inputs, so that it can run before the reference, or beside it."""
-    kernel = load_kernel(job, report_phase)
-    args = Snapshot(make_inputs(kernel, job, report_phase)).fresh()
+    kernel, args = make_inputs(load_kernel(job, report_phase), job, report_phase)
+    args = Snapshot(args).fresh()
     report_phase("reading the kernel")
     adapter, request = load_request(kernel, args, job)
     return _describe(_cache(job).get_or_build(adapter, request, report_phase), args)
@@ -57,7 +57,7 @@ def _load_reference(job: Job, report_phase: ReportPhase) -> tuple[Kernel, Refere
     report_phase("loading")
     reference = load_reference(kernel, job, FIRST)
     assert reference
-    return kernel, reference
+    return replace(kernel, function=reference.function, keywords=reference.keywords), reference
 
 
 def _confirm_build(kernel: Kernel, args: Arguments, job: Job) -> dict[str, Any] | None:

@@ -1,15 +1,15 @@
 """Write a kernel once in NumPy; validate and time it on JAX, Numba, Pythran and DaCe.
 
-docs/python-api.md describes these names. Every worker imports this module, so all but `kernel` load lazily.
+docs/python-api.md describes these names. Every worker imports this module, so most of them load lazily.
 """
 
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from pybench.kernels.definition import kernel
+from pybench.kernels.definition import arguments, kernel
 
 # `compile` is left out, so that `from pybench import *` does not hide the built-in.
-__all__ = ["Benchmark", "Failure", "Results", "kernel", "load", "run"]
+__all__ = ["Benchmark", "Failure", "Results", "arguments", "kernel", "load", "run"]
 
 _HOMES = {
     "Benchmark": "pybench.suite.api.benchmark",

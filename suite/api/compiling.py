@@ -7,14 +7,14 @@ build is loaded here, and is compared with NumPy before it serves any new kind o
 import functools
 import inspect
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pybench.kernels.definition import Kernel
+from pybench.kernels.definition import Call, Kernel
 from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.compiler.trees import Structure, flatten
 from pybench.runners.failures import OtherBuildNeeded, Unsupported, Wrong
@@ -24,9 +24,10 @@ from pybench.runners.measure.validation import Reference, run_reference
 from pybench.runners.registry import REFERENCE
 from pybench.runners.system import usable_cores
 from pybench.runners.worker.job import Job, Variant
-from pybench.runners.worker.loading import load_request
+from pybench.runners.worker.keywords import Keywords, call_of, in_order
+from pybench.runners.worker.loading import load_request, with_keywords
 from pybench.suite.api.blocks.state import State
-from pybench.suite.api.definitions import as_arguments, define, require_numpy
+from pybench.suite.api.definitions import as_call, define, require_numpy
 from pybench.suite.api.hosting import HostedBuild, refuse_changed_containers
 from pybench.suite.api.parcel import pack
 from pybench.suite.cache import cache_root
@@ -45,18 +46,19 @@ def compile(
     args: Sequence[Any],
     framework: str,
     *,
+    kwargs: Mapping[str, Any] | None = None,
     device: str | None = None,
     timeout: float | None = None,
     rtol: float | None = None,
     atol: float | None = None,
 ) -> Callable[..., Any]:
-    """`function` compiled by `framework`, and validated on `args`, which are left unchanged.
+    """`function` compiled by `framework`, and validated on `args` and `kwargs`, which are left unchanged.
 
     The result takes and gives NumPy arrays, and writes to its arguments as `function` does. A call with
     other shapes, dtypes, layouts or whole numbers is validated first, and compiled again where need be.
     Raises `pybench.Failure` if the framework cannot compile the function, or its answer differs.
     """
-    example = as_arguments(args)
+    example = as_call(args, kwargs)
     definition, settings = define(function, example, rtol, atol), load_settings()
     options = resolve(parse_options([str(framework)], device=device, timeout=timeout), settings)
     variant, *others = resolve_variants(options.frameworks, settings)
@@ -65,7 +67,8 @@ def compile(
     if variant == Variant(REFERENCE):
         return function
     compiled = CompiledFunction(definition, variant, options, settings)
-    compiled._validated(*flatten(example), needs_evidence=True)
+    values, keywords = in_order(function, example)
+    compiled._form_for(len(values), keywords)._validated(*flatten(values), needs_evidence=True)
     return compiled
 
 
@@ -82,8 +85,10 @@ class CompiledFunction:
         # The example's arrays are not kept: each build is made for the arguments of its own call.
         self._definition = replace(definition, inputs=tuple)
         self._variant, self._options, self._settings = variant, options, settings
+        self._signature = inspect.signature(definition.function, follow_wrapped=False)
         self._builds: dict[Hashable, HostedBuild] = {}
         self._kinds: dict[Hashable, _Validated] = {}
+        self._forms: dict[tuple[int, Keywords], CompiledFunction] = {}
         self._decided_by_floats: set[Hashable] = set()
         """The kinds of call in which a float's value has been seen to decide the code."""
         self._reached, self._fingerprint = State([definition.function]), self._current_fingerprint()
@@ -93,7 +98,11 @@ class CompiledFunction:
         return f"<{self._definition.function.__name__}, compiled with {self._variant.name}>"
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        structure, leaves = flatten(self._in_order(args, kwargs) if kwargs else args)
+        if kwargs:
+            self._signature.bind(*args, **kwargs)  # a call that does not fit is Python's TypeError
+            values, keywords = in_order(self._definition.function, Call(args, kwargs))
+            return self._form_for(len(values), keywords)(*values)
+        structure, leaves = flatten(args)
         require_numpy(leaves)
         with self._lock:
             self._follow_changed_globals()
@@ -140,7 +149,7 @@ class CompiledFunction:
             return returned
 
         reference = run_reference(flat, Snapshot(tuple(leaves)), definition.rtol, definition.atol)
-        named = inspect.signature(definition.function, follow_wrapped=False).bind(*structure.fill(leaves))
+        named = self._signature.bind(*structure.fill(leaves))
         names = [name for name, value in named.arguments.items() for _ in flatten(value)[1]]
         return replace(reference, names=tuple(names))
 
@@ -160,7 +169,9 @@ class CompiledFunction:
         if found := self._builds.get(general) or self._builds.get(exact):
             return found
         with open_workers(self._options, self._settings) as workers:
-            parcel = pack(define(function, args, None, None), workers.scratch)
+            keywords = self._definition.keywords
+            own = vars(function)["__wrapped__"] if keywords else function
+            parcel = pack(define(own, call_of(args, keywords), None, None), workers.scratch)
             built = workers.start(replace(job, file=str(parcel.file), function=parcel.function)).result()
             is_specialised = built["specialised"]
             build = HostedBuild(adapter, request, Path(built["folder"]), self._variant, is_specialised)
@@ -181,19 +192,16 @@ class CompiledFunction:
         except Unsupported:  # only a hand port can be built then, and any change counts
             return object()
 
-    def _in_order(self, args: Arguments, kwargs: dict[str, Any]) -> Arguments:
-        bound = inspect.signature(self._definition.function, follow_wrapped=False).bind(*args, **kwargs)
-        if by_keyword_only := [name for name in bound.kwargs if not _can_be_placed(bound.signature, name)]:
-            raise BadInput(
-                f"compiled code cannot take the keyword-only {by_keyword_only[0]}. Make it ordinary"
-            )
-        bound.apply_defaults()
-        return bound.args
-
-
-def _can_be_placed(signature: inspect.Signature, name: str) -> bool:
-    parameter = signature.parameters.get(name)
-    return parameter is not None and parameter.kind is parameter.POSITIONAL_OR_KEYWORD
+    def _form_for(self, count: int, keywords: Keywords) -> "CompiledFunction":
+        """The one that takes these keywords by position. It has builds of its own."""
+        with self._lock:
+            if (count, keywords) not in self._forms:
+                definition = with_keywords(self._definition, count, keywords)
+                form = self
+                if definition.function is not self._definition.function:
+                    form = CompiledFunction(definition, self._variant, self._options, self._settings)
+                self._forms[count, keywords] = form
+            return self._forms[count, keywords]
 
 
 def _kind(structure: Structure, leaves: Sequence[Any]) -> Hashable:

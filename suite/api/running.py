@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from pybench.kernels.definition import Kernel, Param
-from pybench.suite.api.definitions import as_arguments, define
+from pybench.suite.api.definitions import as_call, define
 from pybench.suite.api.kernel_results import KernelResults
 from pybench.suite.api.messages import Messages
 from pybench.suite.api.parcel import pack
@@ -37,6 +37,7 @@ def run(
     args: Sequence[Any] | None = None,
     frameworks: str | Sequence[str] | None = None,
     *,
+    kwargs: Mapping[str, Any] | None = None,
     size: _Size | Sequence[_Size] | None = None,
     sweep: str | Mapping[str, Iterable[Param]] | None = None,
     threads: int | Sequence[int] | None = None,
@@ -53,10 +54,10 @@ def run(
     """Compile, validate and time a kernel on each framework, in fresh processes.
 
     `kernel` is whatever `--kernel` takes, a function marked with @kernel, a plain function with its
-    `args`, or a list of those. The keywords are the options of `pybench run`. A case that fails is a row
-    with its `status` and `message`. No results are written until `.save(path)`.
+    `args` and `kwargs`, or a list of those. The other keywords are the options of `pybench run`. A case
+    that fails is a row with its `status` and `message`. No results are written until `.save(path)`.
     """
-    wanted = _listed(kernel)
+    wanted, args = _listed(kernel), () if args is None and kwargs is not None else args
     if not wanted:
         raise BadInput("no kernel was given. Give a function, a file or a bundled kernel's name")
     specs = [os.fspath(each) for each in wanted if isinstance(each, str | os.PathLike)]
@@ -64,7 +65,7 @@ def run(
         raise BadInput(f"{specs[0]} brings its own inputs and tolerances. Give a function, or choose a size=")
     if args is not None and not (size is None and sweep is None):
         raise BadInput("args already have their size. Leave out size and sweep, or use @kernel(inputs=...)")
-    given = None if args is None else as_arguments(args)
+    given = None if args is None else as_call(args, kwargs)
     functions = [each for each in wanted if not isinstance(each, str | os.PathLike)]
     definitions = [define(function, given, rtol, atol) for function in functions]
     settings = load_settings()

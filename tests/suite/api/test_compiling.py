@@ -144,3 +144,18 @@ def test_a_float_that_decides_a_size_gets_a_new_build_when_it_changes():
     compiled = pybench.compile(samples, (x, 0.5), "dace")
     for step in (0.25, 0.5, 0.25):
         np.testing.assert_equal(compiled(x, step), samples(x, step))
+
+
+def relax(u, rate=0.5, floor=0.0, *, steps=1):
+    for _ in range(steps):
+        u = np.maximum(u * rate, floor)
+    return u
+
+
+def test_keywords_reach_their_parameters_whichever_are_left_out():
+    u = np.arange(6.0)
+    fast = pybench.compile(relax, (u,), "jax", kwargs={"steps": 2, "floor": 0.3})
+    for keywords in ({"floor": 0.6, "steps": 2}, {"rate": 0.25}):
+        np.testing.assert_array_equal(fast(u, **keywords), relax(u, **keywords))
+    with pytest.raises(TypeError, match="speed"):
+        fast(u, speed=2)
