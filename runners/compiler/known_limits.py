@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pybench.runners.compiler.analyses.growth import is_mask
 from pybench.runners.compiler.frontend.program import MODULES, Program
 from pybench.runners.compiler.passes.integer_checks import OUTGROWS
 from pybench.runners.compiler.recursion import room_to_recurse
@@ -53,8 +54,8 @@ class _Watcher(ast.NodeTransformer):
 
     def visit(self, node: ast.AST) -> Any:
         match node:
-            case ast.BinOp(op=ast.BitAnd() | ast.Mod()):
-                return node  # what wraps inside comes out right
+            case ast.BinOp(op=op) if isinstance(op, ast.BitAnd) or is_mask(node):
+                return node
             case ast.Subscript(ast.Call(ast.Attribute(_, "reshape" | "ravel") as method), _, ast.Store()):
                 place = self._place(node)
                 self.written_through.add(place)

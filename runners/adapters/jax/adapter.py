@@ -1,6 +1,5 @@
 """The JAX adapter. Its other modules import JAX, so each is imported only when it is needed."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +68,6 @@ class JaxAdapter(Adapter):
 
                 anew = Compilation(request)  # the cache does not tell contents apart
                 compiled = calls.DeviceCall(anew.executable, anew.traced.convention, device)
-        compiled.checked_run = None if request.as_written else partial(_run_checked, request)
         return compiled
 
     def inspect(self, request: Request, folder: Path) -> Inspection:
@@ -81,9 +79,3 @@ class JaxAdapter(Adapter):
         from pybench.runners.adapters.jax import profiling
 
         return None if Options.parse(request.options).eager else profiling.profile(request, folder)
-
-
-def _run_checked(request: Request) -> None:
-    from pybench.runners.adapters.jax import compilation
-
-    compilation.run_checked(request)

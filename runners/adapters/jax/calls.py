@@ -20,7 +20,6 @@ class Prepared(NamedTuple):
 
 class DeviceCall(Compiled):
     empty_call_seconds = 5e-6
-    checked_run: Callable[[], None] | None = None
 
     def __init__(
         self, program: Callable[..., Sequence[Any]], convention: Convention, device: Any, donates: bool = True
@@ -62,10 +61,6 @@ class DeviceCall(Compiled):
         seconds = time.perf_counter() - began
         jax.block_until_ready(results)
         return seconds
-
-    def diagnose(self) -> None:
-        if self.checked_run is not None:
-            self.checked_run()
 
 
 def _native(leaf: Any) -> np.ndarray:

@@ -11,7 +11,6 @@ from jax.extend.mlir import ir
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.jax import as_written, hlo
-from pybench.runners.adapters.jax.calls import DeviceCall
 from pybench.runners.adapters.jax.devices import find_device
 from pybench.runners.adapters.jax.options import Options, unknown_option
 from pybench.runners.adapters.jax.traced import Traced
@@ -19,7 +18,6 @@ from pybench.runners.adapters.jax.translator.kernel import translate
 from pybench.runners.adapters.reporting import WARNING, StageClock, first_line
 from pybench.runners.adapters.variants import apply_passes
 from pybench.runners.failures import Failure, Unsupported
-from pybench.runners.measure.arguments import Snapshot
 
 
 def warm_up(device: Any) -> None:
@@ -34,16 +32,6 @@ def trace(request: Request) -> Traced:
     return translate(
         request.program, request.args, Options.parse(request.options).unroll, threads=request.threads
     )
-
-
-def run_checked(request: Request) -> None:
-    """Raise Unsupported if a Python integer outgrows 64 bits. The check is too dear for a timed build."""
-    traced = translate(request.program, request.args, checks_overflow=True)
-    if traced.convention.assumptions:
-        device = find_device(request)
-        checked = DeviceCall(jax.jit(jaxpr_as_fun(traced.jaxpr)), traced.convention, device)
-        prepared = checked.prepare(Snapshot(request.args).fresh())
-        checked.outputs(prepared, checked.call(prepared))
 
 
 class Compilation:

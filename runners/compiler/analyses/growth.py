@@ -189,7 +189,7 @@ def _harmless(functions: Sequence[ast.FunctionDef], flows: Sequence[_Flow]) -> s
     operations = [
         node for function in functions for node in ast.walk(function) if isinstance(node, Operation)
     ]
-    cut: list[ast.AST] = [node for node in operations if _is_mask(node)]
+    cut: list[ast.AST] = [node for node in operations if is_mask(node)]
     masked = {name for node in cut for name in _sources(node)}
     masked |= _reached(masked, _graph(flows))
     cut += [flow.value for flow in flows if flow.target in masked]
@@ -197,7 +197,8 @@ def _harmless(functions: Sequence[ast.FunctionDef], flows: Sequence[_Flow]) -> s
     return {part for node in cut for part in _arithmetic(node)}
 
 
-def _is_mask(node: Operation) -> bool:
+def is_mask(node: Operation) -> bool:
+    """Whether it keeps only low bits, so that what has wrapped inside it comes out right."""
     left, right = _operands(node)
     if isinstance(node.op, ast.BitAnd):
         return not any(0 < (_constant(side) or 0) < _NARROWEST_MASK for side in (left, right))

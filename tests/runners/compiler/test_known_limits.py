@@ -1,4 +1,5 @@
 import inspect
+import re
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from pybench.runners.failures import Unsupported
 def series(n):
     factorial, total, state = 1, 0.0, 2**62
     for k in range(1, n):
-        state = state * state % 1000003
+        state = state * state % 2**32
         factorial *= k
         total += 20.0**k / factorial
     return total, state
@@ -24,10 +25,18 @@ def test_an_integer_that_outgrows_64_bits_makes_a_wrong_answer_unsupported(tmp_p
     pybench(tmp_path, "run", "-k", "k.py", "-f", "numba,dace", "--quick", "--no-plots", expect=3)
     for row in rows(runs(tmp_path)[0]):
         assert row["status"] == "unsupported"
-        assert "k.py:13: `factorial *= k`: this Python integer outgrows 64 bits" in row["message"]
+        assert re.match(r"k.py:13: .*this Python integer outgrows 64 bits", row["message"])
 
 
-def test_integers_that_fit_or_are_taken_modulo_explain_nothing():
+def test_a_product_that_wraps_before_its_remainder_is_taken_explains_a_wrong_answer():
+    def kernel(n):
+        return n * n % 1000003
+
+    with pytest.raises(Unsupported, match=r"`n \* n`: this Python integer outgrows"):
+        refuse_known_limits(collect(kernel), (2**40,))
+
+
+def test_integers_that_fit_or_are_masked_explain_nothing():
     assert refuse_known_limits(collect(series), (20,)) is None
 
 

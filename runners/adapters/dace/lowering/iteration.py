@@ -25,7 +25,7 @@ def iterate(b: Builder, value: Value) -> list[Value] | Counted:
         return value
     if isinstance(value, range):
         return counted_range(b, value.start, value.stop, value.step)
-    if isinstance(value, tuple | list | dict | str):
+    if isinstance(value, tuple | list | dict | str | frozenset):
         return list(value)
     if isinstance(value, StoredList):
         return stored_items(b, value)

@@ -41,16 +41,14 @@ _LONGEST_UNROLLED = 64  # iterations; or one for each of a list of arrays, which
 
 
 @room_to_recurse()
-def translate(
-    program: Program, args: Arguments, unroll: bool = False, checks_overflow: bool = False, threads: int = 1
-) -> Traced:
+def translate(program: Program, args: Arguments, unroll: bool = False, threads: int = 1) -> Traced:
     """Needs 64-bit mode."""
 
     longest = max(_LONGEST_UNROLLED, longest_list_of_arrays((args, dict(program.constants))))
 
     def either_way(measures: bool) -> Traced:
         def decisions(pads: bool) -> Decisions:
-            return Decisions(unroll, pads, checks_overflow, threads > 1, [] if measures else None, longest)
+            return Decisions(unroll, pads, threads > 1, [] if measures else None, longest)
 
         try:
             return _translate(program, args, decisions(pads=False))
@@ -164,6 +162,7 @@ class _Translation:
         top = Frame({**MODULES, **constants})
         top.variables |= {node.name: Function(node, top) for node in self.program.functions}
         tracer = current().interpreter = Tracer(top, self.definitions)
+        current().statement = self.entry
         return tracer.call(top.variables[self.program.entry], list(args), {})
 
     def _refuse_overlaps(self, written: list[int]) -> None:

@@ -32,6 +32,8 @@ REDUCERS: dict[np.ufunc, Callable[..., Any]] = {
     np.multiply: jnp.prod,
     np.maximum: jnp.max,
     np.minimum: jnp.min,
+    np.fmax: jnp.nanmax,
+    np.fmin: jnp.nanmin,
     np.logical_and: jnp.all,
     np.logical_or: jnp.any,
     np.bitwise_and: jnp.bitwise_and.reduce,
@@ -58,10 +60,10 @@ def identity_of(ufunc: np.ufunc, dtype: np.dtype[Any]) -> Any:
     if ufunc.identity is not None:
         return np.array(ufunc.identity).astype(dtype)
     if dtype.kind in "iu":
-        return np.array(np.iinfo(dtype).min if ufunc is np.maximum else np.iinfo(dtype).max, dtype)
+        return np.array(np.iinfo(dtype).min if ufunc in (np.maximum, np.fmax) else np.iinfo(dtype).max, dtype)
     if dtype.kind == "b":
-        return np.array(ufunc is np.minimum)
-    return np.array(-np.inf if ufunc is np.maximum else np.inf, dtype)
+        return np.array(ufunc in (np.minimum, np.fmin))
+    return np.array({np.maximum: -np.inf, np.minimum: np.inf}.get(ufunc, np.nan), dtype)
 
 
 @dataclass(frozen=True)

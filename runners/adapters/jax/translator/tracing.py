@@ -61,7 +61,6 @@ class Decisions:
     unroll_all: bool = False
     pads: bool = False
     """The last resort: arrays and lists that change length are padded, and None stands for no value yet."""
-    checks_overflow: bool = False
     has_threads: bool = False
     lengths: list[int] | None = None
     """The very last resort: lengths that the data decide are measured on the arguments, and compiled in."""

@@ -13,7 +13,7 @@ from jax import lax
 from pybench.runners.adapters.jax.translator import affine, integers
 from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.elementwise import combine
-from pybench.runners.adapters.jax.translator.tracing import Untranslatable, at_compile_time, current
+from pybench.runners.adapters.jax.translator.tracing import Untranslatable, at_compile_time
 from pybench.runners.adapters.jax.translator.values import (
     Array,
     Scalar,
@@ -79,8 +79,6 @@ def apply_operator(kind: type[ast.AST], *operands: Any) -> Any:
     kinds = {dtype_of(operand).kind for operand in operands}
     if kinds == {"b"} and ufunc.__name__ not in BITWISE:
         operands = tuple(from_index(as_index(operand)) for operand in operands)
-    if kinds <= set("biu") and current().decisions.checks_overflow:
-        integers.assume_no_overflow(ufunc, *operands)
     if kinds <= set("biu") and any(map(integers.is_wide, operands)):
         return integers.apply_to_wide(ufunc, *operands)
     if kind is ast.Pow and kinds <= {"b", "i"} and _is_negative(as_index(operands[1])):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from jax_support import floats
-from pybench.runners.failures import Unsupported, Wrong
+from pybench.runners.failures import Unsupported
 from pybench.runners.measure.arguments import Snapshot
 from pybench.runners.registry import load_adapter
 from support import agrees, build, request_for
@@ -140,18 +140,6 @@ def test_the_program_does_not_grow_with_the_trip_count(tmp_path):
         adapter.inspect(request_for(smooth, floats(n)), tmp_path).stages["jaxpr"] for n in (300, 9000)
     ]
     assert programs[0].count("=") == programs[1].count("=")
-
-
-def test_a_python_integer_that_outgrows_64_bits_is_unsupported_rather_than_wrong():
-    def scaled(x, side):
-        return x * (side + side)
-
-    agrees("jax", scaled, 2.0, 1000).compiled.diagnose()
-    built = build("jax", scaled, 2.0, 2**62)
-    with pytest.raises(Wrong):
-        built.check(2.0, 2**62)
-    with pytest.raises(Unsupported, match=r"^test_adapter.py:\d+: `.*side.*`: a Python integer"):
-        built.compiled.diagnose()
 
 
 def test_data_that_breaks_an_assumption_is_unsupported_rather_than_wrong():

@@ -49,13 +49,3 @@ def _each_element(function: Callable[..., Any], otypes: Any, *operands: Any) -> 
     arrays = jnp.broadcast_arrays(*map(data_of, operands))
     result = mapped_over(function, list(arrays), arrays[0].ndim)
     return new_array(cast(result, otypes[0]) if otypes else result)
-
-
-@rule(np.piecewise)
-def piecewise(x: Any, condlist: Any, funclist: Any) -> Any:
-    conditions = list(condlist) if isinstance(condlist, list | tuple) else [condlist]
-    values = [call(piece, [x], {}) if callable(piece) else piece for piece in funclist]
-    result = call(np.full_like, [x, values.pop() if len(values) > len(conditions) else 0], {})
-    for condition, value in zip(conditions, values, strict=True):
-        call(np.copyto, [result, value], {"where": condition})
-    return result

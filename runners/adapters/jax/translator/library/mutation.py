@@ -5,20 +5,10 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.translator.elementwise import assign, combine
 from pybench.runners.adapters.jax.translator.indexing import set_item
 from pybench.runners.adapters.jax.translator.library.registry import rule
 from pybench.runners.adapters.jax.translator.library.views import lens
-from pybench.runners.adapters.jax.translator.values import Array, cast, data_of, new_array, shape_of
-
-
-@rule(np.copyto)
-def copyto(dst: Array, src: Any, casting: str = "same_kind", where: Any = True) -> None:
-    dtype = dst.dtype
-    assign(
-        dst,
-        src if where is True else combine(lambda m, a, b: jnp.where(m, cast(a, dtype), b), [where, src, dst]),
-    )
+from pybench.runners.adapters.jax.translator.values import Array, data_of, new_array, shape_of
 
 
 @rule(np.fill_diagonal)

@@ -1,4 +1,4 @@
-"""Set operations and deletion, whose results have a length that the data decide."""
+"""np.unique and np.delete, whose results have a length that the data decide."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from pybench.runners.adapters.jax.translator.elementwise import combine
 from pybench.runners.adapters.jax.translator.geometry import Varying, length_of, packed_window_of, validity
 from pybench.runners.adapters.jax.translator.library.creation import counting
 from pybench.runners.adapters.jax.translator.library.dispatch import call
-from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
+from pybench.runners.adapters.jax.translator.library.registry import rule
 from pybench.runners.adapters.jax.translator.library.shared import written_out
 from pybench.runners.adapters.jax.translator.library.views import ravel, reshape
 from pybench.runners.adapters.jax.translator.storage import Dense
@@ -20,8 +20,6 @@ from pybench.runners.adapters.jax.translator.values import (
     Scalar,
     as_array,
     as_index,
-    cast,
-    common_dtype,
     is_known,
 )
 from pybench.runners.compiler.trees import leaves_of
@@ -56,22 +54,6 @@ def unique(
         results.append(reshape(inverse, array.fixed_shape) if array.ndim > items.ndim else inverse)
     results += [Array.of(Dense(counts), [count])] * return_counts
     return tuple(results) if len(results) > 1 else results[0]
-
-
-@varying_rule(np.isin)
-def isin(element: Any, test_elements: Any, assume_unique: bool = False, *, invert: bool = False) -> Any:
-    members = ravel(test_elements)
-    window, dtype = packed_window_of(members.shape), common_dtype(as_array(element), members)
-    data, valid = cast(members.read(window), dtype), validity(members.shape, window)
-    ordered = jnp.sort(data if valid is None else jnp.where(valid, data, data[0]))
-    has_any = emit(length_of(members.shape[0])) > 0
-
-    def is_member(values: Any) -> Any:
-        values = cast(values, dtype)
-        nearest = jnp.take(ordered, jnp.searchsorted(ordered, values), mode="clip") if data.size else values
-        return ((nearest == values) & has_any) != invert
-
-    return combine(is_member, [element])
 
 
 @rule(np.delete)

@@ -24,7 +24,7 @@ from pybench.runners.adapters.jax.translator.library.creation import zeros
 from pybench.runners.adapters.jax.translator.library.dispatch import call
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
 from pybench.runners.adapters.jax.translator.library.views import ravel
-from pybench.runners.adapters.jax.translator.reductions import axes_of, identity_of, reduce
+from pybench.runners.adapters.jax.translator.reductions import identity_of, reduce
 from pybench.runners.adapters.jax.translator.storage import Dense
 from pybench.runners.adapters.jax.translator.tracing import DATA
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
@@ -39,7 +39,6 @@ from pybench.runners.adapters.jax.translator.values import (
     from_index,
     is_known,
     new_array,
-    wrap,
 )
 
 _MOST_REPEATS = 64  # on average
@@ -60,7 +59,6 @@ varying_rule(np.all)(partial(_total, np.logical_and))
 varying_rule(np.any)(partial(_total, np.logical_or))
 varying_rule(np.max, np.amax)(partial(_extreme, np.maximum))
 varying_rule(np.min, np.amin)(partial(_extreme, np.minimum))
-varying_rule(np.count_nonzero)(lambda a, axis=None: _total(np.add, converted(a, bool), axis))
 
 
 @rule(np.count_nonzero)
@@ -81,19 +79,6 @@ def count_nonzero(a: Any) -> Any:
 @rule(np.sum)
 def _sum_of_flags(a: Any) -> Any:
     return count_nonzero(a) if isinstance(a, Array) and a.dtype == bool and a.ndim else NotImplemented
-
-
-def _count(array: Array, axis: Any) -> Any:
-    count: affine.Index = 1
-    for each in axes_of(array, axis):
-        count = count * length_of(array.shape[each])
-    return count
-
-
-@varying_rule(np.mean)
-def mean(a: Array, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Any:
-    total = reduce(np.add, a, axis, dtype or (None if a.dtype.kind in "fc" else float), keepdims)
-    return apply_ufunc(np.divide, total, from_index(_count(a, axis)))
 
 
 def _place_of_extreme(ufunc: np.ufunc, a: Array, axis: int | None = None) -> Any:
@@ -130,35 +115,6 @@ def argsort(a: Array, axis: int = -1, kind: Any = None) -> Any:
 def sort(a: Array, axis: int = -1, kind: Any = None) -> Any:
     order = argsort(a, axis).storage.content.state()
     return Array.of(Dense(jnp.take_along_axis(a.read(packed_window_of(a.shape)), order, axis)), a.shape)
-
-
-def _ignoring_padding(twin: Any, a: Any, *args: Any, axis: Any = None) -> Any:
-    """A reduction by its twin that skips NaN, with NaN for the padding."""
-    array = as_array(a)
-    kept = [extent for i, extent in enumerate(array.shape) if i not in axes_of(array, axis)]
-    if not array.varies or (args and "quantile" not in twin.__name__ and "percentile" not in twin.__name__):
-        return NotImplemented
-    if array.dtype.kind != "f" and twin in (jnp.nanmin, jnp.nanmax):
-        return NotImplemented
-    window = window_of(array.shape)
-    data = cast(array.read(window), array.dtype if array.dtype.kind in "fc" else float)
-    result = twin(jnp.where(validity(array.shape, window), data, np.nan), *map(data_of, args), axis=axis)
-    shape = [*result.shape[: result.ndim - len(kept)], *kept]
-    return Array.padded(cast(result, data.dtype), shape) if shape else wrap(cast(result, data.dtype))
-
-
-def _order_statistic(twin: Any, a: Any, *args: Any, axis: Any = None) -> Any:
-    result = _ignoring_padding(twin, a, *args, axis=axis)
-    if result is NotImplemented:
-        return result
-    has_nan = reduce(np.logical_or, apply_ufunc(np.isnan, a), axis)
-    return combine(lambda value, is_nan: jnp.where(is_nan, np.nan, value), [result, has_nan])
-
-
-for _name in ("median", "quantile", "percentile"):
-    varying_rule(getattr(np, _name))(partial(_order_statistic, getattr(jnp, f"nan{_name}")))
-for _name in ("min", "max", "median", "quantile", "percentile"):
-    varying_rule(getattr(np, f"nan{_name}"))(partial(_ignoring_padding, getattr(jnp, f"nan{_name}")))
 
 
 @rule(np.repeat)

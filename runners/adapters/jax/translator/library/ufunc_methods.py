@@ -23,7 +23,7 @@ _SCATTERS = {
     np.maximum: "max",
     np.minimum: "min",
 }
-_ASSOCIATIVE = {*REDUCERS, np.logaddexp, np.fmax, np.fmin, np.logical_xor, np.gcd}
+_ASSOCIATIVE = {*REDUCERS, np.logaddexp, np.logical_xor, np.gcd}
 
 
 def call_ufunc_method(method: Any, args: list[Any], keywords: dict[str, Any]) -> Any:

@@ -83,17 +83,6 @@ def searchsorted(a: Array, v: Any, side: str = "left") -> Any:
     return combine(lambda x: jnp.minimum(cast(jnp.searchsorted(edges, x, side), np.int64), length), [v])
 
 
-@varying_rule(np.interp)
-def interp(x: Any, xp: Any, fp: Any) -> Any:
-    knots, heights = as_array(xp), as_array(fp)
-    if knots.varies != heights.varies or heights.dtype.kind == "c":
-        return NotImplemented
-    places, values = (cast(_extended(part), float) for part in (knots, heights))
-    if len(places) != len(values):
-        return NotImplemented
-    return combine(lambda points: jnp.interp(cast(points, float), places, values), [x])
-
-
 def _extended(vector: Any) -> Any:
     """Its last element fills the padding, which keeps a sorted vector sorted."""
     array = as_array(vector)
