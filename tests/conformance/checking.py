@@ -16,6 +16,7 @@ import numpy as np
 from conformance.back_ends import BACK_ENDS
 from conformance.inputs import CASES, inputs
 from conformance.table import INPUT_NAMES, Row
+from pybench.runners.failures import Unsupported
 
 _FALLBACKS = ("second attempt", "compiled as written", "built without")
 _PYTHON_KINDS = {bool: "b", int: "iu", float: "f", complex: "c"}
@@ -128,7 +129,8 @@ def _outcome(rows, back_end):
         fallbacks = [note for note in notes if any(words in note for words in _FALLBACKS)]
         return (None, fallbacks[0]) if fallbacks else (kernel.results(call), "")
     except Exception as error:
-        return None, f"{type(error).__name__}: {str(error)[:400]}"
+        kind = Unsupported if isinstance(error, Unsupported) else type(error)
+        return None, f"{kind.__name__}: {str(error)[:400]}"
 
 
 def difference(expected, actual):

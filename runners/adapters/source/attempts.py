@@ -10,6 +10,7 @@ from typing import TypeVar
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.reporting import WARNING
 from pybench.runners.adapters.source.convention import leaves
+from pybench.runners.adapters.source.inference.random_numbers import OtherRandomNumbers
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.translation import Translation, translate, untranslated
 from pybench.runners.failures import Unsupported
@@ -28,7 +29,7 @@ def compile_translated(request: Request, target: Target, compile_: Callable[[Tra
     except Unsupported as refusal:
         # Numba has dicts, sets and `try`, which the rewrites lack. Pythran is spared this: what the
         # rewrites refuse for it, it would compile wrongly.
-        if target.numba:
+        if target.numba and not isinstance(refusal, OtherRandomNumbers):
             plain = untranslated(request)
             notes = (f"compiled as written, since the rewrites fail at {_place(refusal)}",)
             with contextlib.suppress(Unsupported):

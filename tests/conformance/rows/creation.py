@@ -47,3 +47,22 @@ np.ix_(k, index), np.r_[f32, 1.0], np.linspace(0, 9, 4, dtype=int), np.linspace(
 np.tile(A, 2), np.tile(x[0], 3), np.repeat(x[0], 2), np.append(A, A, 0), np.delete(x, index), np.stack(A, 1)
 np.pad(A, ((1, 0), (2, 1)), constant_values=(1, 2)), np.pad(x, 8, "symmetric"), np.dstack((x, y))
 np.concatenate((k, n), dtype=float), np.stack((w, v), -1), np.hstack((A, A)), np.vstack([x[0], y[0]])
+np.concatenate((x, w)), np.hstack((k, n)), np.vstack((x, w)), np.stack((x, w)), np.append(w, x), np.tile(w, 2)
+np.repeat(w, count), np.tri(3, 4, -1), np.eye(2, 4, k=-1), np.diag(W, -1), np.diagflat(A), np.tril(A, -2)
+
+
+def seeded_draws(x):  # refused: jax pythran dace
+    """np.random.seed, then the draws that Numba shares with NumPy"""
+    np.random.seed(11)
+    np.random.shuffle(x)
+    even = np.random.rand(3), np.random.random(), np.random.random_sample(2), np.random.uniform(1.0, 2.0, 3)
+    bell = np.random.randn(3), np.random.normal(1.0, 2.0, 3), np.random.standard_normal(2)
+    skewed = np.random.lognormal(0.0, 1.0, 2), np.random.exponential(2.0, 2)
+    counts = np.random.randint(0, 99, 3), np.random.poisson(30.0, 3), np.random.binomial(99, 0.4, 3)
+    return x, even, bell, skewed, counts, np.random.choice(9, 3), np.random.permutation(9)
+
+
+def gamma_draws(x):  # refused: jax numba pythran dace
+    """np.random.seed, then np.random.gamma"""
+    np.random.seed(11)
+    return x + np.random.gamma(2.0, 1.0, 6)

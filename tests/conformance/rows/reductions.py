@@ -34,3 +34,15 @@ np.argmax(x[:5]), np.argmin(np.where(mask, np.inf, v)), np.argmax(f32), np.argma
 np.median(gaps[:5]), np.median(f32), np.median(T, (0, 2), keepdims=True), np.quantile(T, [0.2, 0.7], 1)
 np.nanmedian(W, 1), np.nanvar(W, 0, ddof=1), np.nanmean(k), np.histogram_bin_edges(x, 4), np.cov(x)
 np.histogram(f32, 3, density=True), np.var(k), np.std(x), np.count_nonzero(mask), np.nansum(W, 0)
+np.average(w), np.ptp(n), np.ptp(w), np.nansum(W), np.nanargmax(x), np.nanmin(w), np.var(A)
+(
+    np.nan_to_num(w),
+    np.round(w),
+    np.fix(w),
+    np.isposinf(w),
+    np.isneginf(w),
+    np.angle(z),
+    np.isreal(z),
+    np.sinc(x),
+)
+np.iscomplex(z), np.isclose(w, v), np.allclose(w, w), np.array_equal(w, w), np.array_equal(x, x[:3].copy())

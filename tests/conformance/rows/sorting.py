@@ -16,3 +16,6 @@ def writes_by_place(A, x, mask, index):
     np.put(A, index, [-1.0, -2.0])
     np.fill_diagonal(A, A[0] * 2)
     return A, x
+
+
+np.searchsorted(np.sort(n), k, side="right"), np.argsort(x), np.sort(n), np.outer(w, v), np.delete(x, -2)

@@ -237,6 +237,10 @@ def _replacement(frame: Frame, name: str, args: list[ast.expr], keywords: Keywor
     if not function or not given:
         return None
     if native := catalogue.native_for(name, function, given, frame.target):
+        if native.is_lazy:
+            return frame.contiguous(
+                _own(frame, getattr(np, name.removeprefix("np.")), [*args, *keywords.values()])
+            )
         if native.through:
             frame.note(f"{name} through a helper")
         return native.through and frame.call(catalogue.parsed(native.through), args, keywords)

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from pybench.runners.adapters.source.library.registry import Native, by_name, has_number, not_int64, own
+from pybench.runners.adapters.source.library.registry import (
+    Native,
+    by_name,
+    has_number,
+    not_int64,
+    own,
+    second_is_no_number,
+)
+from pybench.runners.compiler.analyses.value_types import Array, Scalar, is_known
 from pybench.runners.compiler.library.registry import Value
 
 
@@ -22,6 +30,12 @@ def _least_squares(a: Value, b: Value, rcond: Value = None) -> Value:
     """Numba's default cutoff is the one that NumPy has given up."""
     cutoff = float(np.finfo(a.dtype).eps) * max(a.shape) if rcond is None else float(rcond)
     return own(np.linalg.lstsq, a, b, cutoff)
+
+
+def _has_unknown_bound(given: Value) -> bool:
+    """It might be NaN."""
+    bounds = [given.get("a_min"), given.get("a_max")]
+    return not isinstance(given["a"], Array) or not all(isinstance(x, Scalar) and is_known(x) for x in bounds)
 
 
 _ANY = "biufc"
@@ -55,6 +69,12 @@ OWN = by_name(
         "digitize": Native("right", "f"),
         "unique": Native(kinds="iuf", narrow=True),
         "dot": Native(kinds="fc", ranks=[1, 2], narrow=True, unless=has_number),
+        "nanmax nanmin nanargmax nanargmin ptp nan_to_num sinc append array_equal diagflat": Native(
+            kinds="f"
+        ),
+        "angle isreal iscomplex": Native(kinds="c"),
+        "delete partition argpartition": Native(kinds="if", ranks=[1], unless=second_is_no_number),
+        "clip": Native("a_min a_max", "f", unless=_has_unknown_bound),
         "outer": Native(kinds="ifc", narrow=True),
         "cross": Native(kinds="f"),
         "linalg.norm": Native(kinds="fc", ranks=[1, 2]),
@@ -65,3 +85,17 @@ OWN = by_name(
         "linalg.lstsq": Native("rcond", "fc", [1, 2], narrow=True, through=_least_squares),
     }
 )
+
+NOT_USED = {
+    "ours only indexes or transposes, so that the rules know the result for a view": "atleast_1d atleast_2d "
+    "atleast_3d expand_dims flip fliplr flipud moveaxis swapaxes split array_split hsplit vsplit",
+    "ours is a call of Numba's own": "broadcast_arrays isrealobj tril_indices_from triu_indices_from vdot "
+    "union1d intersect1d setdiff1d",
+    "measured to take 1.4 to 7 times as long, on 50,000 elements": "allclose isclose round around average "
+    "bartlett ediff1d extract indices isposinf isneginf kron take trapezoid",
+    "no faster, and takes a second longer to build": "fill_diagonal",
+    "does not check a value's bin against the edges, as NumPy does": "histogram",
+    "not yet measured": "broadcast_shapes corrcoef cov geomspace insert isin linspace logspace rot90 "
+    "select polynomial.polynomial.polyval take_along_axis trim_zeros unwrap vander",
+}
+"""Numba has these too."""

@@ -1,9 +1,18 @@
 """Where Pythran's own function is used: it gives NumPy's answers there, and is no slower than ours."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pybench.runners.adapters.source.library.numba_functions import median_or_nan
-from pybench.runners.adapters.source.library.registry import Native, by_name, has_number, not_int64, own
+from pybench.runners.adapters.source.library.registry import (
+    Native,
+    by_name,
+    has_number,
+    not_int64,
+    own,
+    second_is_no_number,
+)
 from pybench.runners.compiler.library.registry import Value
 from pybench.runners.compiler.library.sorting import stable_order
 
@@ -54,12 +63,13 @@ def _has_norm(given: Value) -> bool:
     return getattr(given.get("norm"), "value", None) is not None
 
 
-_WHOLE = ("plain", "lazy")
+_WHOLE = Native(kinds="bif", layouts=("plain", "lazy"))
+_FLOATS, _VECTORS = replace(_WHOLE, kinds="f"), replace(_WHOLE, ranks=[1])
+_TRANSFORM = replace(_WHOLE, options="n axis norm", kinds="fc", unless=_has_norm)
 OWN = by_name(
     {
         "arange": Native(unless=not_int64),
-        "eye identity": Native(),
-        "roll": Native(ranks=[1], layouts=_WHOLE),
+        "eye identity tri indices": Native("M k"),
         "sum": Native("axis", "if"),
         "prod": Native(kinds="if"),
         "max amax min amin": Native("axis", "i"),
@@ -67,14 +77,43 @@ OWN = by_name(
         "argmax argmin": Native(kinds="i", ranks=[1]),
         "cumsum cumprod": Native(kinds="if", ranks=[1]),
         "mean": Native("axis", "f"),
-        "median": Native(kinds="f", layouts=_WHOLE, through=median_or_nan),
         "bincount": Native(kinds="i"),
+        "count_nonzero flatnonzero nonzero argwhere": _WHOLE,
+        "average var std nansum linalg.norm": _FLOATS,
+        "fix round around nan_to_num isposinf isneginf": replace(_FLOATS, is_lazy=True),
+        "angle isreal iscomplex": replace(_WHOLE, kinds="c", is_lazy=True),
+        "roll": replace(_VECTORS, kinds="bifc"),
+        "repeat tile": replace(_VECTORS, unless=second_is_no_number),
+        "append array_equal outer interp": replace(_VECTORS, kinds="f", unless=has_number),
+        "concatenate hstack vstack stack": replace(_VECTORS, layouts=["plain"]),
+        "diag tril triu": replace(_WHOLE, options="k", ranks=[2]),
+        "fill_diagonal": Native(kinds="if", layouts=["plain"], unless=second_is_no_number),
+        "ptp": replace(_WHOLE, kinds="i"),
+        "searchsorted": replace(_VECTORS, options="side", kinds="i", unless=has_number),
+        "median": replace(_FLOATS, through=median_or_nan),
         "sort": Native("axis", "iuf", [1], narrow=True, through=_sort),
-        "argsort": Native(kinds="f", ranks=[1], narrow=True, layouts=_WHOLE, through=_argsort),
-        "dot": Native(kinds="fc", ranks=[1, 2], narrow=True, layouts=_WHOLE, unless=has_number),
-        "fft.fft": Native("n axis norm", "fc", layouts=_WHOLE, unless=_has_norm, through=_fft),
-        "fft.ifft": Native("n axis norm", "fc", layouts=_WHOLE, unless=_has_norm, through=_ifft),
-        "fft.rfft": Native("n axis norm", "f", layouts=_WHOLE, unless=_has_norm, through=_rfft),
-        "fft.irfft": Native("n axis norm", "c", layouts=_WHOLE, unless=_has_norm, through=_irfft),
+        "argsort": replace(_FLOATS, ranks=[1], narrow=True, through=_argsort),
+        "dot": replace(_WHOLE, kinds="fc", ranks=[1, 2], narrow=True, unless=has_number),
+        "fft.fft": replace(_TRANSFORM, through=_fft),
+        "fft.ifft": replace(_TRANSFORM, through=_ifft),
+        "fft.rfft": replace(_TRANSFORM, kinds="f", through=_rfft),
+        "fft.irfft": replace(_TRANSFORM, kinds="c", through=_irfft),
     }
 )
+
+NOT_USED = {
+    "ours only indexes or transposes, so that the rules know the result for a view": "atleast_1d atleast_2d "
+    "atleast_3d expand_dims flip fliplr flipud rollaxis swapaxes split array_split",
+    "ours is one assignment or a call of Pythran's own, or of the kernel's function": "broadcast_to "
+    "copyto inner vdot fft.fftn isrealobj fromfunction vectorize",
+    "wrong for NaN, or where all is infinite": "clip nanmax nanmin nanargmax nanargmin "
+    "unique union1d intersect1d",
+    "wrong for negative indices": "take put insert",
+    "wrong for ties": "digitize lexsort",
+    "wrong for some lengths, or where a length of 1 is broadcast": "trace diff ediff1d convolve correlate "
+    "allclose cross diagflat setdiff1d trim_zeros",
+    "does not compile, or raises, for some of NumPy's forms": "select linalg.matrix_power "
+    "unravel_index place putmask",
+    "not yet shown to conform": "delete diagonal isclose resize rot90 linspace logspace unwrap",
+}
+"""Pythran has these too."""

@@ -47,6 +47,8 @@ class Native:
     """It also knows dtypes such as float32, if all its arrays have the same one."""
     layouts: Container[str] = ("plain", "lazy", "rows", "view", "transposed")
     unless: Callable[[Mapping[str, Type]], bool] = lambda given: False
+    is_lazy: bool = False
+    """Pythran would compute the result where it is used, perhaps after its argument has been written to."""
     through: Callable[..., Value] | None = None
     """Called instead with the same arguments, to spare the compiler's function what it gets wrong."""
 
@@ -57,13 +59,14 @@ class Native:
         return (
             optional <= set(self.options.split())
             and not isinstance(first, Series)
-            and (not isinstance(first, Group) or (first_name in ("arrays", "tup") and _are_arrays(first)))
+            and (not isinstance(first, Group) or first_name == "dimensions" or _are_joined(first_name, first))
             and (
                 axis is None
                 or self.through is not None
                 or (isinstance(axis, Scalar) and (axis.value or 0) >= 0)
             )
             and all(self._covers_array(array, arrays[0]) for array in arrays)
+            and (bool(arrays) or self.kinds == Native.kinds)
             and not self.unless(given)
         )
 
@@ -77,12 +80,16 @@ class Native:
         )
 
 
-def _are_arrays(group: Group) -> bool:
-    return all(isinstance(item, Array) for item in group.items)
+def _are_joined(parameter: str, group: Group) -> bool:
+    return parameter in ("arrays", "tup") and all(isinstance(item, Array) for item in group.items)
 
 
 def has_number(given: Mapping[str, Type]) -> bool:
     return not all(isinstance(found, Array) for found in given.values())
+
+
+def second_is_no_number(given: Mapping[str, Type]) -> bool:
+    return not isinstance(list(given.values())[1], Scalar)
 
 
 def not_int64(given: Mapping[str, Type]) -> bool:

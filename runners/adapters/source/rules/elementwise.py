@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Iterator
 
+import numpy as np
+
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import Frame
 from pybench.runners.adapters.source.inference.operations import Operation, operation_of
@@ -14,6 +16,8 @@ from pybench.runners.compiler.analyses.value_types import Array, Scalar, is_narr
 # Pythran has SIMD versions of these for whole arrays, which a loop over elements would lose.
 _VECTORISED = {"exp", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "tanh", "sinh", "cosh"}
 _VECTORISED |= {"arcsin", "arccos", "arctan", "arctan2", "cbrt"}
+_IN_DOUBLE_PRECISION = ("divide", "remainder", "floor_divide")
+"""Pythran gives float64 for these, even of float32 arrays."""
 
 
 def array_expression(node: ast.expr, frame: Frame) -> ast.expr | None:
@@ -29,9 +33,6 @@ def array_expression(node: ast.expr, frame: Frame) -> ast.expr | None:
     operands = scalars.in_numpy_precision(operation)
     if operands != list(operation.operands):
         frame.note(scalars.precision_note(operation))
-    if frame.target.pythran and operation.name == "divide" and is_narrow(operation.result.dtype):
-        frame.note(scalars.precision_note(operation))  # Pythran's `/` gives float64
-        return nodes.settled(nodes.typed(nodes.template("np.divide(_0, _1)", *operands), operation.result))
     return nodes.settled(operation.with_operands(operands))
 
 
@@ -81,8 +82,12 @@ def _fault(operation: Operation, frame: Frame) -> str | None:
         return f"np.{operation.name} as a loop, for NumPy's meaning"
     if scalars.changes_precision(operation) and not _is_plain_floating(operation, arrays):
         return "loops keep NumPy's dtypes and wraparound"
-    if target.pythran and _counts_with_booleans(operation):
+    widens = operation.name in _IN_DOUBLE_PRECISION and operation.result.dtype == np.float32
+    if target.pythran and (widens or _counts_with_booleans(operation)):
         return "loops keep NumPy's dtypes and wraparound"
+    is_float_function = operation.name in (*_VECTORISED, "sqrt", "hypot", "fabs", "rint", "copysign")
+    if target.pythran and is_float_function and any(array.dtype.kind in "biu" for array in arrays):
+        return f"np.{operation.name} of integers as a loop"
     broadcasts = len({(array.ndim, array.unit) for array in arrays}) > 1 or any(
         array.grown for array in arrays
     )
@@ -105,5 +110,4 @@ def _is_plain_floating(operation: Operation, arrays: list[Array]) -> bool:
     dtype = operation.computed_in[-1]
     dtypes = {array.dtype for array in arrays[operation.name == "where" :]}
     widens_exactly = not is_narrow(dtype) and all(each.kind == dtype.kind for each in dtypes)
-    is_alike = len(dtypes) == 1 and operation.name not in ("remainder", "floor_divide")
-    return dtype.kind in "fc" and dtype in dtypes and (is_alike or widens_exactly)
+    return dtype.kind in "fc" and dtype in dtypes and (len(dtypes) == 1 or widens_exactly)

@@ -59,6 +59,11 @@ def _has_positive_divisor(operation: Operation) -> bool:
     return (_last_value(operation) or 0) > 0
 
 
+def _cannot_overflow(operation: Operation) -> bool:
+    """Pythran rounds down by first subtracting the divisor, which the lowest int32 has no room for."""
+    return _has_positive_divisor(operation) and operation.computed_in[0] != np.int32
+
+
 def _shifts_within_width(operation: Operation) -> bool:
     return _last_value(operation) in range(8 * operation.computed_in[0].itemsize)
 
@@ -88,14 +93,13 @@ def whole_power(base: Number, exponent: Number) -> Number:
     return base**count if count >= 0 else 1 / base**-count
 
 
-@_replaces("floor_divide", pythran="iu", unless=_has_positive_divisor)
+@_replaces("floor_divide", pythran="iu", unless=_cannot_overflow)
 def integer_quotient(x: Number, y: Number) -> Number:
     """Pythran's is off by one for some negative divisors, and ends the process for 0."""
-    if y > 0:
-        return x // y
-    if y == 0 or y == -1:
-        return x * y
-    return -x // -y
+    a, b = (x, y) if x.dtype.kind == "u" else (int(x), int(y))
+    if b > 0:
+        return a // b
+    return a * b if b == 0 or b == -1 else -a // -b
 
 
 @_replaces("floor_divide", pythran="f")
@@ -113,10 +117,11 @@ def real_quotient(x: Number, y: Number) -> Number:
 @_replaces("remainder", pythran="iu", unless=_has_positive_divisor)
 def integer_remainder(x: Number, y: Number) -> Number:
     """Pythran's holds only for a positive divisor."""
-    if y > 0:
-        return x % y
-    rest = x % -y if y < -1 else y - y
-    return rest + y if rest != 0 else rest
+    a, b = (x, y) if x.dtype.kind == "u" else (int(x), int(y))
+    if b > 0:
+        return a % b
+    rest = a % -b if b < -1 else b - b
+    return rest + b if rest != 0 else rest
 
 
 @_replaces("remainder", pythran="f", unless=_has_positive_divisor)
@@ -168,6 +173,7 @@ def fmin(x: Number, y: Number) -> Number:
 
 @_replaces("positive", pythran="iufc")
 @_replaces("conjugate", pythran="biuf")
+@_replaces("floor", "ceil", "trunc", pythran="biu")
 def unchanged(x: Number) -> Number:
     return x
 
@@ -175,6 +181,17 @@ def unchanged(x: Number) -> Number:
 @_replaces(numba="f", pythran="f")
 def heaviside(x: Number, at_zero: Number) -> Number:
     return at_zero if x == 0 else x if x != x else float(x > 0)
+
+
+@_replaces(pythran="f")
+def sign(x: Number) -> Number:
+    return x if x != x else float(x > 0) - float(x < 0)
+
+
+@_replaces(pythran="f")
+def fmod(x: Number, y: Number) -> Number:
+    """For whole arrays, Pythran subtracts a rounded multiple."""
+    return np.fmod(x, y)
 
 
 @_replaces(pythran="f")
