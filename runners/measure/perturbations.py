@@ -40,9 +40,7 @@ def perturbations(call_seconds: float) -> Iterator[tuple[Perturbation, ...]]:
         yield tuple(Perturbation(partial(_nudged, number=number, sign=sign)) for sign in (1, -1))
     # Moving the inputs shows neither what a formula absorbs, as in 1 - cos(x), nor data made in the kernel.
     yield (Perturbation(partial(_widened, past_double=call_seconds < _LONG_DOUBLE_SECONDS)),)
-    yield tuple(
-        Perturbation(conditions=partial(_directed, up, 2 + 30 * call_seconds)) for up in (True, False)
-    )
+    yield tuple(Perturbation(conditions=partial(system.directed_rounding, up)) for up in (True, False))
 
 
 def _nudged(args: Arguments, number: int, sign: int) -> Arguments:
@@ -76,8 +74,8 @@ def _widened(value: Any, past_double: bool) -> Any:
 
 
 @contextlib.contextmanager
-def _directed(upwards: bool, seconds: float) -> Iterator[None]:
-    """Every operation rounds one way. A loop that waits for a term to vanish then never ends by itself."""
+def time_limit(seconds: float) -> Iterator[None]:
+    """A loop that waits for a value to settle may never end under other rounding or in mixed precision."""
     deadline, previous = time.monotonic() + seconds, sys.gettrace()
 
     def watch(frame: FrameType, event: str, _: object) -> Any:
@@ -85,9 +83,8 @@ def _directed(upwards: bool, seconds: float) -> Iterator[None]:
             raise TimeoutError
         return watch
 
-    with system.directed_rounding(upwards):
-        sys.settrace(watch)
-        try:
-            yield
-        finally:
-            sys.settrace(previous)
+    sys.settrace(watch)
+    try:
+        yield
+    finally:
+        sys.settrace(previous)

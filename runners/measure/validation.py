@@ -15,7 +15,7 @@ from pybench.runners.failures import Wrong
 from pybench.runners.measure.arguments import Snapshot
 from pybench.runners.measure.conditioning import Widening, is_hopeless, is_too_sensitive, widening_for
 from pybench.runners.measure.outputs import Pair, leaves, paired
-from pybench.runners.measure.perturbations import Perturbation, perturbations
+from pybench.runners.measure.perturbations import Perturbation, perturbations, time_limit
 from pybench.runners.measure.tolerance import Mismatch, differs, mismatch, typical_size
 
 _TOO_SENSITIVE = (
@@ -125,7 +125,7 @@ class Reference:
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             try:
                 args = perturbation.arguments(self.inputs.fresh())
-                with perturbation.conditions():
+                with perturbation.conditions(), time_limit(2 + 30 * self.seconds):
                     returned = self.function(*args)
                 pairs = list(self._answer_pairs(Outputs(returned, args), same_dtype=False))
             except Exception:  # LAPACK has no long double, for one. Such a run says nothing of rounding.

@@ -4,7 +4,6 @@ Bytecode caches are neither read nor written. They would litter the user's folde
 that keeps a file's size within the same second.
 """
 
-import codecs
 import hashlib
 import importlib.util
 import linecache
@@ -18,31 +17,14 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 
+from pybench.runners.worker.decoding import read_source
+
 _PACKAGE = Path(__file__).parents[2]
 
 imported_sources: dict[str, str] = {}
 """The text of each user's file that this process has imported, by path."""
 
 _first_reads: Path | None = None
-
-
-def decode_text(data: bytes) -> str:
-    """A text file as editors and spreadsheets save it, with its line ends as they were."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
-
-
-def read_source(path: str | Path) -> str:
-    data = Path(path).read_bytes()
-    try:
-        text = importlib.util.decode_source(data)
-    except (SyntaxError, UnicodeDecodeError):
-        text = decode_text(data)
-    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
 def _as_first_read(path: str) -> str:

@@ -12,8 +12,8 @@ from typing import Any
 
 from pybench.kernels.catalog import DEFAULT_KERNELS, bundled_files
 from pybench.kernels.definition import Param
+from pybench.runners.worker.decoding import read_source
 from pybench.runners.worker.job import Job
-from pybench.runners.worker.user_imports import read_source
 from pybench.suite.errors import BadInput, JobFailed, unknown
 
 StartJob = Callable[[Job], Future[Any]]

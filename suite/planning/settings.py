@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from pybench.runners.registry import REFERENCE, adapter_addresses
+from pybench.runners.worker.decoding import decode_text
 from pybench.runners.worker.job import LEVEL, Variant
-from pybench.runners.worker.user_imports import decode_text
 from pybench.suite.errors import BadInput, unknown
 from pybench.suite.planning.options import (
     RunOptions,
@@ -75,7 +75,7 @@ def load_settings(start: Path | None = None) -> Settings:
 def read_settings(file: Path) -> Settings | None:
     """None for a pyproject.toml without [tool.pybench]."""
     try:
-        text = decode_text(file.read_bytes()).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+        text = decode_text(file.read_bytes())
         is_project = file.name == "pyproject.toml"
         if is_project and "pybench" not in text.lower():
             return None

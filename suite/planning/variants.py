@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pybench.runners.registry import BUILT_IN, REFERENCE, adapter_addresses
+from pybench.runners.worker.decoding import read_source
 from pybench.runners.worker.job import Variant
-from pybench.runners.worker.user_imports import read_source
 from pybench.suite.errors import BadInput, unknown
 from pybench.suite.planning.settings import Settings
 

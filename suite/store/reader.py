@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pybench.runners.failures import Status
-from pybench.runners.worker.user_imports import decode_text
+from pybench.runners.worker.decoding import decode_text
 from pybench.suite.errors import BadInput
 from pybench.suite.limits import MAX_CASES, MAX_RESULTS_FILE_BYTES
 from pybench.suite.records import Case, Measurement, Process, Run, RunInfo

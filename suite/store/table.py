@@ -1,8 +1,8 @@
 """Reads a CSV file as people save it: through a spreadsheet, in any locale, with titles and spare rows."""
 
-import codecs
 import contextlib
 import csv
+import io
 import itertools
 import math
 import re
@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
+from pybench.runners.worker.decoding import decode_text
 from pybench.suite.errors import BadInput
 from pybench.suite.limits import MAX_RESULTS_FILE_BYTES
 from pybench.suite.store.format import CASE_COLUMNS, from_cell
@@ -32,7 +33,7 @@ _GROUPED = re.compile(r"[1-9][0-9]{0,2}([.,' \xa0\u202f])[0-9]{3}(\1[0-9]{3})*((
 class Table:
     """Iterating moves through the rows; the other methods read the current row's cells by column name.
 
-    The file is read a line at a time, so its size costs no memory. The last of `required` is the time.
+    Only the current row is held as cells. The last of `required` is the time.
     """
 
     def __init__(self, file: Path, required: Sequence[str], drop_unfinished_row: bool = False) -> None:
@@ -42,7 +43,7 @@ class Table:
 
     def __iter__(self) -> Iterator["Table"]:
         try:
-            with self.file.open(encoding=_encoding(self.file), errors="replace") as stream:
+            with _opened(self.file) as stream:
                 delimiter = self._read_head(stream)
                 yield from self._rows(
                     csv.reader(self._lines(stream), delimiter=delimiter, skipinitialspace=True)
@@ -183,26 +184,16 @@ class Table:
         self._row += [""] * (self._width - count)  # some programs drop empty trailing cells
 
 
-def _encoding(file: Path) -> str:
-    """As `decode_text` chooses one, but without holding the file in memory."""
+def _opened(file: Path) -> TextIO:
     if (size := file.stat().st_size) > MAX_RESULTS_FILE_BYTES:
         limit = format_bytes(MAX_RESULTS_FILE_BYTES)
         raise BadInput(
             f"{file} is {format_bytes(size)}, over the limit of {limit} for a results file. Split the run up"
         )
-    with file.open("rb") as stream:
-        start = stream.peek(4)
-        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            raise BadInput(f"{file} is a workbook, not text. Save it as CSV")
-        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return "utf-16"
-        decoder = codecs.getincrementaldecoder("utf-8")()
-        try:
-            for block in iter(partial(stream.read, 1 << 16), b""):
-                decoder.decode(block)
-        except UnicodeDecodeError:
-            return "cp1252"
-    return "utf-8-sig"
+    if (data := file.read_bytes()).startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise BadInput(f"{file} is a workbook, not text. Save it as CSV")
+    # A StringIO would hold four bytes for each character.
+    return io.TextIOWrapper(io.BytesIO(decode_text(data).encode()), "utf-8")
 
 
 def _decimal_marks(header: list[str], rows: Iterator[list[str]], delimiter: str) -> dict[str, str | None]:

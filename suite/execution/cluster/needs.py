@@ -9,9 +9,10 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
+from pybench.runners.worker.decoding import read_source
 from pybench.runners.worker.job import Job
 from pybench.runners.worker.user_files import import_file
-from pybench.runners.worker.user_imports import imported_sources, is_user_code, read_source
+from pybench.runners.worker.user_imports import imported_sources, is_user_code
 
 
 def find_needs(job: Job, report_phase: Callable[[str], None]) -> dict[str, Any]:

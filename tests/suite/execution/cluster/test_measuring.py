@@ -98,7 +98,7 @@ def test_all_that_a_kernel_needs_travels(two_hosts, project, tmp_path, eventuall
         project.write(name, text)
 
     flags = ("-k", "pkg/2d-heat.py", "-f", "numpy:byhand,jax", "--scheduler", two_hosts.file)
-    client = project.start(*flags)
+    client = project.start(*flags, "--verbose")
     eventually(lambda: "NumPy's answer" in project.said or client.poll() is not None)
     project.folder.rename(tmp_path / "out of the workers' sight")
     gate.touch()
