@@ -11,6 +11,7 @@ from pybench.runners.measure.outputs import Pair
 # By the bytes of a real number. Reordered sums and fused multiply-adds stay far inside these. Float32
 # arithmetic on float64 data does not.
 _RTOLS = {2: 1e-2, 4: 1e-4, 8: 1e-9}
+_LEAST_RTOL = 1e-11
 _CHUNK = 1 << 16  # elements compared at a time, so that checking a right answer needs no memory to speak of
 _SAMPLED, _SCATTER = 4096, 2_654_435_761  # a prime step, which falls in with no array's rows
 _GAP = 1e3  # between neighbours in size: what lies above such a gap is of another kind, as a sentinel is
@@ -60,6 +61,13 @@ def _chunks_beyond(
 
 def default_rtol(dtype: np.dtype[Any]) -> float:
     return _RTOLS[min(np.finfo(dtype).dtype.itemsize, 8)] if dtype.kind in "fc" else 0.0
+
+
+def rtol_for_sums(dtype: np.dtype[Any], terms: float) -> float:
+    """Less than the default where even the worst order of summing that many terms needs less."""
+    worst = terms * float(np.finfo(dtype).eps) if dtype.kind in "fc" else 0.0
+    is_double = default_rtol(dtype) == _RTOLS[8]
+    return min(max(worst, _LEAST_RTOL), _RTOLS[8]) if is_double else default_rtol(dtype)
 
 
 def typical_size(values: np.ndarray) -> float:

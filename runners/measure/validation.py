@@ -1,6 +1,7 @@
 """Compares a call's outputs with NumPy's: count, shape, dtype, then values."""
 
 import inspect
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +17,7 @@ from pybench.runners.measure.arguments import Snapshot
 from pybench.runners.measure.conditioning import Widening, is_hopeless, is_too_sensitive, widening_for
 from pybench.runners.measure.outputs import Pair, leaves, paired
 from pybench.runners.measure.perturbations import Perturbation, perturbations, time_limit
-from pybench.runners.measure.tolerance import Mismatch, differs, mismatch, typical_size
+from pybench.runners.measure.tolerance import Mismatch, differs, mismatch, rtol_for_sums, typical_size
 
 _TOO_SENSITIVE = (
     "nothing to check: rounding alone moves NumPy's own answer as much as this. Take fewer steps, "
@@ -54,7 +55,7 @@ class Reference:
         for pair in self._untouched_pairs(outputs):
             if found := mismatch(pair, self.rtol, self.atol):
                 raise Wrong(str(found))
-        mismatches = (mismatch(pair, self.rtol, self.atol) for pair in answer)
+        mismatches = (mismatch(pair, self._rtol_of(pair), self.atol) for pair in answer)
         widenings = [self._widening(found) for found in mismatches if found]
         if widenings and sum(widening.is_noise for widening in widenings) == len(answer):
             raise TooSensitive(_TOO_SENSITIVE)
@@ -72,6 +73,23 @@ class Reference:
             original = self.inputs.original(position)
             if position not in self.changed and isinstance(original, np.ndarray):
                 yield from paired(f"argument {self.names[position]}", original, actual)
+
+    def _rtol_of(self, pair: Pair) -> float | None:
+        has_own = self.rtol is not None or self.atol is not None
+        return self.rtol if has_own else rtol_for_sums(pair.expected.dtype, self._longest_sum)
+
+    @cached_property
+    def _longest_sum(self) -> int:
+        """A guess: as many terms as the largest array has, or as an integer argument says."""
+        counted = (leaf for leaf in self._data if isinstance(leaf, np.ndarray | np.integer | int))
+        counts = (leaf.size if isinstance(leaf, np.ndarray) else abs(int(leaf)) for leaf in counted)
+        return min(max(counts, default=0), sys.maxsize)
+
+    @property
+    def _data(self) -> Iterator[Any]:
+        return leaves(
+            [self.returned, *self.changed.values(), *map(self.inputs.original, range(len(self.names)))]
+        )
 
     def _widening(self, found: Mismatch) -> Widening:
         """NumPy runs again only now, and only as often as it takes, so most checks pay nothing for this."""
@@ -102,9 +120,8 @@ class Reference:
 
     @cached_property
     def _scale(self) -> float:
-        data = [self.returned, *self.changed.values(), *map(self.inputs.original, range(len(self.names)))]
         arrays = (
-            np.asarray(leaf) for leaf in leaves(data) if isinstance(leaf, np.ndarray | np.inexact | float)
+            np.asarray(leaf) for leaf in self._data if isinstance(leaf, np.ndarray | np.inexact | float)
         )
         return max((typical_size(array) for array in arrays if array.dtype.kind in "fc"), default=0.0)
 

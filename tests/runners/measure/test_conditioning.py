@@ -135,3 +135,23 @@ def test_a_dropped_mask_is_wrong():
     assert judge(np.floor, np.floor, levels) == []
     with pytest.raises(Wrong, match="where NumPy gives a masked array"):
         judge(np.floor, lambda x: np.floor(x.data), levels)
+
+
+def test_a_loop_that_mixed_precision_would_never_end_is_given_up():
+    def settle(x):
+        best = np.full(x.shape, np.inf)
+        while np.any(x / 3 < best):
+            best[...] = x / 3
+        return best
+
+    with pytest.raises(Wrong, match="differs"):
+        judge(settle, lambda x: x / 3 * (1 + 1e-6), random(50))
+
+
+def test_a_long_sum_may_round_by_more_than_a_short_one():
+    def total(n):
+        return np.full(n, 0.1).sum()
+
+    assert judge(total, lambda n: np.full(n, 0.1).cumsum()[-1], 3_000_000) == []
+    with pytest.raises(Wrong):
+        judge(total, lambda n: total(n) * (1 + 1e-10), 1000)
