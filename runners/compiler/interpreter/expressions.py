@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -22,9 +21,6 @@ class Evaluator(Operations):
     @property
     def frame(self) -> Frame:
         return self.frames[-1]
-
-    @abstractmethod
-    def call(self, function: Value, args: list[Value], keywords: dict[str, Value]) -> Value: ...
 
     @contextmanager
     def inside(self, frame: Frame) -> Iterator[None]:

@@ -39,3 +39,11 @@ class Function:
     enclosing: Frame
     defaults: dict[str, Value] | None = None
     """None for a function at the top level, whose defaults are constants that can be evaluated late."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """A function with its first arguments, as a method is with its owner."""
+
+    function: Value
+    args: tuple[Value, ...]

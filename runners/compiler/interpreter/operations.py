@@ -74,6 +74,20 @@ class Operations(ABC):
     def set_item(self, owner: Value, key: Value, value: Value) -> None: ...
 
     @abstractmethod
+    def example(self, value: Value) -> Value:
+        """A plain value of the same type, dtype and rank. A list that is kept as an array gets one item."""
+
+    @abstractmethod
+    def python_number(self, value: Value) -> Value:
+        """`value.item()`"""
+
+    @abstractmethod
+    def call(self, function: Value, args: list[Value], keywords: dict[str, Value]) -> Value: ...
+
+    def apply(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
+        return self.call(function, list(args), keywords)
+
+    @abstractmethod
     def call_library(self, function: Value, args: list[Value], keywords: dict[str, Value]) -> Value:
         """Anything but a function whose definition is interpreted, or one of `iterators.py`."""
 

@@ -11,7 +11,7 @@ from pybench.runners.compiler.analyses import liveness
 from pybench.runners.compiler.analyses.binding import Mismatch, bind, unpacked
 from pybench.runners.compiler.interpreter import iterators
 from pybench.runners.compiler.interpreter.expressions import Evaluator
-from pybench.runners.compiler.interpreter.frames import Frame, Function, Value
+from pybench.runners.compiler.interpreter.frames import Bound, Frame, Function, Value
 from pybench.runners.compiler.passes.jumps import without_jumps
 from pybench.runners.compiler.passes.long_chains import without_long_chains
 
@@ -45,6 +45,8 @@ class Interpreter(Evaluator):
     def call(self, function: Value, args: list[Value], keywords: dict[str, Value]) -> Value:
         if isinstance(function, Function):
             return self.inline(function, self._arguments(function, args, keywords))
+        if isinstance(function, Bound):
+            return self.call(function.function, [*function.args, *args], keywords)
         rule = iterators.rule_for(function)
         return rule(self, *args, **keywords) if rule else self.call_library(function, args, keywords)
 

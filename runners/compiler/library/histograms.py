@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pybench.runners.compiler.library.ranges import linspace
 from pybench.runners.compiler.library.registry import Value, implements
 
 
@@ -31,7 +32,7 @@ def histogram_bin_edges(a: Value, bins: Value = 10, range: Value = None) -> Valu
     low, high = (np.min(a), np.max(a)) if range is None else range
     margin = 0.5 * bool(low == high)
     kind = np.result_type(low, high, a)
-    return np.linspace(low - margin, high + margin, bins + 1, dtype=kind if kind.kind == "f" else np.float64)
+    return linspace(low - margin, high + margin, bins + 1, dtype=kind if kind.kind == "f" else np.float64)
 
 
 def bins_of(values: Value, edges: Value, is_even: Value) -> Value:

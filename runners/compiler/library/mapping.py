@@ -47,9 +47,12 @@ def best_by(items: Value, key: Value, is_max: Value) -> Value:
 def sorted_by(items: Value, key: Value = None, reverse: Value = False) -> Value:
     """Python's `sorted`, which keeps equal items in their order even when it reverses."""
     values = np.asarray(items)
-    if values.ndim != 1:
+    if values.ndim == 2 and key is not None and isinstance(items, np.ndarray):
+        scores = np.apply_along_axis(key, 1, values)
+    elif values.ndim == 1:
+        scores = values if key is None else vectorized(key, None, values)
+    else:
         raise NotImplementedError("only numbers can be sorted like this. Use np.argsort")
-    scores = values if key is None else vectorized(key, None, values)
     if reverse:
         return values[::-1][np.argsort(scores[::-1], kind="stable")][::-1]
     return values[np.argsort(scores, kind="stable")]

@@ -31,6 +31,7 @@ from pybench.runners.adapters.dace.lowering.sizes import (
 )
 from pybench.runners.adapters.dace.lowering.subscripts import get_item, set_item
 from pybench.runners.adapters.dace.lowering.values import (
+    Array,
     Counted,
     LazyArray,
     Maybe,
@@ -148,6 +149,16 @@ class SymbolicOperations(Interpreter):
 
     def set_item(self, owner: Value, key: Value, value: Value) -> None:
         set_item(self.b, owner, key, value)
+
+    def example(self, value: Value) -> Value:
+        if isinstance(value, Scalar):
+            return value.dtype.type(1).item() if value.weak else value.dtype.type(1)
+        if isinstance(value, StoredList):
+            return [self.example(iteration.stored_items(self.b, value).item(ZERO))]
+        return np.ones((1,) * value.ndim, value.dtype) if isinstance(value, Array) else value
+
+    def python_number(self, value: Value) -> Value:
+        return self.apply(np.ndarray.item, value)
 
     def new_list(self, items: list[Value], site: ast.expr | None = None) -> Value:
         place = site_of(site) if site and not self.frame.is_library else None

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from pybench.runners.adapters.jax.translator.tracing import Origins, next_serial
+from pybench.runners.adapters.jax.translator.tracing import DATA, Origins, next_serial
 
 
 @dataclass(eq=False)
@@ -75,6 +75,11 @@ Index: TypeAlias = int | Affine
 def _sum_of(factors: dict[Symbol, int], constant: int) -> Index:
     terms = sorted((term for term in factors.items() if term[1]), key=lambda term: term[0].serial)
     return Affine(tuple(terms), constant) if terms else constant
+
+
+def up_to(last: Index, value: Any, origins: Origins = DATA) -> Affine:
+    """A traced integer that is known to lie between 0 and `last`."""
+    return Symbol(value, origins, (0,), (last,)).index
 
 
 def _between(value: Any, origins: Origins, low: float, high: float) -> Affine:

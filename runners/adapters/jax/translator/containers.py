@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.translator import affine
-from pybench.runners.adapters.jax.translator.affine import Index, Symbol
+from pybench.runners.adapters.jax.translator.affine import Index
 from pybench.runners.adapters.jax.translator.assumptions import ROOM, assume
 from pybench.runners.adapters.jax.translator.control.joins import Block, Fixed, Number, join_types, type_of
 from pybench.runners.adapters.jax.translator.geometry import length_of, limit_of
@@ -69,7 +69,7 @@ class _Rows:
     as_python_numbers: bool
 
 
-def listed(iterable: Any, as_python_numbers: bool = False) -> Any:
+def listed(iterable: Any = (), as_python_numbers: bool = False) -> Any:
     """`list(iterable)`, or an array's `tolist()`."""
     if (
         isinstance(iterable, Array)
@@ -168,7 +168,7 @@ class Table:
         is_in_loop = any(region.is_loop for region in current().regions_since(self.serial))
         if all(event.is_certain for event in growth) and not is_in_loop:
             return self.first_length + sum(event.count for event in growth)
-        return from_index(Symbol(self.length.read(), DATA, (0,), (self.shape.capacity,)).index)
+        return from_index(affine.up_to(self.shape.capacity, self.length.read()))
 
     def is_like(self, other: Any) -> bool:
         return isinstance(other, Table) and replace(other.shape, capacity=self.shape.capacity) == self.shape

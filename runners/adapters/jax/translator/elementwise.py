@@ -10,7 +10,7 @@ import numpy as np
 from jax import lax
 
 from pybench.runners.adapters.jax.translator import blocks, layout
-from pybench.runners.adapters.jax.translator.affine import Symbol, emit
+from pybench.runners.adapters.jax.translator.affine import emit, up_to
 from pybench.runners.adapters.jax.translator.geometry import (
     Extent,
     Span,
@@ -25,7 +25,7 @@ from pybench.runners.adapters.jax.translator.geometry import (
     window_of,
 )
 from pybench.runners.adapters.jax.translator.storage import Dense, Lazy, Mask, Selection
-from pybench.runners.adapters.jax.translator.tracing import DATA, current
+from pybench.runners.adapters.jax.translator.tracing import current
 from pybench.runners.adapters.jax.translator.values import (
     Array,
     Scalar,
@@ -155,8 +155,7 @@ def _filled_one_by_one(target: Array, data: Any, value: Any) -> Any:
     element = jnp.reshape(cast(data_of(value), target.dtype), (1,) * data.ndim)
 
     def put(position: Any, data: Any) -> Any:
-        place = Symbol(position, DATA, (0,), (length - 1,)).index
-        return blocks.write(data, target.view.spans([Span(place, 1, 1)]), element)
+        return blocks.write(data, target.view.spans([Span(up_to(length - 1, position), 1, 1)]), element)
 
     return lax.fori_loop(np.int64(0), emit(length), put, data)
 

@@ -2,13 +2,11 @@
 
 import ast
 import math
-import operator
 from collections.abc import Callable
-from functools import partial, reduce
 
 import numpy as np
 
-from pybench.runners.adapters.jax.translator import affine, containers, integers, library
+from pybench.runners.adapters.jax.translator import affine, containers, library
 from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.containers import Counted, Table, adopt, items_of
 from pybench.runners.adapters.jax.translator.control.branches import branch
@@ -20,15 +18,15 @@ from pybench.runners.adapters.jax.translator.values import (
     Array,
     Scalar,
     as_index,
+    as_scalar,
     dtype_of,
     from_index,
     is_weak,
     origins_of,
     truth,
 )
-from pybench.runners.compiler.frontend.operators import OPERATORS
-from pybench.runners.compiler.interpreter import iterators
-from pybench.runners.compiler.interpreter.frames import Frame, Function, Value
+from pybench.runners.compiler.interpreter import built_ins
+from pybench.runners.compiler.interpreter.frames import Frame, Value
 from pybench.runners.compiler.interpreter.statements import Interpreter
 from pybench.runners.compiler.passes.jumps import spoken
 
@@ -77,14 +75,31 @@ class TracedOperations(Interpreter):
 
     def operate(self, kind: type[ast.AST], *operands: Value) -> Value:
         if issubclass(kind, ast.cmpop):
-            return _compare(kind, *operands)
+            return self._compare(kind, *operands)
         return _binary(kind, *operands) if len(operands) == 2 else apply_operator(kind, *operands)
+
+    def _compare(self, kind: type[ast.AST], left: Value, right: Value) -> Value:
+        if kind in (ast.Is, ast.IsNot):
+            return (left is right) == (kind is ast.Is)
+        if kind in (ast.In, ast.NotIn):
+            is_computed = isinstance(right, Array) or origins_of(
+                left, [] if isinstance(right, dict) else right
+            )
+            found = built_ins.contains(self, right, left) if is_computed else left in right
+        elif isinstance(left, tuple | list) and isinstance(right, tuple | list) and origins_of(left, right):
+            if kind not in (ast.Eq, ast.NotEq):
+                reason = "tuples of computed values have no order. Compare the items"
+                raise NeedsConstant(origins_of(left, right), reason)
+            found = built_ins.are_equal(self, left, right)
+        else:
+            return apply_operator(kind, left, right)
+        return found if kind in (ast.In, ast.Eq) else self.negation(found)
 
     def truth(self, value: Value) -> Value:
         return truth(value)
 
     def negation(self, truth: Value) -> Value:
-        return _negation(truth)
+        return weakened(apply_ufunc(np.logical_not, truth)) if isinstance(truth, Scalar) else not truth
 
     def choose(self, truth: Value, if_true: Callable[[], Value], if_false: Callable[[], Value]) -> Value:
         if not isinstance(truth, Scalar):
@@ -102,13 +117,9 @@ class TracedOperations(Interpreter):
         sides = (left, right)
         if not origins_of(sides) or not all(is_weak(x) and dtype_of(x) == np.int64 for x in sides):
             return
-        if (
-            kind is ast.Pow
-            and type(left) is int
-            and affine.highest(as_index(right)) * math.log2(abs(left)) < 62
-        ):
-            return
-        integers.assume_no_overflow(OPERATORS[kind][1], left, right)
+        is_power = kind is ast.Pow and type(left) is int
+        if not (is_power and affine.highest(as_index(right)) * math.log2(abs(left)) < 62):
+            built_ins.require_64_bits(self, kind, left, right)
 
     def attribute(self, owner: Value, name: str) -> Value:
         return library.attribute(owner, name)
@@ -122,20 +133,18 @@ class TracedOperations(Interpreter):
     def set_item(self, owner: Value, key: Value, value: Value) -> None:
         containers.put(owner, key, value)
 
+    def example(self, value: Value) -> Value:
+        if isinstance(value, Scalar):
+            return value.dtype.type(1).item() if value.weak else value.dtype.type(1)
+        if isinstance(value, Table):
+            return [self.example(value.get(0))]
+        return np.ones((1,) * value.ndim, value.dtype) if isinstance(value, Array) else value
+
+    def python_number(self, value: Value) -> Value:
+        return weakened(as_scalar(value))
+
     def call_library(self, function: Value, args: list[Value], keywords: dict[str, Value]) -> Value:
-        args = [self._callable(arg, function is np.piecewise) for arg in args]
-        return library.call(function, args, {name: self._callable(x) for name, x in keywords.items()})
-
-    def _callable(self, value: Value, in_lists: bool = False) -> Value:
-        """The functions that only the interpreter knows, in the form in which the library can call them."""
-        if in_lists and isinstance(value, list | tuple):
-            return list(map(self._callable, value))
-        is_ours = isinstance(value, Function) or (not isinstance(value, type) and iterators.rule_for(value))
-        return partial(self._call_with, value) if is_ours else value
-
-    @library.takes_traced_values
-    def _call_with(self, function: Function, *args: Value, **keywords: Value) -> Value:
-        return self.call(function, list(args), keywords)
+        return library.call(function, args, keywords)
 
     def new_list(self, items: list[Value], site: ast.expr | None = None) -> Value:
         return adopt(items, site)
@@ -167,10 +176,6 @@ class TracedOperations(Interpreter):
         return from_index(index)
 
 
-def _negation(value: Value) -> Value:
-    return weakened(apply_ufunc(np.logical_not, value)) if isinstance(value, Scalar) else not value
-
-
 def _binary(kind: type[ast.AST], left: Value, right: Value) -> Value:
     if kind is ast.MatMult:
         return library.call(np.matmul, [left, right], {})
@@ -185,28 +190,3 @@ def _binary(kind: type[ast.AST], left: Value, right: Value) -> Value:
             return containers.Excerpt(left, rows)
         raise Untranslatable("a list that compiled code fills has no operators. Convert it with np.array")
     return apply_operator(kind, left, right)
-
-
-def _compare(kind: type[ast.AST], left: Value, right: Value) -> Value:
-    if kind in (ast.Is, ast.IsNot):
-        return operator.is_(left, right) == (kind is ast.Is)
-    if kind in (ast.In, ast.NotIn):
-        found = _contains(right, left)
-        return found if kind is ast.In else _negation(found)
-    if isinstance(left, tuple | list) and isinstance(right, tuple | list) and origins_of(left, right):
-        if kind not in (ast.Eq, ast.NotEq):
-            reason = "tuples of traced values have no order. Compare the items"
-            raise NeedsConstant(origins_of(left, right), reason)
-        same = [truth(_compare(ast.Eq, *pair)) for pair in zip(left, right, strict=False)]
-        equal = reduce(partial(apply_operator, ast.BitAnd), same, len(left) == len(right))
-        return equal if kind is ast.Eq else _negation(equal)
-    return apply_operator(kind, left, right)
-
-
-def _contains(container: Value, item: Value) -> Value:
-    if isinstance(container, Array | Table):
-        return truth(library.call(np.any, [apply_ufunc(np.equal, container, item)], {}))
-    if not origins_of(item, [] if isinstance(container, dict) else container):
-        return item in container
-    matches = [truth(_compare(ast.Eq, item, other)) for other in items_of(container)]
-    return reduce(partial(apply_operator, ast.BitOr), matches, False)

@@ -1,12 +1,11 @@
 """`array[key]` and `array[key] = value`: views, elements, index arrays and boolean masks."""
 
-import math
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.translator.affine import Symbol, emit, highest, index_origins, lowest
+from pybench.runners.adapters.jax.translator.affine import emit, highest, index_origins, lowest, up_to
 from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.elementwise import (
     assign,
@@ -17,9 +16,9 @@ from pybench.runners.adapters.jax.translator.elementwise import (
     unselected,
 )
 from pybench.runners.adapters.jax.translator.gathering import Gather
-from pybench.runners.adapters.jax.translator.geometry import Varying, broadcast, packed_window_of, validity
+from pybench.runners.adapters.jax.translator.geometry import Varying, broadcast, limit_of, packed_window_of
 from pybench.runners.adapters.jax.translator.storage import Mask, Repetition
-from pybench.runners.adapters.jax.translator.tracing import DATA, Untranslatable, current, fix_arguments
+from pybench.runners.adapters.jax.translator.tracing import Untranslatable, current, fix_arguments
 from pybench.runners.adapters.jax.translator.values import (
     Array,
     as_array,
@@ -72,26 +71,22 @@ def update_at(array: Array, key: Any, value: Any, method: str) -> None:
 def nonzero(condition: Array) -> tuple[Array, ...]:
     if is_known(condition):
         return tuple(map(new_array, np.nonzero(condition.read())))
-    shape = tuple(span.width for span in packed_window_of(condition.shape))
+    shape = tuple(map(limit_of, condition.shape))
     mask = mask_of(condition, shape)
     return tuple(selected(mask, grid.ravel()) for grid in jnp.indices(shape, np.int64))
 
 
 def mask_of(condition: Array, padded_shape: tuple[int, ...]) -> Mask:
     """The mask that `condition` makes over the leading axes of data of this shape."""
-    shape = padded_shape[: condition.ndim]
-    window = [
-        type(s)(0, 1, width, s.inside)
-        for s, width in zip(packed_window_of(condition.shape), shape, strict=True)
-    ]
-    chosen, valid = cast(condition.read(window), bool), validity(condition.shape, window)
-    chosen = jnp.ravel(chosen if valid is None else chosen & valid)
-    size = math.prod(shape)
+    pairs = zip(condition.shape, padded_shape, strict=False)
+    shape = [limit if isinstance(extent, int) else Varying(extent.length, limit) for extent, limit in pairs]
+    chosen = jnp.ravel(cast(condition.filled(0, shape), bool))
+    size = len(chosen)
     current().events.append(Repetition(None))
     ranks = jnp.where(chosen, jnp.cumsum(chosen) - 1, size)
     positions = jnp.zeros(size, np.int64).at[ranks].set(jnp.arange(size), mode="drop")
-    count = Symbol(jnp.sum(chosen, dtype=np.int64), DATA, (0,), (size,))
-    return Mask(key_of(condition), chosen, positions, Varying(count.index, size))
+    count = up_to(size, jnp.sum(chosen, dtype=np.int64))
+    return Mask(key_of(condition), chosen, positions, Varying(count, size))
 
 
 def _items(key: Any) -> list[Any]:

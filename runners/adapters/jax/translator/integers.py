@@ -8,12 +8,9 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.tracing import Untranslatable
 from pybench.runners.adapters.jax.translator.values import Scalar, cast, data_of, dtype_of, origins_of
 
-_ADVICE = "Use a float, or keep it small with % or &"
-_GROWING = {np.add, np.subtract, np.multiply, np.power, np.left_shift}
 _MAY_BE_NEGATIVE = {np.subtract, np.negative, np.invert}
 
 
@@ -26,17 +23,12 @@ def apply_to_wide(ufunc: np.ufunc, *operands: Any) -> Scalar:
         return Scalar(cast(data_of(operands[0]), np.uint64), True, origins_of(operands))
     constants = [operand for operand in operands if type(operand) is int]
     if any(not -(2**63) <= constant < 2**64 for constant in constants):
-        raise Untranslatable(f"this integer needs more than 64 bits. {_ADVICE}")
+        raise Untranslatable(
+            "this integer needs more than 64 bits. Use a float, or keep it small with % or &"
+        )
     dtype = np.float64 if ufunc is np.divide else np.uint64
     result = getattr(jnp, ufunc.__name__)(*(cast(data_of(operand), dtype) for operand in operands))
     is_cut = ufunc in (np.bitwise_and, np.remainder) and any(0 <= constant < 2**63 for constant in constants)
     if is_cut or ufunc in _MAY_BE_NEGATIVE:
         result = cast(result, np.int64)
     return Scalar(result, True, origins_of(operands))
-
-
-def assume_no_overflow(ufunc: np.ufunc, *operands: Any) -> None:
-    if ufunc in _GROWING:
-        left, right = (cast(data_of(operand), float) for operand in operands)
-        exact = left * 2**right if ufunc is np.left_shift else getattr(jnp, ufunc.__name__)(left, right)
-        assume(abs(exact) < 2.0**63, f"a Python integer here outgrows 64 bits. {_ADVICE}")

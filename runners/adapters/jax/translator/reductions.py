@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from pybench.runners.adapters.jax.translator.affine import Symbol, emit, floor_divide
+from pybench.runners.adapters.jax.translator.affine import emit, floor_divide, up_to
 from pybench.runners.adapters.jax.translator.elementwise import converted, selected, selection_of, unselected
 from pybench.runners.adapters.jax.translator.geometry import (
     Extent,
@@ -23,7 +23,7 @@ from pybench.runners.adapters.jax.translator.geometry import (
     widths_of,
     window_of,
 )
-from pybench.runners.adapters.jax.translator.tracing import DATA, current
+from pybench.runners.adapters.jax.translator.tracing import current
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
 from pybench.runners.adapters.jax.translator.values import Array, as_scalar, cast, common_dtype
 
@@ -49,11 +49,7 @@ _WIDE_TILE = 128  # columns, which lie side by side in memory
 
 
 def axes_of(array: Array, axis: Any) -> tuple[int, ...]:
-    return (
-        tuple(range(array.ndim))
-        if axis is None
-        else np.lib.array_utils.normalize_axis_tuple(axis, array.ndim)
-    )
+    return np.lib.array_utils.normalize_axis_tuple(range(array.ndim) if axis is None else axis, array.ndim)
 
 
 def identity_of(ufunc: np.ufunc, dtype: np.dtype[Any]) -> Any:
@@ -133,7 +129,7 @@ def _accumulate(array: Array, window: Window, axis: int, reducer: _Reducer) -> A
         return cast(array.read([*window[:axis], span, *window[axis + 1 :]]), reducer.dtype)
 
     def add_one(position: Any, so_far: Any) -> Any:
-        start = Symbol(position, DATA, (0,), (length_of(extent) - 1,)).index
+        start = up_to(length_of(extent) - 1, position)
         return reducer.step(so_far, reducer.total(read(Span(start, 1, 1))))
 
     def add_chunk(number: Any, so_far: Any) -> Any:
@@ -171,8 +167,8 @@ def _piece(extent: Extent, number: Any, width: int) -> Span:
     """The last one slides back to stay within the padding, so it may overlap the one before."""
     (whole,) = window_of([extent])
     last = whole.width - width
-    place = Symbol(jnp.minimum(number * width - emit(whole.start), last), DATA, (0,), (last,))
-    return Span(place.index + whole.start, 1, width, whole.inside)
+    place = up_to(last, jnp.minimum(number * width - emit(whole.start), last))
+    return Span(place + whole.start, 1, width, whole.inside)
 
 
 def matrix_product(left: Array, right: Array) -> Any:

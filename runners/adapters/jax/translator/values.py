@@ -15,6 +15,8 @@ from pybench.runners.adapters.jax.translator.geometry import (
     View,
     Window,
     length_of,
+    packed_window_of,
+    validity,
     window_of,
 )
 from pybench.runners.adapters.jax.translator.measuring import constant_of
@@ -100,6 +102,12 @@ class Array:
         elif self.varies:
             current().events.append(Repetition(None))
         return self.view.from_storage(self.storage.read(self.view.spans(window)), window)
+
+    def filled(self, padding: Any, shape: Sequence[Extent] | None = None) -> Any:
+        """Its elements, followed by `padding` along each axis that varies. `shape` is one that it equals."""
+        window = packed_window_of(shape := shape or self.shape)
+        data, valid = self.read(window), validity(shape, window)
+        return data if valid is None else jnp.where(valid, data, cast(padding, self.dtype))
 
 
 def new_array(data: Any) -> Array:
@@ -224,12 +232,8 @@ def is_known(value: Any) -> bool:
     if not isinstance(value, Array):
         return not is_traced(value)
     content = value.storage.root.content
-    if (
-        not isinstance(content, Dense)
-        or content.is_state
-        or value.varies
-        or index_origins(*value.view.origin)
-    ):
+    is_constant = isinstance(content, Dense) and not content.is_state
+    if not is_constant or value.varies or index_origins(*value.view.origin):
         return False
     return bool(np.prod(value.fixed_shape) <= FOLD_LIMIT) and type(value.read()) is np.ndarray
 

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.translator.affine import Symbol, emit
+from pybench.runners.adapters.jax.translator.affine import emit, up_to
 from pybench.runners.adapters.jax.translator.geometry import (
     Extent,
     Varying,
@@ -126,7 +126,7 @@ def unpack(layout: Layout, data: Iterator[Any], origins: Origins) -> Any:
         else:
             content, identity = Dense(next(data)), next(data)
             shape: list[Extent] = [
-                Varying(Symbol(next(data), origins, (0,), (limit,)).index, limit) if varies else limit
+                Varying(up_to(limit, next(data), origins), limit) if varies else limit
                 for limit, varies in zip(kind.limits, kind.varying, strict=True)
             ]
             leaves.append(Array.of(content, shape))

@@ -1,26 +1,25 @@
 """Functions that make arrays, and copy or convert them."""
 
+from functools import partial
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.translator import affine, layout
 from pybench.runners.adapters.jax.translator.containers import Counted, items_of
 from pybench.runners.adapters.jax.translator.elementwise import converted, lazy_array
-from pybench.runners.adapters.jax.translator.geometry import Extent, Varying, length_of
+from pybench.runners.adapters.jax.translator.geometry import Extent, Varying
 from pybench.runners.adapters.jax.translator.library.registry import rule
+from pybench.runners.adapters.jax.translator.library.shared import written_out
 from pybench.runners.adapters.jax.translator.measuring import constant_of
-from pybench.runners.adapters.jax.translator.tracing import DATA, NeedsConstant, Untranslatable, fix_arguments
+from pybench.runners.adapters.jax.translator.tracing import Untranslatable, fix_arguments
 from pybench.runners.adapters.jax.translator.values import (
     Array,
     Scalar,
     as_array,
     as_index,
     as_operand,
-    as_scalar,
     cast,
-    data_of,
     dtype_of,
     fetch,
     is_traced,
@@ -61,14 +60,9 @@ def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Ar
     return layout.follow(_filled(extents, fill_value, dtype or dtype_of(fill_value)), [], order)
 
 
-@rule(np.zeros, np.empty, np.ndarray)
-def zeros(shape: Any, dtype: Any = None, order: str = "C") -> Array:
+@rule(np.empty, np.ndarray)
+def empty(shape: Any, dtype: Any = None, order: str = "C") -> Array:
     return full(shape, 0, dtype or float, order)
-
-
-@rule(np.ones)
-def ones(shape: Any, dtype: Any = None, order: str = "C") -> Array:
-    return full(shape, 1, dtype or float, order)
 
 
 @rule(np.full_like)
@@ -79,14 +73,7 @@ def full_like(a: Any, fill_value: Any, dtype: Any = None, order: str = "K", shap
     return layout.follow(_filled(shape_of(a), fill_value, dtype), [a], order)
 
 
-@rule(np.zeros_like, np.empty_like)
-def zeros_like(a: Any, dtype: Any = None, order: str = "K", shape: Any = None) -> Array:
-    return full_like(a, 0, dtype, order, shape)
-
-
-@rule(np.ones_like)
-def ones_like(a: Any, dtype: Any = None, order: str = "K", shape: Any = None) -> Array:
-    return full_like(a, 1, dtype, order, shape)
+rule(np.empty_like)(lambda prototype, *args, **options: full_like(prototype, 0, *args, **options))
 
 
 @rule(np.arange)
@@ -94,24 +81,14 @@ def arange(*bounds: Any, dtype: Any = None) -> Any:
     if not any(map(is_traced, bounds)):
         return NotImplemented
     if any(dtype_of(bound).kind not in "biu" for bound in bounds):
-        return _float_range(bounds, dtype)
+        fix_arguments(origins_of(bounds))
+        return written_out("np.arange", list(bounds), {"dtype": dtype})
     indices = [as_index(bound) for bound in bounds]
     start, stop, step = ([0, *indices, 1] if len(indices) == 1 else [*indices, 1])[:3]
     shape, dtype = [extent_of(affine.maximum(affine.count_of(start, stop, step), 0))], dtype or np.int64
     return lazy_array(
         shape, dtype, lambda w: cast(affine.emit(start) + affine.emit(step) * w[0].positions(), dtype)
     )
-
-
-def _float_range(bounds: tuple[Any, ...], dtype: Any) -> Array:
-    reason, origins = "the length of this range must be known beforehand. Use np.linspace", origins_of(bounds)
-    if not origins & DATA:
-        raise NeedsConstant(origins, reason)
-    numbers = [cast(data_of(as_scalar(bound)), float) for bound in bounds]
-    start, stop, step = ([0.0, *numbers, 1.0] if len(numbers) == 1 else [*numbers, 1.0])[:3]
-    count = as_index(Scalar(cast(jnp.ceil((stop - start) / step), np.int64), True, origins))
-    steps = jnp.arange(constant_of(count, reason))
-    return new_array(cast(start + steps * ((start + step) - start), dtype or float))
 
 
 def counting(length: affine.Index) -> Array:
@@ -138,9 +115,12 @@ def copy(a: Any, order: str = "K") -> Array:
     return asarray(a, None, order, True)
 
 
-@rule(np.fromiter)
-def fromiter(items: Any, dtype: Any, count: int = -1) -> Array:
-    return asarray(items, dtype, copy=True)
+def _in_order(order: str, a: Any, dtype: Any = None) -> Array:
+    return asarray(a, dtype, order, isinstance(a, Array) and a.varies)
+
+
+rule(np.ascontiguousarray)(partial(_in_order, "C"))
+rule(np.asfortranarray)(partial(_in_order, "F"))
 
 
 @rule(np.astype)
@@ -150,10 +130,3 @@ def astype(x: Any, dtype: Any, order: str = "K", casting: str = "unsafe", copy: 
 
 def copied(source: Array, dtype: Any) -> Array:
     return converted(source, dtype) if source.ndim else new_array(cast(source.read(), dtype))
-
-
-def size_of(array: Array) -> affine.Index:
-    size: affine.Index = 1
-    for extent in array.shape:
-        size = size * length_of(extent)
-    return size

@@ -1,30 +1,30 @@
 """Chooses how to make a call: by a rule, at compile time, with its twin in `jax.numpy`, or written out."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.translator.containers import Counted, Table, before_change, items_of
-from pybench.runners.adapters.jax.translator.elementwise import assign, combine, converted
+from pybench.runners.adapters.jax.translator.elementwise import converted
 from pybench.runners.adapters.jax.translator.library import shared
 from pybench.runners.adapters.jax.translator.library.fallback import call_twin, twin_of
-from pybench.runners.adapters.jax.translator.library.registry import RULES, VARYING_RULES
+from pybench.runners.adapters.jax.translator.library.registry import RULES, VARYING_RULES, Rule
 from pybench.runners.adapters.jax.translator.library.ufunc_methods import call_ufunc_method
-from pybench.runners.adapters.jax.translator.tracing import DATA, Untranslatable, current
+from pybench.runners.adapters.jax.translator.tracing import Untranslatable, current
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
-from pybench.runners.adapters.jax.translator.values import Array, as_array, as_operand, cast, is_traced
+from pybench.runners.adapters.jax.translator.values import Array, as_array, as_operand, is_traced
+from pybench.runners.compiler.interpreter import arrays, built_ins
+from pybench.runners.compiler.interpreter.frames import Bound, Function, Value
 from pybench.runners.compiler.library import lookup
 from pybench.runners.compiler.trees import leaves_of, map_leaves
 
+_ON_CONTAINERS = (len, list, list.append, list.extend, list.pop)
 _READING_METHODS = {"keys", "values", "items", "get", "copy", "index", "count"}
 
 
 def call(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
-    if getattr(function.func if isinstance(function, partial) else function, "takes_traced_values", False):
-        return function(*args, **keywords)
     if lookup.definition_for(function) is function:  # a helper that the library names
         return current().interpreter.call(lookup.interpreted(function), args, keywords)
     owner = getattr(function, "__self__", None)
@@ -32,40 +32,39 @@ def call(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
         return _call_container_method(function, args, keywords)
     if isinstance(owner, np.random.RandomState) or "numpy.random" in str(getattr(function, "__module__", "")):
         raise Untranslatable("JAX cannot reproduce NumPy's random numbers. Draw them in the inputs function")
+    if function is open or function is input:
+        raise Untranslatable("compiled code cannot read. Move this out of the kernel")
     if isinstance(function, np.ufunc) and len(args) > function.nin:
         args, keywords = args[: function.nin], keywords | {"out": tuple(args[function.nin :])}
-    if (
-        getattr(function, "__module__", None) not in ("builtins", "math", "cmath")
-        and function is not np.ndarray
-    ):
+    if "out" in keywords:
+        return arrays.with_out(current().interpreter, function, args, keywords)
+    home = getattr(getattr(function, "__objclass__", function), "__module__", None)
+    if home not in ("builtins", "math", "cmath"):
         args = [arg.to_array() if isinstance(arg, Table) else arg for arg in args]
-    if "out" not in keywords:
-        return _call_pure(function, args, keywords)
-    keywords = dict(keywords)
-    out = keywords.pop("out")
-    where = keywords.pop("where", True) if isinstance(function, np.ufunc) else True
-    result = _call_pure(function, args, keywords)
-    if out is None:
-        return result
-    for target, value in zip(leaves_of(out), leaves_of(result), strict=True):
-        assign(target, value if where is True else _blend(where, value, target))
-    return out[0] if isinstance(out, tuple) and len(out) == 1 else out
+    elif function not in _ON_CONTAINERS and not _are_computed(args, keywords):
+        return call_twin(function, args, keywords)
+    return _call_pure(function, args, keywords)
 
 
-def _blend(where: Any, new: Any, old: Array) -> Any:
-    dtype = old.dtype
-    return combine(lambda mask, a, b: jnp.where(mask, cast(a, dtype), b), [where, new, old])
+def _are_computed(*values: Value) -> bool:
+    return any(is_traced(leaf) or isinstance(leaf, Counted | Function | Bound) for leaf in leaves_of(values))
 
 
-def _call_pure(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
-    arrays = [leaf for leaf in leaves_of([args, keywords]) if isinstance(leaf, Array)]
-    varies = any(array.varies for array in arrays)
-    for table in (VARYING_RULES, RULES) if varies else (RULES,):
-        implementation = table.get(function) if isinstance(function, Hashable) else None
-        if implementation and lookup.accepts(implementation, args, keywords):
-            result = implementation(*args, **keywords)
-            if result is not NotImplemented:
-                return result
+def _rules_for(function: Value, varies: bool) -> Iterator[Rule]:
+    if not isinstance(function, Hashable):
+        return
+    own = (VARYING_RULES, RULES) if varies else (RULES,)
+    yield from (table[function] for table in own if function in table)
+    for table in (built_ins.RULES, arrays.RULES):
+        if function in table:
+            yield partial(table[function], current().interpreter)
+
+
+def _call_pure(function: Value, args: list[Value], keywords: dict[str, Value]) -> Value:
+    varies = any(isinstance(leaf, Array) and leaf.varies for leaf in leaves_of([args, keywords]))
+    for rule in _rules_for(function, varies):
+        if lookup.accepts(rule, args, keywords) and (result := rule(*args, **keywords)) is not NotImplemented:
+            return result
     definition, name = lookup.definition_for(function), lookup.name_of(function)
     if definition and lookup.accepts(definition, args, keywords):
         return _by_twin_or_written_out(function, name, varies, args, keywords)
@@ -75,11 +74,7 @@ def _call_pure(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
         return apply_ufunc(function, *args, dtype=keywords.get("dtype"))
     if isinstance(getattr(function, "__self__", None), np.ufunc):
         return call_ufunc_method(function, args, keywords)
-    if (
-        isinstance(function, type)
-        and issubclass(function, np.generic)
-        and any(map(is_traced, leaves_of(args)))
-    ):
+    if isinstance(function, type) and issubclass(function, np.generic) and _are_computed(args):
         return converted(as_operand(args[0]), function)
     return call_twin(function, map_leaves(_listed, args), keywords)
 
@@ -92,21 +87,16 @@ def _by_twin_or_written_out(
         try:
             return call_twin(function, args, keywords)
         except Untranslatable as error:
-            # A later attempt can make an argument constant, and for a twin it can measure a length.
-            origins = getattr(error, "origins", None)
-            if origins and (twin_of(function) or not origins & DATA):
+            # A later attempt can give the twin a constant argument, or a length that was measured.
+            if getattr(error, "origins", None) and twin_of(function):
                 raise
     return shared.written_out(name, args, keywords)
 
 
-def _listed(value: Any) -> Any:
-    return (
-        items_of(value)
-        if isinstance(value, Counted)
-        else as_array(value)
-        if isinstance(value, Table)
-        else value
-    )
+def _listed(value: Value) -> Value:
+    if isinstance(value, Counted):
+        return items_of(value)
+    return as_array(value) if isinstance(value, Table) else value
 
 
 def _call_container_method(method: Any, args: list[Any], keywords: dict[str, Any]) -> Any:

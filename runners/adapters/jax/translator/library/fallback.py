@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import jax
@@ -31,7 +30,8 @@ from pybench.runners.adapters.jax.translator.values import (
     origins_of,
     wrap,
 )
-from pybench.runners.compiler.analyses.dtypes import NUMBER, PYTHON_TYPES
+from pybench.runners.compiler.analyses.dtypes import NUMBER
+from pybench.runners.compiler.interpreter.frames import Bound, Function
 from pybench.runners.compiler.trees import flatten, leaves_of, map_leaves
 
 _NAMESPACES = ((np, jnp), (np.linalg, jnp.linalg), (np.fft, jnp.fft))
@@ -42,7 +42,7 @@ _PROBE_LENGTH = 3
 
 def call_twin(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     name, twin = getattr(function, "__name__", repr(function)), twin_of(function)
-    if any(isinstance(leaf, partial) for leaf in leaves_of([args, keywords])):
+    if any(isinstance(leaf, Function | Bound) for leaf in leaves_of([args, keywords])):
         raise Untranslatable(f"{name} cannot be given one of the kernel's functions. Write it as a loop")
     if all(map(is_known, leaves_of([args, keywords]))):
         result = _fold(function, args, keywords)
@@ -164,7 +164,7 @@ def _refusal(error: Exception, leaves: list[Any]) -> Untranslatable:
 def _numpy_dtypes(function: Any, args: list[Any], keywords: dict[str, Any]) -> list[np.dtype[Any]] | None:
     """Ask NumPy, on stand-ins for the arrays: tiny ones if it accepts those."""
     for longest in (_PROBE_LENGTH, None):
-        probe_args, probe_keywords = map_leaves(lambda v, n=longest: stand_in(v, n), (args, keywords))  # type: ignore[misc]
+        probe_args, probe_keywords = map_leaves(lambda v, n=longest: _stand_in(v, n), (args, keywords))  # type: ignore[misc]
         try:
             with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
                 return [np.asarray(leaf).dtype for leaf in leaves_of(function(*probe_args, **probe_keywords))]
@@ -173,11 +173,9 @@ def _numpy_dtypes(function: Any, args: list[Any], keywords: dict[str, Any]) -> l
     return None
 
 
-def stand_in(value: Any, longest: int | None) -> Any:
-    if isinstance(value, Scalar):
-        return PYTHON_TYPES[value.dtype.kind](1) if value.weak else value.dtype.type(1)
+def _stand_in(value: Any, longest: int | None) -> Any:
     if not isinstance(value, Array):
-        return value
+        return current().interpreter.example(value)
     if longest is None and is_known(value):
         return np.array(value.read())
     shape = tuple(min(length, longest or length) for length in value.fixed_shape)

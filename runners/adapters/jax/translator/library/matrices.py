@@ -8,27 +8,24 @@ import jax.numpy as jnp
 import numpy as np
 
 from pybench.runners.adapters.jax.translator.affine import emit, floor_divide, maximum, minimum
-from pybench.runners.adapters.jax.translator.elementwise import combine
 from pybench.runners.adapters.jax.translator.geometry import (
     Extent,
     broadcast,
     length_of,
-    packed_window_of,
+    limit_of,
     validity,
     window_of,
 )
 from pybench.runners.adapters.jax.translator.indexing import get_item
-from pybench.runners.adapters.jax.translator.library.creation import counting, ones_like
+from pybench.runners.adapters.jax.translator.library.creation import counting
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
 from pybench.runners.adapters.jax.translator.library.shared import written_out
-from pybench.runners.adapters.jax.translator.library.views import diagonal
 from pybench.runners.adapters.jax.translator.storage import Dense
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
 from pybench.runners.adapters.jax.translator.values import (
     Array,
     Scalar,
     as_array,
-    as_int,
     as_scalar,
     cast,
     common_dtype,
@@ -47,14 +44,6 @@ def eye(*args: Any, **keywords: Any) -> Any:
 
 
 rule(np.identity)(lambda n, dtype=float: eye(n, dtype=dtype))
-
-
-@varying_rule(np.diag)
-def diag(v: Array) -> Any:
-    if v.ndim == 2:
-        return diagonal(v)
-    chosen = eye(from_index(length_of(v.shape[0])), dtype=bool)
-    return combine(lambda value, is_chosen: jnp.where(is_chosen, value, jnp.zeros_like(value)), [v, chosen])
 
 
 @rule(np.roll)
@@ -88,7 +77,7 @@ def einsum(subscripts: Any, *operands: Any, optimize: Any = False) -> Any:
     for letters, array in pairs:
         for letter, extent in zip(letters, array.shape, strict=True):
             (extents[letter],) = broadcast([extents.get(letter, 1)], [extent])
-    dtype, parts = common_dtype(*(array for _, array in pairs)), []
+    dtype, parts = common_dtype(*arrays), []
     for letters, array in pairs:
         shape = [1 if own == 1 else extents[letter] for letter, own in zip(letters, array.shape, strict=True)]
         data, valid = cast(array.read(window_of(shape)), dtype), validity(shape, window_of(shape))
@@ -112,13 +101,10 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
 
 @varying_rule(np.convolve)
 def convolve(a: Any, v: Any, mode: str = "full") -> Any:
-    arrays, parts = [as_array(a), as_array(v)], []
+    arrays = as_array(a), as_array(v)
     if (dtype := common_dtype(*arrays)).kind not in "fc":
         return NotImplemented
-    for array in arrays:
-        window = packed_window_of(array.shape)
-        data, valid = cast(array.read(window), dtype), validity(array.shape, window)
-        parts.append(data if valid is None else jnp.where(valid, data, 0))
+    parts = [cast(array.filled(0), dtype) for array in arrays]
     first, second = (length_of(array.shape[0]) for array in arrays)
     overhang = minimum(first, second) - 1
     start = {"full": 0, "same": floor_divide(overhang, 2), "valid": overhang}[mode]
@@ -132,19 +118,9 @@ def _of_square(twin: Any, a: Any, *sides: Any) -> Any:
     if matrix.ndim != 2 or any(other.ndim > 2 for other in others):
         return NotImplemented
     side = broadcast(matrix.shape[:1], matrix.shape[1:])
-    dtype = common_dtype(matrix, *others, 0.0)
-
-    def padded(array: Array, shape: tuple[Extent, ...], is_square: bool) -> Any:
-        window = packed_window_of(shape)
-        data, valid = cast(array.read(window), dtype), validity(shape, window)
-        return (
-            data
-            if valid is None
-            else jnp.where(valid, data, jnp.eye(len(data), dtype=dtype) if is_square else 0)
-        )
-
     shapes = [side * 2, *(side + other.shape[1:] for other in others)]
-    result = twin(padded(matrix, shapes[0], True), *(padded(other, shapes[-1], False) for other in others))
+    parts = [matrix.filled(jnp.eye(limit_of(side[0])), shapes[0]), *(x.filled(0, shapes[-1]) for x in others)]
+    result = twin(*(cast(part, common_dtype(matrix, *others, 0.0)) for part in parts))
     return Array.of(Dense(result), shapes[-1]) if result.ndim else wrap(result)
 
 
@@ -152,12 +128,8 @@ for _name in ("solve", "inv", "cholesky", "det"):
     varying_rule(getattr(np.linalg, _name))(partial(_of_square, getattr(jnp.linalg, _name)))
 
 
-def _with_zero_rows(rows: Extent, value: Any, dtype: Any) -> Any:
-    array = as_array(value)
-    shape = [rows, *array.rearranged(range(1, array.ndim)).fixed_shape]
-    window = packed_window_of(shape)
-    data, valid = cast(array.read(window), dtype), validity(shape, window)
-    return data if valid is None else jnp.where(valid, data, 0)
+def _with_zero_rows(rows: Extent, array: Array, dtype: Any) -> Any:
+    return cast(array.filled(0, [rows, *array.rearranged(range(1, array.ndim)).fixed_shape]), dtype)
 
 
 @varying_rule(np.linalg.lstsq)
@@ -177,12 +149,3 @@ def least_squares(a: Any, b: Any, rcond: Any = None) -> Any:
         wrap(cast(rank, np.int32)),
         get_item(wrap(singular), slice(from_index(count))),
     )
-
-
-@varying_rule(np.polyfit)
-def polyfit(x: Any, y: Any, deg: Any) -> Any:
-    (rows,) = broadcast(as_array(x).shape, as_array(y).shape[:1])
-    if as_array(x).dtype not in (np.float64, np.int64) or as_array(y).dtype.kind == "c":
-        return NotImplemented
-    xs, ys, weights = (_with_zero_rows(rows, part, float) for part in (x, y, ones_like(x)))
-    return wrap(jnp.polyfit(xs, ys, as_int(deg, "the degree"), w=weights))

@@ -24,9 +24,3 @@ def _registrar(table: dict[Any, Rule]) -> Callable[..., Callable[[_R], _R]]:
 
 rule = _registrar(RULES)
 varying_rule = _registrar(VARYING_RULES)
-
-
-def takes_traced_values(function: _R) -> _R:
-    """Marks a function of the translator that the kernel may get hold of and call, such as a method."""
-    function.__dict__["takes_traced_values"] = True
-    return function

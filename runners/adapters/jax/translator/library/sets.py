@@ -1,26 +1,27 @@
 """np.unique and np.delete, whose results have a length that the data decide."""
 
+import itertools
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 
-from pybench.runners.adapters.jax.translator.affine import Symbol, emit, from_the_end
+from pybench.runners.adapters.jax.translator.affine import emit, from_the_end, up_to
 from pybench.runners.adapters.jax.translator.elementwise import combine
-from pybench.runners.adapters.jax.translator.geometry import Varying, length_of, packed_window_of, validity
+from pybench.runners.adapters.jax.translator.geometry import Extent, Varying, length_of
 from pybench.runners.adapters.jax.translator.library.creation import counting
 from pybench.runners.adapters.jax.translator.library.dispatch import call
 from pybench.runners.adapters.jax.translator.library.registry import rule
 from pybench.runners.adapters.jax.translator.library.shared import written_out
-from pybench.runners.adapters.jax.translator.library.views import ravel, reshape
+from pybench.runners.adapters.jax.translator.library.views import ravel
 from pybench.runners.adapters.jax.translator.storage import Dense
-from pybench.runners.adapters.jax.translator.tracing import DATA
 from pybench.runners.adapters.jax.translator.values import (
     Array,
     Scalar,
     as_array,
     as_index,
     is_known,
+    new_array,
 )
 from pybench.runners.compiler.trees import leaves_of
 
@@ -33,27 +34,18 @@ def unique(
     return_counts: bool = False,
     axis: int | None = None,
 ) -> Any:
-    array = as_array(ar)
+    array, wanted = as_array(ar), (return_index, return_inverse, return_counts)
     if is_known(array):
         return NotImplemented
-    items = ravel(array) if axis is None else array
-    along = (axis or 0) % items.ndim
-    shape = list(items.shape if items.ndim == 1 else items.fixed_shape)
-    window = packed_window_of(shape)
-    data, valid = items.read(window), validity(shape, window)
-    data, room = data if valid is None else jnp.where(valid, data, data[0]), data.shape[along]
-    values, index, inverse, counts = jnp.unique(
-        data, True, True, True, along if items.ndim > 1 else None, size=room
-    )
-    if valid is not None:  # the padding repeats the first element
-        counts = counts.at[inverse[0]].subtract(jnp.sum(~valid))
-    inverse = Array.of(Dense(inverse.ravel()), [shape[along]])
-    shape[along] = count = Varying(Symbol(jnp.sum(counts > 0), DATA, (0,), (room,)).index, room)
-    results = [Array.of(Dense(values), shape), *[Array.of(Dense(index), [count])] * return_index]
-    if return_inverse:
-        results.append(reshape(inverse, array.fixed_shape) if array.ndim > items.ndim else inverse)
-    results += [Array.of(Dense(counts), [count])] * return_counts
-    return tuple(results) if len(results) > 1 else results[0]
+    if axis is None or array.ndim == 1:
+        return written_out("np.unique", [array, *wanted], {})
+    room = array.fixed_shape[axis]
+    values, index, inverse, counts = jnp.unique(array.read(), True, True, True, axis, size=room)
+    shape: list[Extent] = list(array.fixed_shape)
+    shape[axis] = count = Varying(up_to(room, jnp.sum(counts > 0)), room)
+    others = Array.of(Dense(index), [count]), new_array(inverse.ravel()), Array.of(Dense(counts), [count])
+    distinct = Array.of(Dense(values), shape)
+    return (distinct, *itertools.compress(others, wanted)) if any(wanted) else distinct
 
 
 @rule(np.delete)

@@ -10,18 +10,19 @@ from pybench.runners.compiler.library import lookup
 
 _ALWAYS = {
     "JAX gives a copy where NumPy gives a view": "flip flipud fliplr rot90 split array_split hsplit vsplit",
-    "JAX cannot write to an argument": "copyto put putmask place put_along_axis",
+    "JAX cannot write to an argument": "copyto fill_diagonal put putmask place put_along_axis",
     "the data decide the result's length": "flatnonzero argwhere extract compress trim_zeros "
     "union1d intersect1d setdiff1d",
     "JAX differs for infinities, or for bounds beyond the dtype": "modf clip",
+    "JAX searches for each bin, even where they are equal": "histogram",
     "a part of the result can be computed without the rest": "take outer",
-    "JAX would call the kernel's function on its own arrays": "fromfunction piecewise",
+    "JAX would call the kernel's function on its own arrays": "fromfunction piecewise apply_along_axis",
 }
 _FOR_VARYING_LENGTHS = (
     "count_nonzero mean median quantile percentile nanmedian nanquantile nanpercentile nanmax nanmin "
     "isin interp ptp average var std cov corrcoef nansum nanprod nancumsum nanmean nanvar nanstd "
     "nanargmax nanargmin inner vdot vecdot linalg.norm trace tril triu diff ediff1d trapezoid polyval "
-    "append stack hstack vstack column_stack round around angle sinc nan_to_num isclose allclose"
+    "polyfit diag append stack hstack vstack column_stack round around angle sinc nan_to_num isclose allclose"
 )
 """JAX's own would see the padding."""
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from pybench.runners.adapters.jax.translator import affine, blocks
 from pybench.runners.adapters.jax.translator.assumptions import ROOM, assume
-from pybench.runners.adapters.jax.translator.elementwise import combine, converted, short_axis
+from pybench.runners.adapters.jax.translator.elementwise import converted, short_axis
 from pybench.runners.adapters.jax.translator.geometry import (
     Span,
     Varying,
@@ -20,7 +20,7 @@ from pybench.runners.adapters.jax.translator.geometry import (
     window_of,
 )
 from pybench.runners.adapters.jax.translator.indexing import get_item, update_at
-from pybench.runners.adapters.jax.translator.library.creation import zeros
+from pybench.runners.adapters.jax.translator.library.creation import full
 from pybench.runners.adapters.jax.translator.library.dispatch import call
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
 from pybench.runners.adapters.jax.translator.library.views import ravel
@@ -33,12 +33,10 @@ from pybench.runners.adapters.jax.translator.values import (
     Scalar,
     as_array,
     as_int,
-    as_scalar,
     cast,
     data_of,
     from_index,
     is_known,
-    new_array,
 )
 
 _MOST_REPEATS = 64  # on average
@@ -65,15 +63,11 @@ varying_rule(np.min, np.amin)(partial(_extreme, np.minimum))
 def count_nonzero(a: Any) -> Any:
     """With its bounds, so that it can be the length of an array."""
     array = as_array(a)
-    if not array.ndim:
+    if not array.ndim or is_known(array):
         return NotImplemented
     size = math.prod(map(limit_of, array.shape))
-    if is_known(array):
-        return NotImplemented
-    count = cast(
-        data_of(reduce(np.add, converted(array, bool), None, np.int32 if size < 2**31 else None)), np.int64
-    )
-    return from_index(affine.Symbol(count, DATA, (0,), (size,)).index, weak=False)
+    count = reduce(np.add, converted(array, bool), None, np.int32 if size < 2**31 else None)
+    return from_index(affine.up_to(size, cast(data_of(count), np.int64)), weak=False)
 
 
 @rule(np.sum)
@@ -96,7 +90,7 @@ def _place_of_extreme(ufunc: np.ufunc, a: Array, axis: int | None = None) -> Any
     found = blocks.with_enough_width(short[1], search) if short else search(window[along])
     if array.ndim > 1:
         return Array.padded(found, [e for i, e in enumerate(array.shape) if i != along])
-    return Scalar(found, False, DATA, affine.Symbol(found, DATA, (0,), (length_of(extent) - 1,)).index)
+    return Scalar(found, False, DATA, affine.up_to(length_of(extent) - 1, found))
 
 
 varying_rule(np.argmax)(partial(_place_of_extreme, np.maximum))
@@ -122,12 +116,11 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
     """With counts from the data, as in expanding the rows of a sparse matrix."""
     if not isinstance(repeats, Array) or is_known(repeats) or repeats.shape in ((), (1,)):
         return NotImplemented
-    window, total = packed_window_of(repeats.shape), cast(data_of(reduce(np.add, repeats)), np.int64)
-    valid, room = validity(repeats.shape, window), max(ROOM, _MOST_REPEATS * window[0].width)
+    counts = repeats.filled(0)
+    total, room = jnp.sum(counts, dtype=np.int64), max(ROOM, _MOST_REPEATS * len(counts))
     assume(total <= room, f"np.repeat makes more than the {room:,} items set aside. Write it as a loop")
-    counts = repeats.read(window) if valid is None else jnp.where(valid, repeats.read(window), 0)
     sources = jnp.repeat(jnp.arange(len(counts)), counts, total_repeat_length=room)
-    length = Varying(affine.Symbol(total, DATA, (0,), (room,)).index, room)
+    length = Varying(affine.up_to(room, total), room)
     return call(np.take, [a, Array.of(Dense(sources), [length]), axis], {})
 
 
@@ -141,36 +134,6 @@ def bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Any:
     limit = bins or min(largest, max(ROOM, window_of(array.shape)[0].width))
     needed = cast(data_of(reduce(np.maximum, array)), np.int64) + 1
     assume(needed <= limit, "np.bincount met a value beyond the bins set aside. Give a larger minlength")
-    counts = zeros(limit, np.int64 if weights is None else np.float64)
+    counts = full(limit, 0, np.int64 if weights is None else np.float64)
     update_at(counts, converted(array, np.int64), 1 if weights is None else weights, "add")
-    return (
-        counts
-        if bins
-        else get_item(counts, slice(from_index(affine.Symbol(needed, DATA, (0,), (limit,)).index)))
-    )
-
-
-@rule(np.histogram)
-def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None) -> Any:
-    """NumPy's own method for equal bins: arithmetic, then a correction against the edges."""
-    if isinstance(bins, str | Array | list | tuple):
-        return NotImplemented
-    array, count = as_array(a), as_int(bins, "the number of bins")
-    dtype = array.dtype if array.dtype.kind == "f" else np.dtype(float)
-    ends = range or (reduce(np.minimum, array), reduce(np.maximum, array))
-    low, high = (cast(data_of(as_scalar(end)), float) for end in ends)
-    low, high = jnp.where(low == high, low - 0.5, low), jnp.where(low == high, high + 0.5, high)
-    edges = cast((jnp.arange(count + 1) * ((high - low) / count) + low).at[-1].set(high), dtype)
-
-    def bin_of(values: Any) -> Any:
-        guess = jnp.clip(cast((values - low) / (high - low) * count, np.int64), 0, count - 1)
-        guess -= values < edges[guess]
-        guess += (values >= edges[guess + 1]) & (guess != count - 1)
-        return jnp.where((values >= low) & (values <= high), guess, count)
-
-    counts = zeros(count + 1, np.int64 if weights is None else as_array(weights).dtype)
-    update_at(counts, combine(bin_of, [array]), 1 if weights is None else weights, "add")
-    inside = counts.read()[:count]
-    return new_array(inside / cast(jnp.diff(edges), float) / inside.sum() if density else inside), new_array(
-        edges
-    )
+    return counts if bins else get_item(counts, slice(from_index(affine.up_to(limit, needed))))

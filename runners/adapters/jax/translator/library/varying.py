@@ -8,34 +8,20 @@ import numpy as np
 
 from pybench.runners.adapters.jax.translator import affine
 from pybench.runners.adapters.jax.translator.elementwise import combine, lazy_array
-from pybench.runners.adapters.jax.translator.geometry import (
-    Span,
-    Varying,
-    Window,
-    length_of,
-    limit_of,
-    packed_window_of,
-)
+from pybench.runners.adapters.jax.translator.geometry import Span, Varying, Window, length_of, limit_of
 from pybench.runners.adapters.jax.translator.indexing import nonzero
-from pybench.runners.adapters.jax.translator.library.fallback import stand_in
 from pybench.runners.adapters.jax.translator.library.registry import rule, varying_rule
 from pybench.runners.adapters.jax.translator.library.ufunc_methods import accumulate
 from pybench.runners.adapters.jax.translator.library.views import ravel
-from pybench.runners.adapters.jax.translator.values import (
-    Array,
-    as_array,
-    cast,
-    common_dtype,
-    is_known,
-    origins_of,
-)
+from pybench.runners.adapters.jax.translator.reductions import identity_of
+from pybench.runners.adapters.jax.translator.values import as_array, cast, common_dtype, is_known
 
 
 @rule(np.where)
 def where(condition: Any, *choices: Any) -> Any:
     if not choices:
         return nonzero(as_array(condition))
-    if all(map(is_known, [condition, *choices])) and not origins_of(condition, choices):
+    if all(map(is_known, [condition, *choices])):
         return NotImplemented
     dtype = common_dtype(*choices)
     return combine(
@@ -78,26 +64,9 @@ def concatenate(arrays: Any, axis: int = 0) -> Any:
 
 
 @varying_rule(np.searchsorted)
-def searchsorted(a: Array, v: Any, side: str = "left") -> Any:
-    edges, length = _extended(a), affine.emit(length_of(as_array(a).shape[0]))
+def searchsorted(a: Any, v: Any, side: str = "left") -> Any:
+    """The largest value there is fills the padding, which keeps the vector sorted."""
+    vector = as_array(a)
+    edges = vector.filled(identity_of(np.fmin, vector.dtype))
+    length = affine.emit(length_of(vector.shape[0]))
     return combine(lambda x: jnp.minimum(cast(jnp.searchsorted(edges, x, side), np.int64), length), [v])
-
-
-def _extended(vector: Any) -> Any:
-    """Its last element fills the padding, which keeps a sorted vector sorted."""
-    array = as_array(vector)
-    data = array.read(packed_window_of(array.shape))
-    if not array.varies:
-        return data
-    last = affine.emit(length_of(array.shape[0]) - 1)
-    return jnp.take(data, jnp.minimum(jnp.arange(len(data)), last), mode="clip")
-
-
-def _on_dtypes(function: Any, *values: Any) -> Any:
-    """A question that only the dtypes and ranks of its arguments answer."""
-    samples = [np.ones((1,) * v.ndim, v.dtype) if isinstance(v, Array) else stand_in(v, 1) for v in values]
-    return function(*samples)
-
-
-for _question in (np.result_type, np.iscomplexobj, np.isrealobj, np.isscalar, np.finfo, np.iinfo):
-    rule(_question)(partial(_on_dtypes, _question))

@@ -23,7 +23,7 @@ from pybench.runners.adapters.jax.translator.geometry import (
     packed_window_of,
 )
 from pybench.runners.adapters.jax.translator.indexing import get_item
-from pybench.runners.adapters.jax.translator.library.creation import copied, counting, size_of
+from pybench.runners.adapters.jax.translator.library.creation import copied, counting
 from pybench.runners.adapters.jax.translator.library.registry import rule
 from pybench.runners.adapters.jax.translator.reductions import axes_of
 from pybench.runners.adapters.jax.translator.storage import DerivedStorage
@@ -115,7 +115,7 @@ def reshape(a: Any, shape: Any, order: str = "C") -> Array:
 
 
 def _flattened(array: Array) -> Array:
-    source, size = array.frozen(), size_of(array)
+    source, size = array.frozen(), math.prod(map(length_of, array.shape))
     assert not isinstance(size, int)
 
     def compute(window: Window) -> Any:
@@ -161,20 +161,6 @@ def ravel(a: Any, order: str = "C") -> Array:
     return flat if is_view else copied(flat, flat.dtype)
 
 
-@rule(np.ascontiguousarray)
-def ascontiguousarray(a: Any, dtype: Any = None) -> Array:
-    array = as_array(a, dtype)
-    is_same = (
-        not array.varies and _layout_of(array).flags.c_contiguous and array.dtype == (dtype or array.dtype)
-    )
-    return array if is_same else layout.follow(copied(array, dtype or array.dtype), [], "C")
-
-
-@rule(np.asfortranarray)
-def asfortranarray(a: Any, dtype: Any = None) -> Array:
-    return _rearranging(np.transpose, ascontiguousarray(_rearranging(np.transpose, a), dtype))
-
-
 @rule(np.real)
 def real(val: Any) -> Any:
     return _part(val, jnp.real, lambda old, new: lax.complex(new, old.imag))
@@ -195,8 +181,8 @@ def _part(value: Any, get: Callable[[Any], Any], put: Callable[[Any, Any], Any])
     return weakened(combine(get, [value])) if is_weak(value) else combine(get, [value])
 
 
+@rule(np.ndarray.view)
 def reinterpreted(array: Array, dtype: Any = None) -> Array:
-    """`array.view(dtype)`."""
     if dtype is None:
         return Array(array.storage, array.view)
     old = array.dtype
@@ -246,10 +232,3 @@ def strided(x: Array, shape: Any, strides: Any, writeable: bool = True) -> Array
 
 
 rule(np.shape)(lambda a: tuple(from_index(length_of(extent)) for extent in as_array(a).shape))
-rule(np.ndim)(lambda a: as_array(a).ndim)
-
-
-@rule(np.size)
-def size(a: Any, axis: int | None = None) -> Any:
-    array = as_array(a)
-    return from_index(size_of(array) if axis is None else length_of(array.shape[axis]))
