@@ -34,7 +34,11 @@ def fromiter(iter: Value, dtype: Value, count: Value = -1) -> Value:
 def even_steps(start: Value, stop: Value, step: Value, num: Value, endpoint: Value) -> Value:
     """With NumPy's very roundings, which decide the bin of a value and the fate of a chaotic orbit."""
     counts = spread(np.arange(num), 0, np.ndim(step) + 1)
-    return np.where((counts == max(num - 1, 1)) & endpoint, stop, counts.astype(step.dtype) * step + start)
+    is_last = (counts == max(num - 1, 1)) & endpoint
+    # The choice stands between the product and the sum, which a compiler would otherwise round as one.
+    return np.where(is_last, stop, counts.astype(step.dtype) * step) + np.where(
+        is_last, step.dtype.type(0), start
+    )
 
 
 @implements("np.linspace")

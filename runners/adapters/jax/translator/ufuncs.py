@@ -13,7 +13,7 @@ from jax import lax
 from pybench.runners.adapters.jax.translator import affine, integers
 from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.elementwise import combine
-from pybench.runners.adapters.jax.translator.tracing import Untranslatable, at_compile_time
+from pybench.runners.adapters.jax.translator.tracing import Untranslatable, at_compile_time, current
 from pybench.runners.adapters.jax.translator.values import (
     Array,
     Scalar,
@@ -25,6 +25,7 @@ from pybench.runners.adapters.jax.translator.values import (
     from_index,
     is_known,
     is_weak,
+    shape_of,
     type_of,
     wrap,
 )
@@ -150,6 +151,10 @@ def _implementation(ufunc: np.ufunc, operands: tuple[Any, ...], inputs: list[Any
     if ufunc is np.divide and is_known(operands[1]) and dtype_of(operands[0]).kind in "iu":
         # XLA would multiply by the rounded reciprocal, and int(49 / 49) would be 0, if it saw a constant.
         return lambda left, right: left / (right + left * 0)
+    if ufunc is np.divide and is_known(operands[1]) and not (shape_of(operands[0]) or current().regions):
+        return lambda left, right: (
+            left / lax.optimization_barrier(right)
+        )  # as exact, where that costs nothing
     if ufunc is np.floor_divide and dtype.kind in "iu":
         return lambda left, right: jnp.where(right == 0, 0, jnp.floor_divide(left, right))
     if not hasattr(jnp, ufunc.__name__):

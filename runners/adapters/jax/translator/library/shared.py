@@ -17,6 +17,7 @@ _ALWAYS = {
     "JAX searches for each bin, even where they are equal": "histogram",
     "a part of the result can be computed without the rest": "take outer",
     "JAX would call the kernel's function on its own arrays": "fromfunction piecewise apply_along_axis",
+    "JAX only raises": "fromiter",
 }
 _FOR_VARYING_LENGTHS = (
     "count_nonzero mean median quantile percentile nanmedian nanquantile nanpercentile nanmax nanmin "

@@ -125,4 +125,5 @@ def test_built_ins_with_keys_searches_and_a_modulus(n):
     items = list(n)
     order = sorted(range(9), key=lambda i: n[i], reverse=True)
     extremes = max(range(9), key=lambda i: n[i]), min(n - 2, key=abs)
+    extremes += max(n[n > 5], default=-1), min([t for t in n if t > 1], default=0), math.hypot(-n[0])
     return order, extremes, items.index(n[5]), items.count(n[5]), pow(int(n[0]) + 2, 12345, 1009)
