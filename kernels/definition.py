@@ -22,6 +22,8 @@ class Kernel:
     atol: float | None = None
     keywords: tuple[str, ...] = ()
     """Once the inputs are made: the names of the last arguments, which `function` now takes by position."""
+    original: "Kernel | None" = None
+    """For a rival: the kernel whose answer it must give."""
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,28 @@ def arguments(*args: Any, **kwargs: Any) -> Call:
 
 def kernel(
     *,
-    inputs: Callable[..., Any],
+    inputs: Callable[..., Any] | None = None,
     sizes: Mapping[str, Mapping[str, Param]] | None = None,
     rtol: float | None = None,
     atol: float | None = None,
+    same_as: Callable[..., Any] | None = None,
 ) -> Callable[[Function], Function]:
     """Mark a plain NumPy function as a kernel. The function itself is returned, unchanged.
 
     `inputs(rng, **params)` returns the arguments, as a tuple or through `arguments`. `sizes` maps each
     preset's name to its params. `rtol` and `atol` replace the tolerances that pybench derives.
+
+    `same_as` marks a rival: another formulation of that kernel, which takes its inputs and sizes and must
+    give its NumPy answer.
     """
+    original = None
+    if same_as is not None:
+        if (named := kernel_of(same_as)) is None:
+            raise TypeError("@kernel: same_as must be a kernel. Mark the original with @kernel(inputs=...)")
+        if inputs is not None or sizes is not None:
+            raise TypeError("@kernel: a rival has the inputs and sizes of its original. Leave them out")
+        original, inputs, sizes = named.original or named, named.inputs, named.sizes
+        rtol, atol = named.rtol if rtol is None else rtol, named.atol if atol is None else atol
     if not callable(inputs):
         raise TypeError("@kernel: inputs must be a function that takes rng and returns the arguments")
     presets = _plain_sizes({} if sizes is None else sizes)
@@ -55,7 +69,7 @@ def kernel(
             raise ValueError(f"@kernel: {name} must be a finite number, 0 or more, not {tolerance!r}")
 
     def mark(function: Function) -> Function:
-        setattr(function, _MARK, Kernel(function, inputs, presets, rtol, atol))
+        setattr(function, _MARK, Kernel(function, inputs, presets, rtol, atol, original=original))
         return function
 
     return mark

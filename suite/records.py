@@ -7,6 +7,7 @@ from statistics import quantiles
 from typing import Any, NamedTuple
 
 from pybench.runners.failures import Status
+from pybench.runners.registry import REFERENCE
 from pybench.runners.worker.job import SYSTEM
 
 ONE_CORE = 1.15
@@ -105,11 +106,28 @@ class Measurement:
     rewritten: bool = False
     untimed_s: float | None = None
     plain_process_s: float | None = None
+    same_as: str = ""
+    """For a rival, the name of its original."""
     processes: tuple[Process, ...] = ()
 
     @property
     def ok(self) -> bool:
         return self.status is Status.OK
+
+    @property
+    def workload(self) -> Case:
+        """What the cases in one comparison share. A rival's is its original's."""
+        return self.case.workload._replace(kernel=self.same_as or self.case.kernel)
+
+    @property
+    def label(self) -> str:
+        """What tells it from the others of its workload."""
+        return self.case.framework_text + f" ({self.case.kernel})" * bool(self.same_as)
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether speed-ups are over this time."""
+        return self.case.framework == REFERENCE and not self.same_as
 
     def with_processes(self, processes: Sequence[Process]) -> "Measurement":
         """This measurement with these samples, and the statistics that follow from them."""

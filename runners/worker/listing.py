@@ -12,7 +12,7 @@ from pybench.runners.failures import Unsupported
 from pybench.runners.worker import user_imports
 from pybench.runners.worker.job import Job
 from pybench.runners.worker.loading import ReportPhase
-from pybench.runners.worker.user_files import import_file, kernels_in
+from pybench.runners.worker.user_files import address_of, import_file, kernels_in
 
 _SOURCE_LIMIT = 20_000
 
@@ -32,8 +32,11 @@ def describe(name: str, kernel: Kernel, sources: dict[str, str]) -> dict[str, An
     named = [parameter.name for parameter in parameters if parameter.kind != parameter.VAR_KEYWORD]
     in_presets = [key for params in kernel.sizes.values() for key in params]
     code = hashlib.sha256("\0".join(sorted(sources.values())).encode(errors="replace")).hexdigest()
+    same_as_file, same_as = address_of(kernel.original) if kernel.original else ("", "")
     return {
         "function": name,
+        "same_as": same_as,
+        "same_as_file": same_as_file,
         "sizes": kernel.sizes,
         "parameters": list(dict.fromkeys(in_presets + named)),
         "summary": _summary(kernel),

@@ -41,8 +41,8 @@ def import_kernel(job: Job, report_phase: ReportPhase) -> Kernel:
 def make_inputs(kernel: Kernel, job: Job, report_phase: ReportPhase) -> tuple[Kernel, Arguments]:
     """The arguments, and the kernel in the form that takes them all by position."""
     report_phase("inputs")
-    args = kernel.inputs(np.random.default_rng(job.seed), **job.params)
-    args, keywords = in_order(kernel.function, args) if isinstance(args, Call) else (args, ())
+    original, args = kernel.original or kernel, kernel.inputs(np.random.default_rng(job.seed), **job.params)
+    args, keywords = in_order(original.function, args) if isinstance(args, Call) else (args, ())
     if isinstance(args, np.ndarray):
         args = (args,)
     if not isinstance(args, tuple | list):

@@ -28,7 +28,8 @@ def use_plain_functions(kernel: Kernel) -> tuple[Kernel, list[str]]:
     if walk.undone:
         names = ", ".join(sorted(walk.undone))
         notes.append(f"warning: timed as plain Python, without the decorators of {names}")
-    return replace(kernel, function=function), notes
+    original = kernel.original and use_plain_functions(kernel.original)[0]
+    return replace(kernel, function=function, original=original), notes
 
 
 class _Walk:

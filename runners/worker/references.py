@@ -23,7 +23,8 @@ FIRST, SECOND = "first.pickle", "second.pickle"
 
 
 def make_references(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
-    as_defined, compiled_notes = use_plain_functions(import_kernel(job, report_phase))
+    own, compiled_notes = use_plain_functions(import_kernel(job, report_phase))
+    as_defined = _giving_the_answer(own)
     kernel, args = make_inputs(as_defined, job, report_phase)
     inputs = Snapshot(args)
     report_phase("a NumPy call")
@@ -41,14 +42,20 @@ def make_references(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
         "data_bytes": data_bytes,
         "notes": [*weaknesses(reference, second), *["no memory to check a second input"] * (not has_room)],
         "numpy_notes": compiled_notes,
-        "compiler_notes": unused_work(reference),
+        "compiler_notes": [] if own.original else unused_work(reference),
     }
+
+
+def _giving_the_answer(kernel: Kernel) -> Kernel:
+    """A rival is held to its original, within its own tolerances."""
+    return replace(kernel, function=(kernel.original or kernel).function)
 
 
 def load_reference(kernel: Kernel, job: Job, name: str) -> Reference | None:
     with contextlib.suppress(FileNotFoundError), Path(job.references, name).open("rb") as file:
         stored: Reference = pickle.load(file)  # written by this run, in its private scratch folder
-        return replace(stored, function=by_position(kernel.function, len(stored.names), stored.keywords))
+        function = _giving_the_answer(kernel).function
+        return replace(stored, function=by_position(function, len(stored.names), stored.keywords))
     return None
 
 

@@ -20,7 +20,7 @@ from pybench.runners.measure.timing import Timer
 from pybench.runners.measure.validation import Reference, TooSensitive
 from pybench.runners.registry import REFERENCE
 from pybench.runners.worker.job import PAUSED, Job, Variant
-from pybench.runners.worker.loading import ReportPhase, load_kernel, load_request, make_inputs
+from pybench.runners.worker.loading import ReportPhase, load_kernel, load_request, make_inputs, with_keywords
 from pybench.runners.worker.references import FIRST, SECOND, load_reference
 
 _Judge = Callable[[Reference, Outputs, bool], list[str]]
@@ -57,7 +57,7 @@ def _load_reference(job: Job, report_phase: ReportPhase) -> tuple[Kernel, Refere
     report_phase("loading")
     reference = load_reference(kernel, job, FIRST)
     assert reference
-    return replace(kernel, function=reference.function, keywords=reference.keywords), reference
+    return with_keywords(kernel, len(reference.names), reference.keywords), reference
 
 
 def _confirm_build(kernel: Kernel, args: Arguments, job: Job) -> dict[str, Any] | None:
@@ -95,7 +95,7 @@ def _time(kernel: Kernel, reference: Reference, job: Job, report_phase: ReportPh
             raise
         except Wrong as wrong:
             report_phase("a NumPy call")
-            if job.variant == Variant(REFERENCE) or not reference.is_steady:
+            if _is_reference(kernel, job) or not reference.is_steady:
                 raise Wrong(f"{_UNSTEADY} ({wrong})") from wrong
             if not is_first_call:
                 raise Wrong(f"the answer differs from call to call: right at first, then {wrong}") from wrong
@@ -128,7 +128,7 @@ def _load_build(kernel: Kernel, args: Arguments, job: Job) -> Compiled:
 
 def _check_second_input(kernel: Kernel, compiled: Compiled, job: Job, judge: _Judge) -> list[str]:
     """One input can hide a fault, such as a branch that it never takes."""
-    second = None if job.variant == Variant(REFERENCE) else load_reference(kernel, job, SECOND)
+    second = None if _is_reference(kernel, job) else load_reference(kernel, job, SECOND)
     if second is None or not _serves(kernel, args := second.inputs.fresh(), job):
         return []
     try:
@@ -138,6 +138,10 @@ def _check_second_input(kernel: Kernel, compiled: Compiled, job: Job, judge: _Ju
         return []
     except Wrong as wrong:
         raise Wrong(f"right on these inputs, but not on those of --seed {job.seed + 1}: {wrong}") from wrong
+
+
+def _is_reference(kernel: Kernel, job: Job) -> bool:
+    return job.variant == Variant(REFERENCE) and not kernel.original
 
 
 def _serves(kernel: Kernel, args: Arguments, job: Job) -> bool:

@@ -47,7 +47,19 @@ def kernels_in(module: ModuleType) -> dict[str, Kernel]:
         definition = kernel_of(value)
         if definition is None or any(definition is other for other in found.values()):
             continue
-        homes = (getattr(part, "__module__", None) for part in (definition.function, definition.inputs))
-        if module.__name__ in homes:
+        if definition.original or module.__name__ in _homes(definition):
             found[name] = definition
     return found
+
+
+def address_of(definition: Kernel) -> tuple[str, str]:
+    """The file that defines a kernel, which is empty if none does, and its name there."""
+    for module in filter(None, map(sys.modules.get, _homes(definition))):
+        for name, found in kernels_in(module).items():
+            if found is definition and (file := getattr(module, "__file__", None)):
+                return file, name
+    return "", definition.function.__name__
+
+
+def _homes(definition: Kernel) -> list[str]:
+    return [getattr(part, "__module__", "") for part in (definition.inputs, definition.function)]

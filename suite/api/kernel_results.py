@@ -52,7 +52,9 @@ class KernelResults(Results):
         names = [result.measurement.case.kernel for result in self._results]
         if kernel is not None and kernel not in names:
             raise unknown("kernel", str(kernel), names)
-        chosen = [result for result in self._results if kernel in (None, result.measurement.case.kernel)]
+        chosen = [
+            r for r in self._results if kernel in (None, r.measurement.case.kernel, r.measurement.same_as)
+        ]
         plots = plan_plots(results_frame(chosen))
         if kind is not None:
             if drawings := [plot.draw for plot in plots if plot.kind == kind]:

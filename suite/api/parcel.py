@@ -11,7 +11,7 @@ import os
 import pickle
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
@@ -35,7 +35,8 @@ def pack(definition: Kernel, scratch: Path) -> KernelInfo:
     try:
         # Apart, because the inputs may be large, and the processes that time do not need them.
         classes = _dump(definition.inputs, file.with_suffix(".inputs")).classes
-        contents = (name, replace(definition, inputs=tuple), classes)
+        original = definition.original and replace(definition.original, inputs=tuple)
+        contents = (name, replace(definition, inputs=tuple, original=original), classes)
         sources = _dump(contents, file.with_suffix(".kernel")).sources
     except (pickle.PicklingError, TypeError, AttributeError, ValueError, RuntimeError) as error:
         raise BadInput(
@@ -55,8 +56,10 @@ def unpack(module: dict[str, Any]) -> None:
         return _load(file.with_suffix(".inputs"))(*args, **params)
 
     inputs.__module__ = module["__name__"]  # which makes it this file's kernel, not an imported one
-    mark: Callable[[Any], Any] = kernel(inputs=inputs, rtol=definition.rtol, atol=definition.atol)
-    module[name] = mark(definition.function)
+    given: dict[str, Any] = {"inputs": inputs}
+    if definition.original:
+        given = {"same_as": kernel(inputs=inputs)(definition.original.function)}
+    module[name] = kernel(**given, rtol=definition.rtol, atol=definition.atol)(definition.function)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

@@ -68,6 +68,8 @@ def run(
     given = None if args is None else as_call(args, kwargs)
     functions = [each for each in wanted if not isinstance(each, str | os.PathLike)]
     definitions = [define(function, given, rtol, atol) for function in functions]
+    originals = (each.original.function for each in definitions if each.original)
+    definitions[:0] = [define(f, given, rtol, atol) for f in dict.fromkeys(originals) if f not in functions]
     settings = load_settings()
     typed = parse_options(
         frameworks=list(map(str, _listed(frameworks))),
@@ -100,7 +102,7 @@ def run(
 
 def _kernels(specs: Sequence[str], definitions: Sequence[Kernel], workers: Workers) -> list[KernelInfo]:
     """Those of the specs, then those of the definitions. A name that is taken gets a number."""
-    kernels = find_kernels(specs, workers.start) if specs else []
+    kernels = find_kernels(specs, workers.start, with_rivals=True) if specs else []
     for definition in definitions:
         packed = pack(definition, workers.scratch)
         namesakes = sum(kernel.function == packed.function for kernel in kernels)

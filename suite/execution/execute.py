@@ -29,6 +29,8 @@ from pybench.suite.records import Measurement
 # A process that waits for its turn holds its framework and three copies of its data.
 _LOADED_AT_ONCE, _SMALL_DATA_BYTES = 6, 64 << 20
 
+_Source = tuple[Path, str]
+
 
 @dataclass(frozen=True)
 class Effort:
@@ -86,7 +88,7 @@ class Executor:
             if self._met_stale_build and last:  # a compiler or its flags changed: build the rest side by side
                 rest = {*unbuilt, *last}.intersection(itertools.chain(*groups[number:]))
                 unbuilt, last = deque(filter(rest.__contains__, compiled)), {}
-            references: dict[Path, _Reference] = {}
+            references: dict[_Source, _Reference] = {}
             try:
                 yield from self._measure_group(group, references, unbuilt, last, effort)
             finally:
@@ -96,14 +98,14 @@ class Executor:
     def _measure_group(
         self,
         group: list[PlannedCase],
-        references: dict[Path, _Reference],
+        references: dict[_Source, _Reference],
         unbuilt: deque[PlannedCase],
         last_builds: Mapping[PlannedCase, str],
         effort: Effort,
     ) -> Iterator[Finished]:
         for each in group:
-            if not each.kernel.failure and each.kernel.file not in references:
-                references[each.kernel.file] = self._start_reference(each)
+            if not each.kernel.failure and _source(each) not in references:
+                references[_source(each)] = self._start_reference(each)
         self._build(group, references, unbuilt)
         trials = []
         for trial in (Trial(each, last_builds.get(each)) for each in group):
@@ -163,13 +165,13 @@ class Executor:
         )
 
     def _build(
-        self, group: list[PlannedCase], references: dict[Path, _Reference], unbuilt: deque[PlannedCase]
+        self, group: list[PlannedCase], references: dict[_Source, _Reference], unbuilt: deque[PlannedCase]
     ) -> None:
         """Finish this group's builds. Slots that would stand idle meanwhile take later groups' builds."""
         answers = [reference.answer for reference in references.values()]
         running = set(answers)
         while True:
-            while unbuilt and unbuilt[0] in group and _has_failed(references[unbuilt[0].kernel.file].answer):
+            while unbuilt and unbuilt[0] in group and _has_failed(references[_source(unbuilt[0])].answer):
                 unbuilt.popleft()
             own = answers + [self._builds[each] for each in group if each in self._builds]
             is_waiting = bool(unbuilt and unbuilt[0] in group) or not all(job.done() for job in own)
@@ -193,11 +195,11 @@ class Executor:
         future.add_done_callback(lambda _: self._progress.ended(subject))
         return future
 
-    def _collect(self, trial: Trial, references: dict[Path, _Reference]) -> None:
+    def _collect(self, trial: Trial, references: dict[_Source, _Reference]) -> None:
         build = self._builds.pop(trial.planned, None)
         if trial.planned.kernel.failure:
             raise trial.planned.kernel.failure
-        reference = references[trial.planned.kernel.file]
+        reference = references[_source(trial.planned)]
         trial.references, trial.facts = str(reference.folder), reference.answer.result()
         if build:
             self._take_build(trial, build)
@@ -231,6 +233,10 @@ class Executor:
 
     def _usage(self) -> Usage:
         return usage_now(self._workers.paused_cpu_seconds())
+
+
+def _source(planned: PlannedCase) -> _Source:
+    return planned.kernel.file, planned.kernel.function
 
 
 def _needs_build(planned: PlannedCase) -> bool:

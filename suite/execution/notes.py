@@ -33,12 +33,12 @@ class Explainer:
             self._remember(measurement)
 
     def _remember(self, measurement: Measurement) -> None:
-        if measurement.case.framework == REFERENCE and measurement.ok:
-            self._numpy[measurement.case.workload] = replace(measurement, processes=())
+        if measurement.is_reference and measurement.ok:
+            self._numpy[measurement.workload] = replace(measurement, processes=())
 
     def explain(self, measurement: Measurement) -> Measurement:
         self._remember(measurement)
-        calls = break_even_calls(measurement, self._numpy.get(measurement.case.workload))
+        calls = break_even_calls(measurement, self._numpy.get(measurement.workload))
         notes = [*self._memory_notes(measurement), *core_notes(measurement), *device_notes(measurement)]
         return replace(measurement, break_even_calls=calls).with_notes(*notes)
 

@@ -48,8 +48,8 @@ def start_run(
     scheduler: Scheduler | None = None,
 ) -> Run:
     with open_workers(options, settings) as workers:
-        matrix, folder = plan_run(options, settings, workers.start), new_run_folder(output)
-        planned = own_cases(matrix, options.shard)
+        matrix = plan_run(options, settings, workers.start, with_rivals=True)
+        planned, folder = own_cases(matrix, options.shard), new_run_folder(output)
         if options.shard:
             progress.say(f"shard {options.shard} has {len(planned)} of the {len(matrix)} cases")
         # A shard describes the whole matrix, by which `merge` knows its fellows and --resume its cases.

@@ -54,7 +54,8 @@ class Trial:
 
     def failure(self, failure: JobFailed) -> Measurement:
         case = self.planned.case._replace(dtype=self.facts.get("dtype", self.planned.case.dtype))
-        row = Measurement(case, failure.status, one_line(str(failure)), inputs=self.facts.get("inputs", ""))
+        facts = {"inputs": self.facts.get("inputs", ""), "same_as": self.planned.kernel.same_as}
+        row = Measurement(case, failure.status, one_line(str(failure)), **facts)
         return row.with_notes(*map(one_line, self.build.get("notes", ())))
 
     def measurement(self) -> Measurement:
@@ -65,6 +66,7 @@ class Trial:
             cached=self.build.get("cached", False),
             build=f"b{Path(self.build['folder']).name[:12]}" if self.build else "",
             rewritten=self.build.get("rewritten", False),
+            same_as=self.planned.kernel.same_as,
             inputs=self.facts["inputs"],
             data_bytes=self.facts["data_bytes"],
             **{name: self._typical(name) for name in _PER_PROCESS},

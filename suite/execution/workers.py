@@ -64,6 +64,20 @@ class Workers:
         """End every job, now and from now on. Any thread may call this."""
         self._cancel.set()
 
+    @contextlib.contextmanager
+    def time_limit(self, seconds: float) -> Iterator[None]:
+        """When the time is up, every job ends and the block is left. The workers can then be used again."""
+        timer = threading.Timer(seconds, self.cancel)
+        timer.start()
+        try:
+            with contextlib.suppress(Cancelled):
+                yield
+        finally:
+            timer.cancel()
+            timer.join()
+        self.close()
+        self._pool, self._cancel = ThreadPoolExecutor(self.slots), threading.Event()
+
     def close(self) -> None:
         self.cancel()
         self._pool.shutdown(cancel_futures=True)

@@ -33,6 +33,9 @@ class KernelInfo:
     code: str = ""
     """A fingerprint of `files`: the kernel's own, and the user's files that it imports."""
     files: Sequence[str] = ()
+    same_as: str = ""
+    """For a rival: the name of its original, which `same_as_file` defines."""
+    same_as_file: str = ""
     redirect: Mapping[str, str] = field(default_factory=dict)
     failure: JobFailed | None = None
     """Set where the file could not be imported. This then stands for all of the file's kernels."""
@@ -49,7 +52,8 @@ class Selection:
     may_be_empty: bool = False
 
 
-def find_kernels(specs: Sequence[str], start: StartJob) -> list[KernelInfo]:
+def find_kernels(specs: Sequence[str], start: StartJob, with_rivals: bool = False) -> list[KernelInfo]:
+    """`with_rivals` adds each kernel's rivals from the files that were named, and each rival's original."""
     selections = select(specs or DEFAULT_KERNELS)
     listed = list_files((selection.file for selection in selections), start)
     found: dict[tuple[Path, str], KernelInfo] = {}
@@ -58,7 +62,20 @@ def find_kernels(specs: Sequence[str], start: StartJob) -> list[KernelInfo]:
             found.setdefault((kernel.file, kernel.function), kernel)
     if not found:
         raise BadInput(f"no kernel in {', '.join(specs)}. Mark a function with @kernel(inputs=...)")
+    if with_rivals:
+        chosen = {*found, *filter(None, map(_original_of, found.values()))}
+        listed |= list_files((file for file, _ in chosen if file not in listed), start)
+        every = {(kernel.file, kernel.function): kernel for each in listed.values() for kernel in each}
+        found |= {
+            key: kernel for key, kernel in every.items() if key in chosen or _original_of(kernel) in found
+        }
     return _with_distinct_names(list(found.values()))
+
+
+def _original_of(kernel: KernelInfo) -> tuple[Path, str] | None:
+    file = Path(kernel.same_as_file)
+    is_bundled = bundled_files().get(file.stem) == file
+    return (file if is_bundled else file.resolve(), kernel.same_as) if kernel.same_as_file else None
 
 
 def select(specs: Iterable[str]) -> list[Selection]:
@@ -185,4 +202,5 @@ def _with_distinct_names(kernels: list[KernelInfo]) -> list[KernelInfo]:
         is_clear = files[kernel.file.name, kernel.name] == 1
         return f"{kernel.file.name if is_clear else os.path.relpath(kernel.file)}:{kernel.name}"
 
-    return [replace(kernel, name=distinct(kernel)) for kernel in kernels]
+    final: dict[object, str] = {(kernel.file, kernel.function): distinct(kernel) for kernel in kernels}
+    return [replace(k, name=distinct(k), same_as=final.get(_original_of(k), k.same_as)) for k in kernels]

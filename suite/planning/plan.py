@@ -42,9 +42,11 @@ class PlannedCase:
         )
 
 
-def plan_run(options: RunOptions, settings: Settings, start: StartJob) -> list[PlannedCase]:
+def plan_run(
+    options: RunOptions, settings: Settings, start: StartJob, with_rivals: bool = False
+) -> list[PlannedCase]:
     variants = resolve_variants(options.frameworks, settings)
-    return plan_cases(find_kernels(options.kernels, start), variants, options)
+    return plan_cases(find_kernels(options.kernels, start, with_rivals), variants, options)
 
 
 def plan_cases(
@@ -88,11 +90,11 @@ def plan_case(
 
 
 def group_cases(planned: Iterable[PlannedCase]) -> list[list[PlannedCase]]:
-    """The cases of each kernel and size. They are compared with each other, so they are timed together."""
+    """The cases of each kernel and size, then its rivals'. They are compared, so they are timed together."""
     groups: dict[tuple[str, str], list[PlannedCase]] = {}
     for each in planned:
-        groups.setdefault((each.case.kernel, each.case.params), []).append(each)
-    return list(groups.values())
+        groups.setdefault((each.kernel.same_as or each.case.kernel, each.case.params), []).append(each)
+    return [sorted(group, key=lambda each: each.kernel.same_as) for group in groups.values()]
 
 
 def plan_warnings(planned: Sequence[PlannedCase]) -> list[str]:

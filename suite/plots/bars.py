@@ -41,7 +41,7 @@ def _bar(row: "pd.Series[Any]") -> Bar:
     if row["status"] != "ok":
         return Bar(name, ink, f"{row['status']}: {short(row['message'].partition(LOG_MARK)[0], 70)}")
     text, untimed = format_seconds(row["median_s"]), row["notable_untimed_s"]
-    text += "" if row["framework"] == REFERENCE else _versus_numpy(row["speedup"])
+    text += "" if row["label"] == REFERENCE else _versus_numpy(row["speedup"])
     text += f"  +{format_seconds(untimed)}" if untimed else ""
     return Bar(name, ink, text, row["median_s"], row["q1_s"], row["q3_s"], untimed)
 

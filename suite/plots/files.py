@@ -77,7 +77,7 @@ def _plots(frame: pd.DataFrame) -> Iterator[Plot]:
         if rows["threads"][rows["status"] == "ok"].nunique() > 1:
             title = name(rows, rows.iloc[0]["size"], "scaling", "threads", with_threads=False)
             yield Plot(title, partial(scaling.thread_scaling, rows), "threads", rows.iloc[0]["kernel"])
-    for machine, rows in frame[frame["framework"] != REFERENCE].groupby("machine", sort=False):
+    for machine, rows in frame[frame["label"] != REFERENCE].groupby("machine", sort=False):
         suffix = str(machine) * several_machines
         for page in _pages(rows, "speedup"):
             yield Plot(

@@ -14,12 +14,13 @@ _DERIVED = ("label", "speedup", "run", "outdated", "validated", "allocator", "no
 
 
 def results_frame(results: Iterable[Result]) -> pd.DataFrame:
-    """The columns of summary.csv, then label (the framework with its device), speedup and the run's facts."""
+    """The columns of summary.csv, then label, speedup and the run's facts. Rivals go by their original."""
     rows = [
         (
-            *result.measurement.case,
+            result.measurement.workload.kernel,
+            *result.measurement.case[1:],
             *(getattr(result.measurement, column) for column in MEASUREMENT_COLUMNS),
-            result.measurement.case.framework_text,
+            result.measurement.label,
             result.speedup,
             result.run.folder.name,
             result.is_outdated,

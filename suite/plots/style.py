@@ -16,6 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from pybench.runners.worker.job import SYSTEM
 from pybench.suite.records import WARNING
+from pybench.suite.store.latest import framework_of
 from pybench.suite.text import counted, format_seconds, one_line
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -45,7 +46,7 @@ def house_style() -> Iterator[None]:
 
 def colour(label: str) -> str:
     """A framework's own colour. A variant has a tint of it that depends only on its name."""
-    framework = label.partition(" on ")[0].partition(":")[0]
+    framework = framework_of(label)
     base = _COLOURS.get(framework) or _OTHER_COLOURS[zlib.crc32(framework.encode()) % len(_OTHER_COLOURS)]
     if label == framework:
         return base

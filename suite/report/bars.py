@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pybench.runners.registry import REFERENCE
 from pybench.suite.records import Measurement
 from pybench.suite.report.contents import MachineResults, flags_of
 from pybench.suite.report.geometry import LogScale
@@ -54,14 +53,13 @@ def bar_charts(machine: MachineResults, kernel: str) -> list[BarChart]:
     charts = [
         _chart(
             machine.workload_text(results[0].measurement.case),
-            [(result.measurement.case.framework_text, result) for result in results],
+            [(result.measurement.label, result) for result in results],
         )
         for results in workloads
         if len(results) > 1 or len(lone) == 1
     ]
     if len(lone) > 1:
-        cases = [result.measurement.case for result in lone]
-        names = [f"{machine.workload_text(case)} · {case.framework_text}" for case in cases]
+        names = [f"{machine.workload_text(r.measurement.case)} · {r.measurement.label}" for r in lone]
         charts.append(_chart("", list(zip(names, lone, strict=True))))
     return charts
 
@@ -86,7 +84,7 @@ def _bar(name: str, result: Result, longest: float) -> Bar:
         name,
         measurement,
         flags_of(result),
-        speedup=None if measurement.case.framework == REFERENCE else result.speedup,
+        speedup=None if measurement.is_reference else result.speedup,
         length=max(place(median), 0.5),
         whisker=(place(q1), place(q3)) if q1 and q3 else None,
         histogram=_histogram(measurement, median),

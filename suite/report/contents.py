@@ -35,7 +35,12 @@ class MachineResults:
 
     @cached_property
     def kernels(self) -> dict[str, list[Result]]:
-        return grouped(self.results, lambda result: result.measurement.case.kernel)
+        """With each kernel's results, those of its rivals."""
+        return grouped(self.results, lambda result: result.measurement.workload.kernel)
+
+    @cached_property
+    def _originals(self) -> dict[str, str]:
+        return {r.measurement.case.kernel: name for name, results in self.kernels.items() for r in results}
 
     @property
     def versions(self) -> dict[str, str]:
@@ -56,11 +61,11 @@ class MachineResults:
 
     def anchor(self, kernel: str) -> str:
         """Made of numbers alone, so that no name reaches an id or a link."""
-        return f"kernel-{self.number}-{list(self.kernels).index(kernel)}"
+        return f"kernel-{self.number}-{list(self.kernels).index(self._originals.get(kernel, kernel))}"
 
     def workload_text(self, case: Case) -> str:
         """The size, with the dtype and the threads where the kernel has several."""
-        dtypes, threads = self._varieties[case.kernel]
+        dtypes, threads = self._varieties[self._originals[case.kernel]]
         size = _BETWEEN_PARAMS.sub(", ", case.size_text if case.size else case.params)
         parts = (size, case.dtype * (dtypes > 1))
         return ", ".join(filter(None, (*parts, counted(case.threads, "thread") * (threads > 1))))

@@ -16,7 +16,7 @@ from pybench.suite.text import counted, format_seconds
 
 def scaling_charts(results: Sequence[Result]) -> list[Chart]:
     """`results` are of one kernel on one machine."""
-    if len({result.measurement.case.workload for result in results}) == 1:
+    if len({result.measurement.workload for result in results}) == 1:
         return []
     frame = results_frame(results)
     sweeps = [*_joined(list(find_sweeps(frame))), *_thread_sweeps(frame)]

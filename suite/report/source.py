@@ -11,11 +11,12 @@ from pybench.suite.store.latest import Result
 _KINDS = {Comment: "comment", String: "string", Keyword: "keyword", Number: "number"}
 
 
-def newest_source(kernel: str, results: Sequence[Result]) -> str:
-    """Empty where the newest run stored none: an older run's source may not be what was timed."""
-    newest = max((result.run for result in results), key=lambda run: run.info.started)
-    source = newest.info.kernels.get(kernel, {}).get("source")
-    return source.replace("\r\n", "\n").rstrip() if isinstance(source, str) else ""
+def newest_source(results: Sequence[Result]) -> str:
+    """A kernel's and its rivals', each from its newest run: an older run's may not be what was timed."""
+    by_age = sorted(results, key=lambda result: result.run.info.started)
+    newest = {result.measurement.case.kernel: result.run for result in by_age}
+    sources = (run.info.kernels.get(kernel, {}).get("source") for kernel, run in newest.items())
+    return "\n\n\n".join(text.replace("\r\n", "\n").rstrip() for text in sources if isinstance(text, str))
 
 
 def highlighted(source: str) -> Iterator[tuple[str, str]]:

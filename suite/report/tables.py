@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pybench.runners.registry import REFERENCE
 from pybench.suite.checking.comparison import HEADINGS
 from pybench.suite.records import Case, Run
 from pybench.suite.report.contents import MachineResults, flags_of
 from pybench.suite.report.history import Step, Visit
 from pybench.suite.report.timeline import caveats_of, commit_of, date_of, name_of
-from pybench.suite.store.latest import Result, by_workload, framework_order
+from pybench.suite.store.latest import Result, by_workload, framework_order, grouped
 from pybench.suite.tables.model import Cell, Table
 from pybench.suite.tables.results import TIME_HEADINGS, result_cells
 from pybench.suite.tables.standings import framework_table, standing_of
@@ -19,7 +18,7 @@ _SUBJECT = ("kernel", "size", "framework")
 
 
 def overview_table(machine: MachineResults) -> Table:
-    """A row for each workload and a column for each framework. Empty if no frameworks can be compared."""
+    """A row for each workload and rival, and a column for each framework. Empty with nothing to compare."""
     workloads = by_workload(machine.results)
     if all(len(results) == 1 for results in workloads):
         return Table((), ())
@@ -29,9 +28,12 @@ def overview_table(machine: MachineResults) -> Table:
     for results in workloads:
         standing = standing_of(results)
         leaders = standing.leaders if len(standing.ranked) > 1 else []
-        cells = {_label(result): _standing(result, result in leaders, has_speedups) for result in results}
-        subject = _subject(machine, results[0].measurement.case)[:2]
-        rows.append([*subject, *(cells.get(label, Cell()) for label in labels)])
+        for own in grouped(results, lambda result: result.measurement.case.kernel).values():
+            cells = {_label(result): _standing(result, result in leaders, has_speedups) for result in own}
+            kernel, size, _ = _subject(machine, own[0].measurement.case)
+            if original := own[0].measurement.same_as:
+                kernel = replace(kernel, detail=f"rival of {original}")
+            rows.append([kernel, size, *(cells.get(label, Cell()) for label in labels)])
     return Table([*_SUBJECT[:2], *labels], rows)
 
 
@@ -101,7 +103,7 @@ def _standing(result: Result, is_best: bool, has_speedups: bool) -> Cell:
         filter(None, (format_seconds(measurement.median_s), result_cells(result)["untimed"].text))
     )
     time = Cell(text, kind="best" * is_best, flags=flags_of(result))
-    if measurement.case.framework == REFERENCE or not has_speedups:
+    if measurement.is_reference or not has_speedups:
         return replace(time, number=measurement.median_s)
     if not result.speedup:
         return time  # without a number: the rest of its column sorts by speed-up

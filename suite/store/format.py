@@ -39,6 +39,7 @@ MEASUREMENT_COLUMNS: dict[str, type] = {
     "rewritten": bool,
     "untimed_s": float,
     "plain_process_s": float,
+    "same_as": str,
 }
 SUMMARY_COLUMNS = (*CASE_COLUMNS, *MEASUREMENT_COLUMNS)
 SAMPLE_COLUMNS = (*CASE_COLUMNS, "process", "seconds", "probe_s", "contention", "calls_per_sample")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from pybench.runners.registry import BUILT_IN, REFERENCE
+from pybench.runners.registry import BUILT_IN
 from pybench.suite.records import Case, Measurement, Run
 
 _Item = TypeVar("_Item")
@@ -22,7 +22,7 @@ class Result:
 
 
 def latest_results(runs: Iterable[Run]) -> list[Result]:
-    """`runs` are oldest first. The results are grouped by workload, with NumPy's first in each."""
+    """`runs` are oldest first. The results are grouped by workload, with NumPy's first and rivals last."""
     newest: dict[Case, Result] = {}
     newest_code: dict[Case, str] = {}
     by_plan: dict[tuple[Case, str], Case] = {}
@@ -36,23 +36,26 @@ def latest_results(runs: Iterable[Run]) -> list[Result]:
             by_plan[case.in_plan, case.machine] = case.identity
             newest[case.identity] = Result(measurement, run)
             newest_code[case.workload] = run.code_of(case.kernel)
-    numpy = {case.workload: result for case, result in newest.items() if case.framework == REFERENCE}
-    place = {workload: rank for rank, workload in enumerate(dict.fromkeys(case.workload for case in newest))}
-    in_order = sorted(
-        newest, key=lambda case: (place[case.workload], framework_order(case.framework), case.device)
-    )
+    measurements = {case: result.measurement for case, result in newest.items()}
+    numpy = {m.workload: newest[case] for case, m in measurements.items() if m.is_reference}
+    place = {key: rank for rank, key in enumerate(dict.fromkeys(m.workload for m in measurements.values()))}
+
+    def order(case: Case) -> tuple[object, ...]:
+        rival = case.kernel * bool(measurements[case].same_as)
+        return place[measurements[case].workload], rival, framework_order(case.framework), case.device
+
     return [
         replace(
             newest[case],
-            speedup=_speedup(newest[case], numpy.get(case.workload)),
+            speedup=_speedup(newest[case], numpy.get(measurements[case].workload)),
             is_outdated=_differs(newest[case].run.code_of(case.kernel), newest_code[case.workload]),
         )
-        for case in in_order
+        for case in sorted(newest, key=order)
     ]
 
 
 def by_workload(results: Iterable[Result]) -> list[list[Result]]:
-    return list(grouped(results, lambda result: result.measurement.case.workload).values())
+    return list(grouped(results, lambda result: result.measurement.workload).values())
 
 
 def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
@@ -64,12 +67,17 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
 
 def framework_order(name: str) -> tuple[int, str]:
     """NumPy first, and each variant after its framework."""
-    frameworks, framework = list(BUILT_IN), name.partition(":")[0]
+    frameworks, framework = list(BUILT_IN), framework_of(name)
     return frameworks.index(framework) if framework in frameworks else len(frameworks), name
 
 
+def framework_of(label: str) -> str:
+    """Without the variant, the device or the rival."""
+    return label.partition(" ")[0].partition(":")[0]
+
+
 def _speedup(result: Result, numpy: Result | None) -> float | None:
-    kernel, seconds = result.measurement.case.kernel, result.measurement.median_s
+    kernel, seconds = result.measurement.workload.kernel, result.measurement.median_s
     if numpy is None or _differs(result.run.code_of(kernel), numpy.run.code_of(kernel)):
         return None
     return numpy.measurement.median_s / seconds if numpy.measurement.median_s and seconds else None

@@ -13,7 +13,7 @@ _WORKLOADS_NAMED = 6
 
 def workload_titles(results: Sequence[Result]) -> Title:
     """The kernel and the size, with whatever else tells these results' workloads apart."""
-    cases = {result.measurement.case.workload for result in results if result.measurement.case.dtype}
+    cases = {result.measurement.workload for result in results if result.measurement.case.dtype}
 
     def varies(field: str) -> bool:
         return len({case._replace(**{field: 0}) for case in cases}) < len(cases)  # type: ignore[arg-type]
@@ -21,7 +21,7 @@ def workload_titles(results: Sequence[Result]) -> Title:
     dtype, threads, machine = map(varies, ("dtype", "threads", "machine"))
 
     def title(result: Result) -> str:
-        case = result.measurement.case
+        case = result.measurement.workload._replace(size=result.measurement.case.size)
         on = [counted(case.threads, "thread") * threads, case.machine * machine]
         return " ".join(
             filter(None, (case.kernel, case.size, case.dtype * dtype, *(f"on {x}" for x in on if x)))
@@ -49,9 +49,7 @@ def keys(results: Sequence[Result], title: Title) -> Iterator[str]:
         yield "untimed: what a caller also pays on each call, to pass NumPy's arrays in and out and free them"
     slower = grouped((result for result in results if result.measurement.plain_process_s), title)
     for name, cases in slower.items():
-        times = (
-            f"{r.measurement.case.framework} {format_seconds(r.measurement.plain_process_s)}" for r in cases
-        )
+        times = (f"{r.measurement.label} {format_seconds(r.measurement.plain_process_s)}" for r in cases)
         yield f"{name}: slower in a plain Python process: {', '.join(times)}"
     if slower:
         yield f"To get the times above there, start Python with {HUGE_PAGES_SETTING}"
@@ -62,7 +60,7 @@ def _subjects(results: Sequence[Result], title: Title, sizes: dict[str, int], ve
     names = [
         name
         if len(own) == sizes.get(name, 0) > 1
-        else f"{name} ({', '.join(r.measurement.case.framework_text for r in own)})"
+        else f"{name} ({', '.join(r.measurement.label for r in own)})"
         for name, own in grouped(results, title).items()
     ]
     hidden = 0 if verbose else max(len(names) - _WORKLOADS_NAMED, 0)

@@ -4,7 +4,6 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from pybench.runners.registry import REFERENCE
 from pybench.suite.records import Measurement
 from pybench.suite.store.latest import Result, by_workload, framework_order, grouped
 from pybench.suite.tables.model import Cell, Table
@@ -31,7 +30,7 @@ class Standing:
             return f"{timed} has a time, so none is fastest"
         best, leaders = self.ranked[0], self.leaders
         beaten = next((result for result in self.ranked if result not in leaders), None)
-        numpy = next((r for r in self.ranked if r.measurement.case.framework == REFERENCE), None)
+        numpy = next((r for r in self.ranked if r.measurement.is_reference), None)
         others = dict.fromkeys(filter(None, (beaten, None if numpy in leaders else numpy)), None)
         leads = [
             f"{format_ratio(_median(other) / _median(best))} as fast as {_name(other)}" for other in others
@@ -58,6 +57,7 @@ def verdict_lines(results: Sequence[Result], title: Callable[[Result], str]) -> 
 
 def framework_table(results: Sequence[Result]) -> Table:
     """Empty unless frameworks were compared on several kernels. `results` are of one machine."""
+    results = [result for result in results if not result.measurement.same_as]  # the same code for all
     contests = [each for workload in by_workload(results) if len((each := standing_of(workload)).ranked) > 1]
     if len({contest.ranked[0].measurement.case.kernel for contest in contests}) < 2:
         return Table((), ())
@@ -92,4 +92,4 @@ def _median(result: Result) -> float:
 
 
 def _name(result: Result) -> str:
-    return result.measurement.case.framework_text
+    return result.measurement.label

@@ -63,7 +63,7 @@ def test_a_time_from_older_code_is_marked_and_cannot_win(results):
     _, _, _, jax, numba = tables.overview_table(machine).rows[0]
     assert (jax.text, jax.flags, jax.kind) == ("1.00 s", ("older code",), "")
     assert (numba.text, numba.kind) == ("2.00×", "best")
-    assert newest_source("heat", machine.results) == "new"
+    assert newest_source(machine.results) == "new"
 
 
 def test_unfinished_and_unvalidated_runs_are_said_to_be(results):
