@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from pybench.suite.cache import cache_root
-from pybench.suite.commands import baseline, catalog, check, explain, merge, report, run
+from pybench.suite.commands import baseline, catalog, check, explain, merge, report, run, tune
 from pybench.suite.errors import BadInput, Exit, Stopped
 from pybench.suite.text import printable
 
@@ -39,6 +39,7 @@ def pybench() -> None:
 
 for command in (
     run.run,
+    tune.tune,
     run.plot,
     merge.merge,
     report.report,

@@ -32,11 +32,11 @@ def empty_folder() -> Iterator[Path]:
         yield Path(name)
 
 
-def timed(folder: Path, *arguments: str) -> float:
-    """The wall time of one pybench command, which must succeed."""
+def timed(folder: Path, *arguments: str, may_fail: bool = False) -> float:
+    """The wall time of one pybench command, which must succeed, though its cases may be allowed to fail."""
     start = time.perf_counter()
     done = subprocess.run([*PYBENCH, *arguments], cwd=folder, capture_output=True, text=True, check=False)
-    if done.returncode:
+    if done.returncode not in (0, 3 * may_fail):
         sys.exit(f"pybench {' '.join(arguments)} exited {done.returncode}:\n{done.stdout}{done.stderr}")
     return time.perf_counter() - start
 

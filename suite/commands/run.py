@@ -11,12 +11,14 @@ from pybench.suite.execution.cluster.address import Scheduler
 from pybench.suite.planning.options import RunOptions
 from pybench.suite.records import Run
 
+no_plots_option = click.option("--no-plots", is_flag=True, help="Do not draw the plots.")
+
 
 @click.command()
 @many_machine_options
 @output_option
 @click.option("--resume", metavar="RUN", help="Measure what an interrupted run still lacks.")
-@click.option("--no-plots", is_flag=True, help="Do not draw the plots.")
+@no_plots_option
 @verbose_option
 def run(
     options: RunOptions,
@@ -38,7 +40,6 @@ def run(
     """
     from pybench.suite.display.progress import show_progress
     from pybench.suite.display.results import show_run
-    from pybench.suite.display.terminal import say
     from pybench.suite.execution.running import resume_run, start_run
     from pybench.suite.planning.resolving import resolve
     from pybench.suite.planning.settings import load_settings
@@ -50,13 +51,19 @@ def run(
         else:
             result = resume_run(resume, output, options, settings, progress, scheduler)
     show_run(result, verbose)
+    show_files(result, with_plots=not no_plots)
+    return report_failures(result)
+
+
+def show_files(result: Run, with_plots: bool) -> None:
+    from pybench.suite.display.terminal import say
+
     say(f"Results: {result.folder}")
-    if not no_plots and result.measurements:
+    if with_plots and result.measurements:
         try:
             draw_plots([result], result.folder / "plots", "png")
         except BadInput as error:
             say(f"warning: the results are saved, but not the plots: {error}", stderr=True)
-    return report_failures(result)
 
 
 def report_failures(result: Run) -> Exit:

@@ -14,13 +14,13 @@ from pybench.suite.tables.standings import framework_table, verdict_lines
 from pybench.suite.text import counted
 
 
-def show_run(run: Run, verbose: bool = False) -> None:
+def show_run(run: Run, verbose: bool = False, with_verdicts: bool = True) -> None:
     results = latest_results([run])
     title = workload_titles(results)
     say()
     show_table(summary_table(results))
     say()
-    if verdicts := verdict_lines(results, title):
+    if with_verdicts and (verdicts := verdict_lines(results, title)):
         say("\n".join(verdicts) + "\n", "bold")
     machines = grouped(results, lambda result: result.measurement.case.machine)
     for machine, own in machines.items():
@@ -30,7 +30,7 @@ def show_run(run: Run, verbose: bool = False) -> None:
     # Under the table, unwrapped: a reason is worth more than the width that a cell could give it.
     for line in remarks(results, title, verbose):
         say(line, "dim")
-    several = len(run.info.flags.get("threads", ())) > 1
+    several = len({measurement.case.threads for measurement in run.measurements}) > 1
     for failed in (measurement for measurement in run.measurements if not measurement.ok):
         subject = f"{failed.case}" + f" on {counted(failed.case.threads, 'thread')}" * several
         say(

@@ -22,7 +22,7 @@ class Standing:
     @property
     def leaders(self) -> list[Result]:
         """The first, and all that it does not beat by more than the noise."""
-        return [r for r in self.ranked if not _beats(self.ranked[0].measurement, r.measurement)]
+        return [r for r in self.ranked if not beats(self.ranked[0].measurement, r.measurement)]
 
     def __str__(self) -> str:
         if len(self.ranked) < 2:
@@ -74,7 +74,7 @@ def framework_table(results: Sequence[Result]) -> Table:
     return Table(("framework", "geometric mean vs numpy", "wins", "ties", "timed"), rows)
 
 
-def _beats(one: Measurement, other: Measurement) -> bool:
+def beats(one: Measurement, other: Measurement) -> bool:
     return _noise_band(one)[1] < _noise_band(other)[0]
 
 
