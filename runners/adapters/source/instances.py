@@ -158,6 +158,8 @@ class _Frame(Frame):
     def global_named(self, identifier: str) -> ast.expr | None:
         if self.is_users and identifier in self._instances.constants:
             return self.visit(self._instances.constants[identifier])
+        if (constant := catalogue.constant_seen_from(self.definition, identifier)) is not None:
+            return nodes.constant(constant)
         if self.is_users:
             definition = self._instances.definitions.get(identifier)
         else:

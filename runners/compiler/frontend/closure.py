@@ -18,6 +18,7 @@ from pybench.runners.compiler.analyses.names import local
 from pybench.runners.compiler.frontend import standard_library
 from pybench.runners.compiler.frontend.program import LINES_PER_FILE, MODULES, Program, unsupported
 from pybench.runners.compiler.frontend.source import definition_of, drop_needless_passes
+from pybench.runners.compiler.library.names import name_of
 from pybench.runners.compiler.recursion import room_to_recurse
 from pybench.runners.failures import Unsupported
 from pybench.runners.worker.user_imports import is_user_code
@@ -232,7 +233,7 @@ def _library_name(value: Any) -> str | None:
     if isinstance(value, ModuleType):
         top, dot, rest = value.__name__.partition(".")
         prefix = "np" if top == "numpy" else top
-        return prefix + dot + rest if prefix in MODULES and value is not itertools else None
+        return prefix + dot + rest if prefix in ("np", "math", "cmath") else None
     name = getattr(value, "__name__", None)
     if not isinstance(name, str):
         return None
@@ -244,7 +245,7 @@ def _library_name(value: Any) -> str | None:
     for submodule in ("linalg", "fft", "lib.stride_tricks", "random"):
         if getattr(importlib.import_module(f"numpy.{submodule}"), name, None) is value:
             return f"np.{submodule}.{name}"
-    return None
+    return found if (found := name_of(value)).startswith("scipy.") else None
 
 
 def _is_data(value: Any) -> bool:

@@ -14,12 +14,19 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+import scipy
 
 from pybench.runners.compiler.recursion import room_to_recurse
 from pybench.runners.compiler.syntax import as_written
 from pybench.runners.failures import Unsupported
 
-MODULES: dict[str, ModuleType] = {"np": np, "math": math, "cmath": cmath, "itertools": itertools}
+MODULES: dict[str, ModuleType] = {
+    "np": np,
+    "math": math,
+    "cmath": cmath,
+    "scipy": scipy,
+    "itertools": itertools,
+}
 """The names by which a program knows them. The passes leave no use of the last."""
 
 LINES_PER_FILE = 1_000_000

@@ -13,20 +13,29 @@ def for_each_matrix(function: Value, a: Value) -> Value:
 
 
 def eliminate(m: Value, n: Value) -> Value:
-    """Makes the first n columns upper triangular, with row pivoting. Returns the permutation's sign."""
-    sign = 1
+    """Factorises the first n columns in place, as LAPACK does. Returns the row swapped with each."""
+    pivots = np.empty(n, np.int32)
     for k in range(n):
         pivot = k
-        for i in range(k + 1, n):
-            if abs(m[i, k]) > abs(m[pivot, k]):
+        for i in range(k + 1, len(m)):
+            if _size(m[i, k]) > _size(m[pivot, k]):
                 pivot = i
+        pivots[k] = pivot
         if pivot != k:
-            sign = -sign
             for j in range(m.shape[1]):
                 m[k, j], m[pivot, j] = m[pivot, j], m[k, j]
-        for i in range(k + 1, n if m[k, k] != 0 else 0):
-            subtract_multiple(m[i, k:], m[i, k] / m[k, k], m[k, k:])
-    return sign
+        for i in range(k + 1, len(m) if m[k, k] != 0 else 0):
+            m[i, k] /= m[k, k]
+            subtract_multiple(m[i, k + 1 :], m[i, k], m[k, k + 1 :])
+    return pivots
+
+
+def _size(x: Value) -> Value:
+    return abs(x.real) + abs(x.imag) if np.iscomplexobj(x) else abs(x)
+
+
+def _sign_of(pivots: Value) -> Value:
+    return 1 - 2 * (int(np.sum(pivots != np.arange(len(pivots)))) % 2)
 
 
 def subtract_multiple(row: Value, factor: Value, other: Value) -> None:
@@ -58,7 +67,7 @@ def det(a: Value) -> Value:
     if a.ndim > 2:
         return for_each_matrix(np.linalg.det, a)
     m = np.array(a, inexact(a))
-    sign = eliminate(m, len(m))
+    sign = _sign_of(eliminate(m, len(m)))
     return sign * np.prod(np.diag(m))
 
 
@@ -67,7 +76,7 @@ def slogdet(a: Value) -> Value:
     if a.ndim != 2:
         raise NotImplementedError("only one matrix at a time can be compiled. Loop over the stack")
     m = np.array(a, inexact(a))
-    sign = eliminate(m, len(m))
+    sign = _sign_of(eliminate(m, len(m)))
     return sign * np.prod(np.sign(np.diag(m))), np.sum(np.log(np.abs(np.diag(m))))
 
 

@@ -33,7 +33,8 @@ def get_attribute(b: Builder, owner: Value, name: str) -> Value:
     if isinstance(owner, list | tuple | dict | StoredList):
         return Method(owner, name)
     readable = ModuleType | np.dtype | np.finfo | np.iinfo | np.ufunc | slice | str | range
-    if isinstance(owner, readable) and hasattr(owner, name):
+    is_distribution = type(owner).__module__.startswith("scipy.stats")
+    if (isinstance(owner, readable) or is_distribution) and hasattr(owner, name):
         return getattr(owner, name)
     raise Inexpressible(f"{describe(owner)} has no .{name} that is lowered. Pass numbers and arrays")
 

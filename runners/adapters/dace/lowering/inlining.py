@@ -72,6 +72,7 @@ def _can_fold(callee: Any, args: list[Value]) -> bool:
         return is_plain(args)
     is_arithmetic = (
         isinstance(callee, np.ufunc)
+        or lookup.is_table(callee)
         or (isinstance(callee, type) and issubclass(callee, np.generic))
         or getattr(callee, "__self__", None) in (math, cmath)
         or any(callee is function for function in _FOLDED_ON_NUMBERS)

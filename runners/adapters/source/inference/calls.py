@@ -191,8 +191,9 @@ def _function(
     found = result_type(function, list(map(type_of, args)), {key: type_of(x) for key, x in keywords.items()})
     if name and is_known(found) and not isinstance(found, Series) and found != Fixed(None):
         return nodes.literal(found)
-    is_foreign = not name.startswith("np.") and lookup.name_of(function)  # a ufunc that no compiler has
-    if is_elementwise(function, len(args)) and set(keywords) <= {"dtype", "casting"} and not is_foreign:
+    if name.startswith("scipy."):  # which neither compiler has
+        return replaced(frame, name, args, keywords)
+    if is_elementwise(function, len(args)) and set(keywords) <= {"dtype", "casting"}:
         return _elementwise(frame, function, args, keywords.get("dtype"))
     if isinstance(ufunc := getattr(function, "__self__", None), np.ufunc):
         if function.__name__ == "at" and len(args) == 3:

@@ -98,6 +98,7 @@ def _name(node: ast.Name, frame: Frame) -> ast.expr:
 def _lambda(node: ast.Lambda, frame: Frame) -> ast.expr:
     if "definition" not in node.__dict__:
         definition = definition_of_lambda(placed(changed(node), frame.place))
+        definition = nodes.marked(definition, "globals", nodes.mark_of(frame.definition, "globals"))
         node.__dict__["definition"] = nodes.marked(definition, "library", not frame.is_users)
     return _closure(frame, node.__dict__["definition"])
 

@@ -51,6 +51,12 @@ def definition_seen_from(caller: ast.FunctionDef, name: str, target: Target) -> 
     return parsed(OVERRIDES.get(found, found)) if isinstance(found, FunctionType) else None
 
 
+def constant_seen_from(caller: ast.FunctionDef, name: str) -> object:
+    """The number, text or table that `name` means in one of the library's functions."""
+    found = (nodes.mark_of(caller, "globals") or {}).get(name)
+    return found if isinstance(found, int | float | str) or lookup.is_table(found) else None
+
+
 def helper(name: str) -> ast.FunctionDef:
     return parsed(getattr(helpers, name))
 
