@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from pybench.suite.cache import cache_root
-from pybench.suite.commands import baseline, catalog, check, explain, merge, report, run, tune
+from pybench.suite.commands import baseline, bisect, catalog, check, explain, merge, report, run, tune
 from pybench.suite.errors import BadInput, Exit, Stopped
 from pybench.suite.text import printable
 
@@ -46,6 +46,7 @@ for command in (
     baseline.baseline,
     check.check,
     check.compare,
+    bisect.bisect,
     explain.inspect_kernel,
     explain.profile,
     explain.doctor,

@@ -8,12 +8,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 
 from pybench.runners import system
 
 # Only what compilers generate code for. The full list of flags changes with kernel and microcode updates.
 _INSTRUCTION_SETS = ("sse4_2", "avx", "avx2", "fma", "avx512f", "amx_tile", "asimd", "sve", "sve2")
-_PACKAGES = ("pybench-suite", "numpy", "scipy", "jax", "jaxlib", "numba", "llvmlite", "pythran", "dace")
+PACKAGES = ("pybench-suite", "numpy", "scipy", "jax", "jaxlib", "numba", "llvmlite", "pythran", "dace")
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def cpu_flags() -> str:
     return facts.get("flags") or facts.get("Features", "")
 
 
-def versions(packages: Iterable[str] = _PACKAGES) -> dict[str, str]:
+def versions(packages: Iterable[str] = PACKAGES) -> dict[str, str]:
     found = {"python": platform.python_version()}
     for package in packages:
         try:
@@ -58,3 +59,12 @@ def versions(packages: Iterable[str] = _PACKAGES) -> dict[str, str]:
         except metadata.PackageNotFoundError:
             found[package] = "not installed"
     return found
+
+
+def source_digest() -> str:
+    """Two checkouts with one version number may differ in their kernels and in how they measure."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for part in ("kernels", "runners", "suite"):
+        for file in sorted((package / part).rglob("*.py")):
+            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()

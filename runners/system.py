@@ -5,6 +5,7 @@ import ctypes
 import math
 import os
 import platform
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -42,14 +43,17 @@ def fast_cores() -> list[int]:
 
 def usable_cores() -> int:
     """How many cores can be busy at once, given the affinity and any container's quota."""
-    quotas = [text.split() for text in _cgroup_values("cpu.max")]
-    quotas.append([_read(f"/sys/fs/cgroup/cpu/cpu.cfs_{name}_us") for name in ("quota", "period")])
+    quotas = [_read(f"{group}/cpu.max").partition(" ")[::2] for group in _cgroups("")]
+    quotas += [(_read(f"{g}/cpu.cfs_quota_us"), _read(f"{g}/cpu.cfs_period_us")) for g in _cgroups("cpu")]
     limits = [math.ceil(int(quota) / int(period)) for quota, period in quotas if quota.isdigit()]
     return min([len(allowed_cores()), *limits])
 
 
 def usable_memory() -> int:
-    limits = [*_cgroup_values("memory.max"), _read("/sys/fs/cgroup/memory/memory.limit_in_bytes")]
+    limits = [_read(f"{group}/memory.max") for group in _cgroups("")]
+    limits += [_read(f"{group}/memory.limit_in_bytes") for group in _cgroups("memory")]
+    # In a container this also tells of the groups above, which cannot be seen from there.
+    limits += re.findall(r"hierarchical_memory_limit (\d+)", _read("/sys/fs/cgroup/memory/memory.stat"))
     return min([physical_memory(), *(int(limit) for limit in limits if limit.isdigit())])
 
 
@@ -118,6 +122,20 @@ def seconds_kept_waiting() -> float:
     return sum(int(report[1]) for report in reports if report) / 1e9
 
 
+def loaded_libraries() -> set[str]:
+    """The files whose machine code is in this process, however they were opened."""
+    rows = (line.split(maxsplit=5) for line in _read("/proc/self/maps").splitlines())
+    return {row[5] for row in rows if len(row) == 6 and "x" in row[1] and row[5].startswith("/")}
+
+
+def lock_holders(descriptor: int) -> list[int]:
+    """The other processes that hold a lock on this file, as far as they can be seen."""
+    file = os.fstat(descriptor)
+    name = f"{os.major(file.st_dev):02x}:{os.minor(file.st_dev):02x}:{file.st_ino}"
+    found = re.findall(rf"^\d+: FLOCK +\w+ +\w+ +(\d+) {name} ", _read("/proc/locks"), re.MULTILINE)
+    return sorted(set(map(int, found)) - {0, os.getpid()})
+
+
 def machine_wide_lock_files() -> tuple[Path, Path]:
     """Two files that every user and every cache folder on this machine can lock without writing."""
     if IS_LINUX:
@@ -135,12 +153,16 @@ def _memory_status(name: str) -> int | None:
     return next((int(line.split()[1]) * 1024 for line in lines if line.startswith(f"{name}:")), None)
 
 
-def _cgroup_values(name: str) -> Iterator[str]:
-    own = [line[3:] for line in _read("/proc/self/cgroup").splitlines() if line.startswith("0::")]
-    group = Path(own[0] if own else "/")
-    for folder in (group, *group.parents):
-        if text := _read(f"/sys/fs/cgroup{folder}/{name}"):
-            yield text
+def _cgroups(controller: str) -> list[str]:
+    """The folders of this process's group and of all above it. In version 2, the controller has no name.
+
+    A container may have its own group mounted as the root, and yet see the host's path to it. So any end
+    of that path may be the one that exists.
+    """
+    lines = [line.split(":", 2) for line in _read("/proc/self/cgroup").splitlines()]
+    parts = next((Path(path).parts[1:] for _, names, path in lines if controller in names.split(",")), ())
+    spans = [parts[start:end] for end in range(len(parts) + 1) for start in range(end + 1)]
+    return list(dict.fromkeys(str(Path("/sys/fs/cgroup", controller, *span)) for span in spans))
 
 
 def _read(path: str) -> str:

@@ -12,9 +12,11 @@ from pathlib import Path
 import platformdirs
 
 from pybench.suite.errors import BadInput
+from pybench.suite.files import locked
 
 # Only names that we make are touched: PYBENCH_CACHE_DIR may point at a folder that holds other things.
 _DIGEST = "[0-9a-f]" * 32
+_LOCK = "pybench.lock"
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def scratch_space(limit_bytes: int) -> Iterator[Path]:
         try:
             (root / "scratch").mkdir(parents=True, exist_ok=True)
             stack.callback(_tidy, limit_bytes)
-            stack.enter_context(_locked(root / "scratch", fcntl.LOCK_SH))
+            stack.enter_context(locked(root / _LOCK, fcntl.LOCK_SH))
             scratch = Path(tempfile.mkdtemp(prefix="pybench-", dir=root / "scratch"))
         except OSError as error:
             raise BadInput(
@@ -72,7 +74,7 @@ def _evict(limit_bytes: int) -> int:
     root = cache_root()
     if not (root / "scratch").is_dir():
         return 0
-    with _locked(root / "scratch", fcntl.LOCK_EX | fcntl.LOCK_NB):
+    with locked(root / _LOCK, fcntl.LOCK_EX | fcntl.LOCK_NB):
         for left_by_killed_run in root.glob("scratch/pybench-*"):
             shutil.rmtree(left_by_killed_run, ignore_errors=True)
         for lock in root.glob(f"builds/{_DIGEST}.lock"):
@@ -91,16 +93,6 @@ def _evict(limit_bytes: int) -> int:
             if not link.exists():
                 link.unlink()
         return freed
-
-
-@contextlib.contextmanager
-def _locked(folder: Path, mode: int) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, mode)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _size(path: Path) -> int:

@@ -168,6 +168,8 @@ class RunInfo:
     """A fingerprint of each variant's definition."""
     open_groups: dict[str, str] = field(default_factory=dict)
     """On a cluster: for each kernel and size that is half measured, an opaque name of its host."""
+    pairing: str = ""
+    """The same on the two sides of a check whose processes and samples were taken in turn."""
 
 
 @dataclass(frozen=True)

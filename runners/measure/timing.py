@@ -25,6 +25,8 @@ _BATCH_SECONDS = 250e-6
 _BATCH_BYTES = 8 << 20
 _WARM_UP_SECONDS = 0.03  # lets thread pools start and the processor leave its idle states
 _LONG_CALL_SECONDS = 1.0  # a first call this long was warm-up enough
+_RETURN_SECONDS = 0.002  # of unrecorded calls, to fill the caches again after another process has run
+_OUTLASTS_CACHES_SECONDS = 0.1
 _THREADED = 0.1  # the share of the processor time that other threads used
 _TIGHT = 0.01  # the standard error of the median, as a share of it, at which sampling stops
 
@@ -67,8 +69,13 @@ class Timer:
         self._heard = clock()
         self._cpu_seconds, self._page_faults = 0.0, 0
 
-    def measure(self, sampling: Sampling, check: Check | None = None) -> Timing:
-        """`check(outputs, is_first_call)` sees the first two calls and the last, and raises to stop all."""
+    def measure(
+        self, sampling: Sampling, check: Check | None = None, hand_over: Callable[[], None] | None = None
+    ) -> Timing:
+        """`check(outputs, is_first_call)` sees the first two calls and the last, and raises to stop all.
+
+        `hand_over` lets another process run before each sample.
+        """
         check_notes: list[str] = []
 
         def check_last(is_first_call: bool = False) -> None:
@@ -89,7 +96,7 @@ class Timer:
             self._cpu_seconds, self._page_faults = 0.0, 0
             waited, start = system.seconds_kept_waiting(), self._clock()
             everyones, own = time.process_time(), time.thread_time()
-            seconds, probes = self._samples(sampling, calls)
+            seconds, probes = self._samples(sampling, calls, hand_over, estimate)
             contention = max(system.seconds_kept_waiting() - waited, 0) / (self._clock() - start)
             probe_s = sorted(probes)[len(probes) // 10]
             if time.thread_time() - own < (1 - _THREADED) * (time.process_time() - everyones):
@@ -159,7 +166,9 @@ class Timer:
             f"too large to batch, so single calls were timed; the clock's floor is {floor * 1e9:.0f} ns"
         ]
 
-    def _samples(self, sampling: Sampling, calls: int) -> tuple[list[float], list[float]]:
+    def _samples(
+        self, sampling: Sampling, calls: int, hand_over: Callable[[], None] | None, estimate: float
+    ) -> tuple[list[float], list[float]]:
         """The samples, and the probe's time after each."""
         seconds: list[float] = []
         probes: list[float] = []
@@ -167,13 +176,14 @@ class Timer:
         while True:
             # Unrecorded calls spread a quick kernel's samples over time, so that they outlast a hiccup.
             due = start + sampling.min_seconds * len(seconds) / sampling.max_samples
-            is_due = self._clock() >= due
+            if hand_over:
+                hand_over()
+                due = self._clock() + _RETURN_SECONDS * (estimate < _OUTLASTS_CACHES_SECONDS)
             counters = self._cpu_seconds, self._page_faults
-            sample = self._sample(calls)
-            if not is_due:
-                self._cpu_seconds, self._page_faults = counters
-                continue
-            seconds.append(sample)
+            while self._clock() < due:
+                self._sample(calls)
+            self._cpu_seconds, self._page_faults = counters
+            seconds.append(self._sample(calls))
             probes.append(probe_seconds())
             if _is_enough(seconds, self._clock() - start, sampling):
                 return seconds, probes

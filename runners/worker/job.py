@@ -39,6 +39,22 @@ class Sampling:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where a worker gets the user's code, if not wherever Python would find it."""
+
+    side: str = ""
+    """The name of one side of a check. Its workers report which files they loaded."""
+    folder: str = ""
+    """The working folder."""
+    redirect: dict[str, str] = field(default_factory=dict)
+    """User's code under a folder named here is imported from the other folder instead."""
+    modules: dict[str, list[str]] = field(default_factory=dict)
+    """Each of these modules is looked for in its folders first."""
+    watched: list[str] = field(default_factory=list)
+    """Places among the libraries whose files are reported too."""
+
+
+@dataclass(frozen=True)
 class Job:
     task: str
     """The function to run, as `module:name`. It takes this job and a `report_phase` callback."""
@@ -54,6 +70,8 @@ class Job:
     sampling: Sampling = field(default_factory=Sampling)
     pauses: bool = False
     """Whether to stop between loading and timing."""
+    alternates: bool = False
+    """Whether to stop before each sample too, so that another process can take one."""
     cache: str = ""
     cache_salt: str = ""
     """Part of every cache key. A run that must not reuse earlier builds brings its own."""
@@ -64,8 +82,8 @@ class Job:
     """Also do what a case needs only once: check a second input, and time the work around the call."""
     allocator: str = SYSTEM
     memory_limit: int = 0
-    redirect: dict[str, str] = field(default_factory=dict)
-    """User's code under a folder named here is imported from the other folder instead."""
+    python: str | None = None
+    origin: Origin = field(default_factory=Origin)
     extra: dict[str, Any] = field(default_factory=dict)
     """What only this task needs."""
 
@@ -75,5 +93,5 @@ class Job:
     @classmethod
     def from_json(cls, text: str | bytes) -> "Job":
         fields = json.loads(text)
-        nested = {"variant": Variant(**fields["variant"]), "sampling": Sampling(**fields["sampling"])}
-        return cls(**fields | nested)
+        nested = {"variant": Variant, "sampling": Sampling, "origin": Origin}
+        return cls(**fields | {name: kind(**fields[name]) for name, kind in nested.items()})

@@ -12,6 +12,7 @@ from pybench.runners.failures import Unsupported
 from pybench.runners.worker import user_imports
 from pybench.runners.worker.job import Job
 from pybench.runners.worker.loading import ReportPhase
+from pybench.runners.worker.reached_code import reached_code
 from pybench.runners.worker.user_files import address_of, import_file, kernels_in
 
 _SOURCE_LIMIT = 20_000
@@ -19,15 +20,16 @@ _SOURCE_LIMIT = 20_000
 
 def list_kernels(job: Job, report_phase: ReportPhase) -> list[dict[str, Any]]:
     report_phase("import")
-    kernels = kernels_in(import_file(Path(job.file)))
+    kernels = kernels_in(module := import_file(Path(job.file)))
     for kernel in kernels.values():
         with contextlib.suppress(Unsupported, ImportError):
             collect(kernel.function)  # for its side effect: it makes the imports that stand inside functions
-    return [describe(name, kernel, user_imports.imported_sources) for name, kernel in kernels.items()]
+    sources, file = user_imports.imported_sources, str(module.__file__)
+    return [describe(name, kernel, sources, file) for name, kernel in kernels.items()]
 
 
-def describe(name: str, kernel: Kernel, sources: dict[str, str]) -> dict[str, Any]:
-    """`sources` holds the text of the kernel's file, and of each user's file that it imports."""
+def describe(name: str, kernel: Kernel, sources: dict[str, str], file: str = "") -> dict[str, Any]:
+    """`sources` holds the text of the kernel's `file`, and of each user's file that it imports."""
     parameters = list(inspect.signature(kernel.inputs).parameters.values())[1:]
     named = [parameter.name for parameter in parameters if parameter.kind != parameter.VAR_KEYWORD]
     in_presets = [key for params in kernel.sizes.values() for key in params]
@@ -43,6 +45,7 @@ def describe(name: str, kernel: Kernel, sources: dict[str, str]) -> dict[str, An
         "source": _source(kernel),
         "code": code[:16],
         "files": sorted(sources),
+        "own_code": reached_code(name, file, sources),
     }
 
 

@@ -14,6 +14,7 @@ from pybench.runners.measure.arguments import Arguments, Snapshot, byte_size
 from pybench.runners.measure.evidence import require_evidence, weaknesses
 from pybench.runners.measure.unused_work import unused_work
 from pybench.runners.measure.validation import Reference, run_reference
+from pybench.runners.worker.installed import loaded_files
 from pybench.runners.worker.job import Job
 from pybench.runners.worker.keywords import by_position
 from pybench.runners.worker.loading import COPIES_OF_INPUTS, ReportPhase, import_kernel, make_inputs
@@ -43,6 +44,7 @@ def make_references(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
         "notes": [*weaknesses(reference, second), *["no memory to check a second input"] * (not has_room)],
         "numpy_notes": compiled_notes,
         "compiler_notes": [] if own.original else unused_work(reference),
+        "loaded": loaded_files(job.origin),
     }
 
 

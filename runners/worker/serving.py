@@ -37,7 +37,7 @@ def serve(job: Job, events: int) -> NoReturn:
 
     faulthandler.enable()
     try:
-        user_imports.install(job.redirect, job.scratch)
+        user_imports.install(job.origin, job.scratch)
         report_phase(phase)
         send(result=resolve_name(job.task)(job, report_phase))
     except BaseException as error:

@@ -1,8 +1,6 @@
 """Building and timing a case. Each runs in a fresh worker, and answers with plain data."""
 
 import hashlib
-import os
-import signal
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
@@ -19,8 +17,10 @@ from pybench.runners.measure.arguments import Arguments, Snapshot, exact_signatu
 from pybench.runners.measure.timing import Timer
 from pybench.runners.measure.validation import Reference, TooSensitive
 from pybench.runners.registry import REFERENCE
-from pybench.runners.worker.job import PAUSED, Job, Variant
+from pybench.runners.worker.installed import loaded_files
+from pybench.runners.worker.job import Job, Variant
 from pybench.runners.worker.loading import ReportPhase, load_kernel, load_request, make_inputs, with_keywords
+from pybench.runners.worker.pausing import Alternation, pause, shift_heap
 from pybench.runners.worker.references import FIRST, SECOND, load_reference
 
 _Judge = Callable[[Reference, Outputs, bool], list[str]]
@@ -55,6 +55,8 @@ def time_last_build(job: Job, report_phase: ReportPhase) -> dict[str, Any] | Non
 def _load_reference(job: Job, report_phase: ReportPhase) -> tuple[Kernel, Reference]:
     kernel = load_kernel(job, report_phase)
     report_phase("loading")
+    if job.alternates:
+        shift_heap()
     reference = load_reference(kernel, job, FIRST)
     assert reference
     return with_keywords(kernel, len(reference.names), reference.keywords), reference
@@ -83,9 +85,7 @@ def _describe(stored: StoredBuild, args: Arguments) -> dict[str, Any]:
 def _time(kernel: Kernel, reference: Reference, job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     compiled = _load_build(kernel, reference.inputs.fresh(), job)
     if job.pauses:
-        report_phase(PAUSED)
-        os.killpg(0, signal.SIGSTOP)  # not a mere wait: no thread of ours may spin beside another's timing
-        report_phase("loading")
+        pause(report_phase, "loading")
 
     def judge(reference: Reference, outputs: Outputs, is_first_call: bool) -> list[str]:
         report_phase("checking")
@@ -110,13 +110,14 @@ def _time(kernel: Kernel, reference: Reference, job: Job, report_phase: ReportPh
 
     timer = Timer(compiled, reference.inputs, list(reference.changed), lambda: report_phase("a call"))
     report_phase("a call")
-    timing = timer.measure(job.sampling, partial(judge, reference))
+    hand_over = Alternation(job.cores, report_phase).hand_over if job.alternates else None
+    timing = timer.measure(job.sampling, partial(judge, reference), hand_over)
     if job.is_thorough:
         untimed_s = timer.untimed_seconds(min(timing.seconds))
         notes = _check_second_input(kernel, compiled, job, judge)
         is_said = any("widened" in note for note in timing.notes)
         timing = replace(timing, untimed_s=untimed_s, notes=timing.notes + ([] if is_said else notes))
-    return asdict(timing)
+    return asdict(timing) | {"loaded": loaded_files(job.origin) if job.is_thorough else []}
 
 
 def _load_build(kernel: Kernel, args: Arguments, job: Job) -> Compiled:

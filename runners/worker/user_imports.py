@@ -11,13 +11,14 @@ import os
 import site
 import sys
 import sysconfig
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 
 from pybench.runners.worker.decoding import read_source
+from pybench.runners.worker.job import Origin
 
 _PACKAGE = Path(__file__).parents[2]
 
@@ -48,38 +49,49 @@ class UserLoader(SourceFileLoader):
 
 
 class _UserFinder:
-    def __init__(self, redirect: Mapping[str, str]) -> None:
-        self.redirect = redirect
+    def __init__(self, origin: Origin) -> None:
+        self.origin = origin
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, specs), None)
+        spec = self._named(name) or next(filter(None, specs), None)
         if spec is None or type(spec.loader) is not SourceFileLoader or not is_user_code(spec.loader.path):
             return spec
         file = self.redirected(spec.loader.path)
         return importlib.util.spec_from_file_location(name, file, loader=UserLoader(name, file))
 
+    def _named(self, name: str) -> ModuleSpec | None:
+        folders = self.origin.modules.get(name)
+        spec = PathFinder.find_spec(name, folders) if folders else None
+        if spec and spec.submodule_search_locations:
+            # A namespace package would otherwise look for its folders again whenever sys.path changes.
+            spec.submodule_search_locations = list(spec.submodule_search_locations)
+        return spec
+
     def redirected(self, path: str) -> str:
         real = Path(path).resolve()
-        for folder, other in self.redirect.items():
-            if real.is_relative_to(folder) and (twin := other / real.relative_to(folder)).exists():
+        for folder, other in self.origin.redirect.items():
+            is_inside = real.is_relative_to(folder) and not real.is_relative_to(other)
+            if is_inside and (twin := other / real.relative_to(folder)).exists():
                 return str(twin)
         return path
 
 
-def install(redirect: Mapping[str, str], scratch: str) -> None:
+def install(origin: Origin, scratch: str) -> None:
     global _first_reads
     _first_reads = Path(scratch, "sources")
     _first_reads.mkdir(exist_ok=True)
     _library_folders()  # now, because sysconfig imports a module, which would come back to the finder
-    finder = _UserFinder(redirect)
+    finder = _UserFinder(origin)
     sys.meta_path.insert(0, finder)
-    if redirect:
-        # For modules that exist only in the other folder.
-        twins = [finder.redirected(entry) for entry in sys.path if is_user_code(entry)]
-        sys.path.extend(twin for twin in twins if twin not in sys.path)
+    if origin.redirect:
+        # For modules that exist only in the other folder, or were packages there.
+        twins = {entry: finder.redirected(entry) for entry in sys.path if is_user_code(f"{entry}/")}
+        sys.path[:] = dict.fromkeys(each for entry in sys.path for each in (twins.get(entry, entry), entry))
+    if origin.folder:
+        os.chdir(origin.folder)
 
 
 @cache

@@ -1,9 +1,11 @@
 """Saves, finds and removes baselines. A baseline is a run under results/baselines/."""
 
+import contextlib
 import os
 import re
 import secrets
 import shutil
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -13,10 +15,10 @@ from pybench.suite.checking.replan import is_gone, replan
 from pybench.suite.checking.stages import SAMPLING, Stages
 from pybench.suite.checking.statistics import best_probe, calm, is_noisy
 from pybench.suite.errors import BadInput, unknown
-from pybench.suite.execution.execute import QUICK
+from pybench.suite.execution.execute import QUICK, Effort
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.workers import Workers, open_workers
-from pybench.suite.files import require_writable
+from pybench.suite.files import locked_without_trace, require_writable
 from pybench.suite.planning.options import RunOptions
 from pybench.suite.planning.plan import PlannedCase, plan_run
 from pybench.suite.planning.provenance import describe_run
@@ -97,35 +99,33 @@ def save_baseline(
 ) -> Run:
     """The baseline; or, if a case is broken, the ordinary run that was refused."""
     folder = baseline_folder(name, output)
-    if folder.exists() and not force:
-        raise BadInput(
-            f"the baseline {name} exists already, in {folder}. "
-            "Replace all of it with --force, or some of it with --update --kernel K"
-        )
+
+    def refuse_to_replace() -> None:
+        if folder.exists() and not force:
+            raise BadInput(
+                f"the baseline {name} exists already, in {folder}. "
+                "Replace all of it with --force, or some of it with --update --kernel K"
+            )
+
+    refuse_to_replace()
     require_writable(folder, "--output")
-    with open_workers(options, settings) as workers:
+    with open_workers(options, settings, progress) as workers:
         run = _measure(plan_run(options, settings, workers.start), options, output, workers, progress)
-    return _promote(run, run, folder, progress)
+    with _alone_with(folder):
+        refuse_to_replace()  # another may have saved it meanwhile
+        return _promote(run, run, folder, progress)
 
 
 def update_baseline(
     name: str, given: RunOptions, settings: Settings, output: Path, progress: Progress
 ) -> Run:
     """Measure some cases again, and keep the others as they are. A chosen kernel that is gone is dropped."""
-    folder, old = baseline_folder(name, output), load_baseline(name, output)
-    require_writable(folder, "--output")
-    machine = this_machine()
-    if hardware_obstacle(old, {machine.id: asdict(machine)}, {machine.id}):
-        raise BadInput(
-            f"the baseline {name} is from other hardware. Update it there, or replace it with --force"
-        )
-    options, stored = resolve_over_baseline(given, old, settings), RunOptions.of(old)
-    if _conditions(options) != _conditions(stored):
-        raise BadInput(
-            "a baseline has one --dtype, --device, --seed and --allocator. "
-            "Save another, or replace it with --force"
-        )
-    with open_workers(options, settings) as workers:
+    require_writable(folder := baseline_folder(name, output), "--output")
+    with _alone_with(folder):
+        old = load_baseline(name, output)
+    options = resolve_over_baseline(given, old, settings)
+    _require_alike(old, options)
+    with open_workers(options, settings, progress) as workers:
         planned = replan(old, given, options, settings, workers.start).cases
         gone = {each.kernel.name for each in planned if given.kernels and is_gone(each.kernel)}
         planned = [each for each in planned if each.kernel.name not in gone]
@@ -134,7 +134,37 @@ def update_baseline(
         for kernel in sorted(gone):
             progress.warn(f"{kernel} is gone, so its cases are dropped from the baseline")
         run = _measure(planned, options, output, workers, progress)
-    return _promote(run, _merged(old, run, gone), folder, progress)
+    with _alone_with(folder):
+        _require_alike(
+            newest := load_baseline(name, output), options
+        )  # another may have updated it meanwhile
+        return _promote(run, _merged(newest, run, gone), folder, progress)
+
+
+@contextlib.contextmanager
+def _alone_with(folder: Path) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked_without_trace(folder.with_name(f".{folder.name}.lock")))
+        except OSError as error:
+            raise BadInput(
+                f"cannot write to {folder.parent}: {error.strerror}. Choose another --output"
+            ) from error
+        yield
+
+
+def _require_alike(baseline: Run, options: RunOptions) -> None:
+    machine, name = this_machine(), baseline.folder.name
+    if hardware_obstacle(baseline, {machine.id: asdict(machine)}, {machine.id}):
+        raise BadInput(
+            f"the baseline {name} is from other hardware. Update it there, or replace it with --force"
+        )
+    if _conditions(options) != _conditions(RunOptions.of(baseline)):
+        raise BadInput(
+            "a baseline has one --dtype, --device, --seed and --allocator. "
+            "Save another, or replace it with --force"
+        )
 
 
 def _conditions(options: RunOptions) -> tuple[object, ...]:
@@ -147,10 +177,9 @@ def _measure(
     """In stages, until each case has enough processes that ran while the machine was calm."""
     folder, quick = new_run_folder(output), options.quick
     with open_writer(folder, describe_run(planned, options, folder, "baseline")) as writer:
-        stages = Stages(
-            dict.fromkeys(planned, writer), workers, progress, QUICK.sampling if quick else _SAMPLING
-        )
-        with stages.after_first(1 if quick else _PROCESSES_PER_STAGE, explains=True):
+        first = Effort(1, QUICK.sampling) if quick else Effort(_PROCESSES_PER_STAGE, _SAMPLING)
+        stages = Stages(dict.fromkeys(planned, writer), workers, progress, first)
+        with stages.after_first():
             for _ in range(0 if quick else _MOST_STAGES - 1):
                 timed = {each: stored.processes for each, stored in stages.latest.items() if stored.ok}
                 best = best_probe(process for processes in timed.values() for process in processes)

@@ -10,7 +10,7 @@ from pybench.runners.registry import REFERENCE
 from pybench.runners.system import usable_cores
 from pybench.suite.checking.compare import compare_runs
 from pybench.suite.checking.comparison import Comparison
-from pybench.suite.checking.confirm import measure_and_confirm
+from pybench.suite.checking.confirm import measure_and_confirm, schedule_for
 from pybench.suite.checking.differences import hardware_obstacle
 from pybench.suite.checking.replan import replan
 from pybench.suite.execution.progress import Progress
@@ -39,7 +39,7 @@ def check_baseline(
     if relative and given.frameworks:
         given = replace(given, frameworks=(REFERENCE, *given.frameworks))
     options, folder = resolve_over_baseline(given, baseline, settings), new_run_folder(output)
-    with open_workers(options, settings) as workers:
+    with open_workers(options, settings, progress) as workers:
         plan = replan(baseline, given, options, settings, workers.start)
         asked = {(each.case.kernel, each.case.framework) for each in plan.cases}
         wanted = tuple(m for m in baseline.measurements if (m.case.kernel, m.case.framework) in asked)
@@ -50,15 +50,17 @@ def check_baseline(
                     replace(baseline, measurements=wanted), writer.run, settings, title, relative
                 )
 
-            comparison = measure_and_confirm(
-                dict.fromkeys(plan.cases, writer), judge, workers, progress, options.quick, relative
+            writers, schedule = (
+                dict.fromkeys(plan.cases, writer),
+                schedule_for(options.quick, False, relative),
             )
+            comparison = measure_and_confirm(writers, judge, schedule, workers, progress)
     notices = [
         f"{name} has no baseline yet: `pybench baseline save {baseline.folder.name} --update --kernel {name}`"
         for name in plan.without_baseline
     ]
     notices += _misspelt_thresholds(settings, [*baseline.info.kernels, *plan.without_baseline])
-    return Check(replace(comparison, notices=(*comparison.notices, *notices)), writer.run)
+    return Check(comparison.with_notices(*notices), writer.run)
 
 
 def _misspelt_thresholds(settings: Settings, kernels: list[str]) -> Iterator[str]:

@@ -19,6 +19,8 @@ RELATIVE_NOTICE = (
 )
 # Below these differences a single reading of compile time or of peak memory says nothing.
 _GATE_FLOORS = {"compile": 0.1, "memory": 4 << 20}
+NOT_OWN_CODE = "not_own_code"
+"""In a kernel's record: why what ran is not the code of the run's commit."""
 _OTHER_HARDWARE = "the old time is from other hardware"
 
 
@@ -42,6 +44,7 @@ def compare_runs(old: Run, new: Run, settings: Settings, title: str, relative: b
 class _Judge:
     def __init__(self, old: Run, new: Run, settings: Settings, relative: bool) -> None:
         self.old, self.new, self.settings, self.relative = old, new, settings, relative
+        self.is_paired = bool(old.info.pairing) and old.info.pairing == new.info.pairing
         self.old_cases = {_anywhere(m.case): m for m in old.measurements}
         self.new_cases = {_anywhere(m.case): m for m in new.measurements}
         self.old_in_plan = {m.case.in_plan: m for m in old.measurements}
@@ -67,6 +70,8 @@ class _Judge:
             )
         elif before is None:
             yield Judgement(case, Verdict.NEW, "there is no old time", new=new.median_s)
+        elif foreign := self._foreign_code(case.kernel):
+            yield Judgement(case, Verdict.NOT_COMPARABLE, foreign)
         elif not before.ok:
             remark = f"there is no old time: it was {before.status} ({before.message.partition(LOG_MARK)[0]})"
             yield Judgement(case, Verdict.NEW, remark, new=new.median_s)
@@ -94,6 +99,10 @@ class _Judge:
         if other:
             self.lone_old.pop(_anywhere(other.case), None)
         return other
+
+    def _foreign_code(self, kernel: str) -> str:
+        reasons = (run.info.kernels.get(kernel, {}).get(NOT_OWN_CODE) for run in (self.old, self.new))
+        return str(next(filter(None, reasons), ""))
 
     def _obstacle(self, old: Measurement, new: Measurement) -> str:
         if not self.relative and not self._is_same_hardware(old.case.machine, new.case.machine):
@@ -132,6 +141,8 @@ class _Judge:
             numpy_before, numpy_after = self._numpy_times(case)
             assert numpy_before and numpy_after
             ratio = (after / numpy_after) / (before / numpy_before)
+        elif self.is_paired and len(old.processes) == len(new.processes):
+            ratio = statistics.paired_ratio(old.processes, new.processes, cases)
         else:
             # The probe is Python and NumPy code itself, so an upgrade would pass for a busy machine.
             then, now = self.old.versions_of(case.kernel), self.new.versions_of(case.kernel)

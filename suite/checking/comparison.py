@@ -1,9 +1,9 @@
 """The outcome of judging one run against another."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from pybench.suite.checking.statistics import Interval, Verdict
+from pybench.suite.checking.statistics import Interval, Verdict, smallest_caught
 from pybench.suite.errors import Exit
 from pybench.suite.records import Case
 from pybench.suite.text import format_bytes, format_seconds
@@ -38,6 +38,15 @@ class Judgement:
         """Compile time and peak memory are single readings, so they have none."""
         return (self.ratio.low, self.ratio.high) if self.ratio and self.metric == "time" else None
 
+    @property
+    def catches(self) -> float | None:
+        """The smallest ratio that would have been called slower, with as much noise as there was."""
+        return (
+            smallest_caught(self.ratio, self.threshold)
+            if self.ratio and self.interval and self.threshold
+            else None
+        )
+
     def cells(self) -> list[str]:
         """The texts under `HEADINGS`."""
         ratio, show = self.ratio, format_bytes if self.metric == "memory" else format_seconds
@@ -63,6 +72,20 @@ class Comparison:
     """What changed between the two sides, and what the verdicts cannot see."""
     obstacle: str = ""
     """Why some or all of it could not be judged, and the way out."""
+
+    def with_notices(self, *notices: str) -> "Comparison":
+        return replace(self, notices=(*self.notices, *notices))
+
+    def sensitivity(self) -> str:
+        """The smallest slow-down that these measurements would have caught."""
+        known = {judgement.subject: least for judgement in self.judgements if (least := judgement.catches)}
+        if not known:
+            return ""
+        best, (name, worst) = min(known.values()), max(known.items(), key=lambda item: item[1])
+        others = f" in every case ({name} is the least sharp), and {best:.2f}× in the sharpest"
+        return f"the smallest slow-down that this would catch, 9 times in 10, is {worst:.2f}×" + others * (
+            worst > 1.02 * best
+        )
 
     def having(self, verdict: Verdict) -> list[Judgement]:
         return [judgement for judgement in self.judgements if judgement.verdict is verdict]

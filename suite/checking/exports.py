@@ -1,5 +1,6 @@
 """A comparison as Markdown, JUnit XML and JSON."""
 
+import itertools
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -14,7 +15,8 @@ from pybench.suite.tables.formats import as_markdown, escape_markdown
 from pybench.suite.tables.model import Table
 from pybench.suite.text import counted, one_line
 
-_MOST_MARKDOWN_ROWS = 200  # GitHub refuses a comment of over 65,536 characters
+_MOST_MARKDOWN_BYTES = 64_000  # GitHub refuses a comment of over 65,536 characters
+_MOST_MARKDOWN_ROWS, _LONGEST_TEXT = 200, 600
 _JUNIT_TAGS = {
     Verdict.FAILED: "error",
     Verdict.SLOWER: "failure",
@@ -26,18 +28,32 @@ _JUNIT_TAGS = {
 
 
 def to_markdown(comparison: Comparison) -> str:
-    rows = [
-        [*judgement.cells(), judgement.remark] for judgement in comparison.judgements[:_MOST_MARKDOWN_ROWS]
+    """The worst rows, as many as fit."""
+    notes = [
+        f"- {escape_markdown(_cut(notice))}"
+        for notice in (comparison.sensitivity(), *comparison.notices)
+        if notice
     ]
-    hidden = len(comparison.judgements) - len(rows)
-    notices = [*comparison.notices, *[f"{counted(hidden, 'better case')} not shown"] * bool(hidden)]
-    blocks = [
-        f"### pybench: {escape_markdown(comparison.title)}",
-        f"**{escape_markdown(comparison.conclusion())}**",
-        as_markdown(Table((*HEADINGS, "remark"), rows)),
-        "\n".join(f"- {escape_markdown(notice)}" for notice in notices),
+    head = [
+        f"### pybench: {escape_markdown(_cut(comparison.title))}",
+        f"**{escape_markdown(_cut(comparison.conclusion(), 2 * _LONGEST_TEXT))}**",
     ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    notes = _fitting(notes, _MOST_MARKDOWN_BYTES // 4)
+    rows = [list(map(_cut, (*j.cells(), j.remark))) for j in comparison.judgements[:_MOST_MARKDOWN_ROWS]]
+    room = _MOST_MARKDOWN_BYTES - len("\n\n".join([*head, *notes]).encode())
+    lines = _fitting(as_markdown(Table((*HEADINGS, "remark"), rows)).splitlines(), room)
+    if hidden := len(comparison.judgements) - len(lines[2:]):
+        notes.append(f"- {counted(hidden, 'better case')} not shown")
+    return "\n\n".join(filter(None, (*head, "\n".join(lines), "\n".join(notes)))) + "\n"
+
+
+def _cut(text: str, longest: int = _LONGEST_TEXT) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}..."
+
+
+def _fitting(lines: list[str], room: int) -> list[str]:
+    totals = itertools.accumulate(len(line.encode()) + 1 for line in lines)
+    return [line for line, total in zip(lines, totals, strict=True) if total <= room]
 
 
 def to_junit(comparison: Comparison, strict: bool) -> str:
@@ -83,6 +99,7 @@ def to_json(comparison: Comparison, strict: bool) -> str:
             "interval": judgement.interval,
             "threshold_percent": judgement.threshold and round(100 * judgement.threshold, 6),
             "remark": judgement.remark,
+            "smallest_caught": judgement.catches,
         }
         for judgement in comparison.judgements
     ]

@@ -1,12 +1,12 @@
 """Measures cases in stages, adding more processes to those that need them."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pybench.runners.worker.job import Sampling
 from pybench.suite.errors import Stopped
-from pybench.suite.execution.execute import Effort, Executor
+from pybench.suite.execution.execute import Effort, Executor, Finished
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.running import Unfinished, announce
 from pybench.suite.execution.workers import Workers
@@ -27,21 +27,21 @@ class Stages:
         writers: Mapping[PlannedCase, RunWriter],
         workers: Workers,
         progress: Progress,
-        sampling: Sampling,
+        first: Effort,
     ) -> None:
         self.latest: dict[PlannedCase, Measurement] = {}
         self._writers, self._progress = writers, progress
         self._executor = Executor(workers, progress)
-        self._sampling = sampling
+        self._first = first
 
     @contextlib.contextmanager
-    def after_first(self, processes: int, explains: bool = False) -> Iterator[None]:
+    def after_first(self, observe: Callable[[Finished], None] = lambda _: None) -> Iterator[None]:
         """Measure every case. The runs are marked as finished when the block ends."""
         distinct = list(dict.fromkeys(self._writers.values()))
         try:
             announce(list(self._writers), self._progress)
-            effort = Effort(processes, self._sampling, explains)
-            for finished in self._executor.measure(list(self._writers), effort):
+            for finished in self._executor.measure(list(self._writers), self._first):
+                observe(finished)
                 stored = self._writers[finished.planned].add(finished.measurement, finished.log)
                 self._record(finished.planned, stored)
             yield
@@ -53,9 +53,11 @@ class Stages:
     def again(self, cases: Sequence[PlannedCase], processes: int, noun: str) -> None:
         if not cases:
             return
-        self._progress.say(f"measuring {counted(len(cases), noun)} again")
+        self._progress.detail(f"measuring {counted(len({each.case for each in cases}), noun)} again")
         self._progress.expect(len(cases))
-        for finished in self._executor.measure(cases, Effort(processes, self._sampling, explains=False)):
+        for finished in self._executor.measure(
+            cases, replace(self._first, processes=processes, explains=False)
+        ):
             self._record(finished.planned, _joined(self.latest[finished.planned], finished.measurement))
         for writer in {self._writers[each] for each in cases}:
             writer.revise([stored for each, stored in self.latest.items() if self._writers[each] is writer])

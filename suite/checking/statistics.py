@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
+from statistics import fmean, median, pvariance
 
 from pybench.suite.records import Process
 
@@ -25,6 +26,8 @@ _MOST_SENSITIVE = 1.2  # and slowed kernels by up to this power of what it did t
 # allowance of 0.2 left 1.2% false alarms, and this one 0.2%.
 _BETWEEN_SPELLS = 0.25
 _NOISY_SPREAD = 1.15
+_TRIMMED = 0.15  # of the pairs, at each end
+_PRIOR_SPREAD = 0.02  # counts as one more pair, so that a few that agree by chance claim no precision
 
 
 class Verdict(StrEnum):
@@ -61,6 +64,28 @@ def level(processes: Sequence[Process], cases: int = 1) -> Interval:
     luck = _LUCK ** (1 / math.sqrt(len(floors)))
     allowance = _FEW_PROCESSES.get(len(floors), 1.0)
     return Interval(floors[rank], floors[lowest] / luck / allowance, floors[highest] * luck)
+
+
+def paired_ratio(old: Sequence[Process], new: Sequence[Process], cases: int = 1) -> Interval:
+    """New over old, where each process and its twin took their samples in turn.
+
+    Noise that outlasts a sample then cancels, whatever caused it. What is left is each process's own luck,
+    so the interval is one over the pairs: Yuen's, for a trimmed mean.
+    """
+    from scipy.special import stdtrit
+
+    logs = sorted(
+        median(math.log(b / a) for a, b in zip(before.seconds, after.seconds, strict=False))
+        for before, after in zip(old, new, strict=True)
+    )
+    cut = int(_TRIMMED * len(logs))
+    kept = logs[cut : len(logs) - cut]
+    clipped, count = kept[:1] * cut + kept + kept[-1:] * cut, len(kept)
+    squares = len(clipped) * pvariance(clipped) + _PRIOR_SPREAD**2
+    error, middle = math.sqrt(squares) / count, fmean(kept)
+    low, high = (middle + stdtrit(count, share) * error for share in (_ALARM_RISK / cases, 1 - _OTHER_RISK))
+    # One pair, among many cases, has a lower end so low that it would round to 0.
+    return Interval(math.exp(middle), math.exp(max(low, middle - 10)), math.exp(high))
 
 
 def calm(processes: Sequence[Process], best_probe_s: float | None = None) -> list[Process]:
@@ -103,6 +128,12 @@ def decide(ratio: Interval, threshold: float) -> Verdict:
     if ratio.value < 1 / (1 + threshold) and ratio.high < 1 / (1 + threshold / 2):
         return Verdict.FASTER
     return Verdict.UNCHANGED if ratio.high <= 1 + 1.5 * threshold else Verdict.INCONCLUSIVE
+
+
+def smallest_caught(ratio: Interval, threshold: float) -> float:
+    """What `decide` needs, and room for an estimate that falls as short as one in ten does."""
+    needed = max(1 + threshold, (1 + threshold / 2) * ratio.value / ratio.low)
+    return needed * ratio.high / ratio.value
 
 
 def is_noisy(processes: Sequence[Process]) -> bool:

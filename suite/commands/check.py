@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pybench.suite.commands.options import Command, decorated, output_option, run_options, verbose_option
+from pybench.suite.commands.options import (
+    Command,
+    decorated,
+    output_option,
+    python_of,
+    run_options,
+    verbose_option,
+)
 from pybench.suite.errors import BadInput, Exit
 from pybench.suite.files import require_writable
 from pybench.suite.planning.options import RunOptions, parse_percent
@@ -16,6 +23,9 @@ if TYPE_CHECKING:
     from pybench.suite.checking.comparison import Comparison
 
 _FILES = {"markdown": "Markdown", "junit": "JUnit XML", "json": "JSON", "plot": "a plot (.png, .svg or .pdf)"}
+threshold_option = click.option(
+    "--threshold", metavar="PERCENT", help="How much slower is a regression.  [default: 10]"
+)
 
 
 @dataclass(frozen=True)
@@ -39,9 +49,7 @@ def judging_options(command: Command) -> Command:
 
     file = click.Path(dir_okay=False, path_type=Path)
     decorators = [
-        click.option(
-            "--threshold", metavar="PERCENT", help="How much slower is a regression.  [default: 10]"
-        ),
+        threshold_option,
         click.option("--strict", is_flag=True, help="Exit 4 when a case is inconclusive."),
         click.option(
             "--relative", is_flag=True, help="Compare ratios to NumPy, for times from other hardware."
@@ -57,6 +65,12 @@ def judging_options(command: Command) -> Command:
 @click.command()
 @click.option("--baseline", metavar="NAME|PATH", help="Judge by this stored baseline.")
 @click.option("--against", metavar="GIT_REF", help="Judge by this commit's kernels, measured now.")
+@click.option(
+    "--against-python",
+    metavar="PATH",
+    callback=python_of,
+    help="Judge by this other environment, measured now.",
+)
 @judging_options
 @run_options
 @output_option
@@ -65,6 +79,7 @@ def judging_options(command: Command) -> Command:
 def check(
     baseline: str | None,
     against: str | None,
+    against_python: str | None,
     judging: Judging,
     options: RunOptions,
     output: Path,
@@ -77,6 +92,7 @@ def check(
     Examples:
       pybench check --baseline main
       pybench check --against origin/main --kernel my.py --junit perf.xml
+      pybench check --python next/bin/python --against-python .venv/bin/python --kernel my.py
     """
     from pybench.suite.checking.against import check_against
     from pybench.suite.checking.baselines import load_baseline
@@ -86,14 +102,19 @@ def check(
     from pybench.suite.planning.settings import load_settings
 
     settings = load_settings().with_threshold(judging.threshold)
+    is_measured_now = against is not None or against_python is not None
     with show_progress(verbose) as progress:
-        if baseline is not None and against is None:
+        if baseline is not None and not is_measured_now:
             stored = load_baseline(baseline, output)
             outcome = check_baseline(stored, options, settings, output, progress, judging.relative)
-        elif against is not None and baseline is None and not judging.relative:
-            outcome = check_against(against, resolve(options, settings), settings, output, progress)
+        elif is_measured_now and baseline is None and not judging.relative:
+            resolved = resolve(options, settings)
+            outcome = check_against(against, against_python, resolved, settings, output, progress)
         else:
-            raise BadInput("give either --baseline NAME (with --relative if need be) or --against GIT_REF")
+            raise BadInput(
+                "give either --baseline NAME (with --relative if need be), "
+                "or --against GIT_REF, --against-python PATH or both"
+            )
     if outcome.run and not no_plots:
         judging = replace(
             judging, files={"plot": outcome.run.folder / "plots" / "ratios.png"} | judging.files
@@ -131,7 +152,7 @@ def _report(comparison: "Comparison", judging: Judging, run_folder: Path | None)
     code = comparison.exit_code(judging.strict)
     if not code and comparison.exit_code(strict=True):
         notice = "an inconclusive case does not fail the check; with --strict it exits 4"
-        comparison = replace(comparison, notices=(*comparison.notices, notice))
+        comparison = comparison.with_notices(notice)
     show_comparison(comparison, run_folder)
     if run_folder:
         say(f"Results: {run_folder}")

@@ -54,6 +54,14 @@ def _spell_shard(context: click.Context, option: click.Parameter, text: str | No
     return str(parse_shard(text))
 
 
+def python_of(context: click.Context, option: click.Parameter, text: str | None) -> str | None:
+    if text is None or context.resilient_parsing:
+        return None
+    from pybench.suite.planning.environments import find_python
+
+    return find_python(text, option.opts[0])
+
+
 _CASE_OPTIONS = (
     click.option(
         "--kernel",
@@ -103,6 +111,9 @@ _RUN_OPTIONS = (
         help="level gives every framework the huge pages that NumPy gets.  [default: level]",
     ),
     click.option("--no-cache", is_flag=True, help="Ignore the builds of earlier runs."),
+    click.option(
+        "--python", metavar="PATH", callback=python_of, help="Measure in this other Python environment."
+    ),
 )
 _MEASURING_OPTIONS = (*_CASE_OPTIONS[:3], *_RUN_OPTIONS, *_CASE_OPTIONS[3:])
 _MANY_MACHINE_OPTIONS = (
@@ -142,6 +153,8 @@ def many_machine_options(command: Command) -> Command:
     def gather(scheduler: str | None, scheduler_wait: str | None, **values: Any) -> Any:
         if scheduler is None and scheduler_wait is not None:
             raise BadInput("--scheduler-wait has no use without --scheduler. Add that, or leave it out")
+        if scheduler is not None and values["options"].python:
+            raise BadInput("--python does not reach a cluster. Start its workers in that environment instead")
         wait = parse_seconds(scheduler_wait or DEFAULT_WAIT_SECONDS, "--scheduler-wait")
         return command(scheduler=None if scheduler is None else Scheduler(scheduler, wait), **values)
 

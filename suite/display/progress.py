@@ -18,20 +18,20 @@ _SHOWN_PHASES = {"set-up": "setting up the toolchain", "the build": "compiling"}
 
 
 @contextlib.contextmanager
-def show_progress(verbose: bool = False) -> Iterator[Progress]:
+def show_progress(verbose: bool = False, lists_cases: bool = True) -> Iterator[Progress]:
     screen = console(stderr=True)
     if not screen.is_terminal or screen.is_dumb_terminal:
-        yield _Lines(screen, verbose)
+        yield _Lines(screen, verbose, lists_cases)
         return
     # Redrawn only when something changes: an animation would take processor time from the timings.
     with Live(console=screen, auto_refresh=False, transient=True) as live:
-        yield _LiveDisplay(live)
+        yield _LiveDisplay(live, lists_cases)
 
 
 class _Lines(CaseLines):
-    def __init__(self, screen: Console, verbose: bool = False) -> None:
+    def __init__(self, screen: Console, verbose: bool = False, lists_cases: bool = True) -> None:
         super().__init__()
-        self._screen, self._verbose = screen, verbose
+        self._screen, self._verbose, self._lists_cases = screen, verbose, lists_cases
         self._lock = threading.RLock()
         self._activities: dict[str, str] = {}
 
@@ -49,6 +49,10 @@ class _Lines(CaseLines):
         with self._lock:
             self._activities.pop(subject, None)
 
+    def detail(self, message: str) -> None:
+        if self._lists_cases:
+            self.say(message)
+
     def say(self, message: str) -> None:
         with contextlib.suppress(OSError):  # a closed terminal or pipe must not end a night's run
             self._screen.print(Text(one_line(message)), soft_wrap=True)
@@ -59,8 +63,8 @@ class _Lines(CaseLines):
 
 
 class _LiveDisplay(_Lines):
-    def __init__(self, live: Live) -> None:
-        super().__init__(live.console)
+    def __init__(self, live: Live, lists_cases: bool = True) -> None:
+        super().__init__(live.console, lists_cases=lists_cases)
         self._live = live
 
     def _changed(self, subject: str) -> None:

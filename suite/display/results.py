@@ -52,5 +52,5 @@ def show_comparison(comparison: Comparison, run_folder: Path | None) -> None:
                 f"{judgement.subject}: {judgement.verdict}: {remark}",
                 status_style(judgement.verdict) or "dim",
             )
-    for notice in comparison.notices:
+    for notice in filter(None, (*comparison.notices, comparison.sensitivity())):
         say(f"note: {notice}")

@@ -25,11 +25,13 @@ from pybench.suite.execution.trials import Trial
 from pybench.suite.execution.workers import Workers, cores_for
 from pybench.suite.planning.plan import PlannedCase, group_cases
 from pybench.suite.records import Measurement
+from pybench.suite.store.latest import grouped
 
 # A process that waits for its turn holds its framework and three copies of its data.
 _LOADED_AT_ONCE, _SMALL_DATA_BYTES = 6, 64 << 20
+_MEMORY_OVER_PAIRED_DATA = 24  # two such processes, with room for their temporaries
 
-_Source = tuple[Path, str]
+_Source = tuple[Path, str, str]
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Effort:
     """Whether to add break-even and notes, which may take one more measurement."""
     loads_ahead: bool = False
     """Start a round's processes side by side. Quicker, but it bunches the samples in one spell of noise."""
+    pairs: bool = False
+    """The two sides of a case take their samples in turn, so that both meet the same noise."""
 
 
 QUICK = Effort(1, Sampling(min_samples=3, max_samples=9, min_seconds=0.02, max_seconds=0.2), loads_ahead=True)
@@ -52,6 +56,8 @@ class Finished:
     planned: PlannedCase
     measurement: Measurement
     log: str = ""
+    loaded: Sequence[str] = ()
+    """On a side of a check: the user's files that its processes loaded."""
 
 
 @dataclass
@@ -117,7 +123,12 @@ class Executor:
         for number in range(1, effort.processes + 1):
             rotation, label = next(self._rounds), f"{number}/{effort.processes}"
             job_for = partial(Trial.timing_job, sampling=effort.sampling, rotation=rotation)
-            for trial, loaded in self._in_turn(list(trials), job_for, effort.loads_ahead):
+            in_order = (
+                self._in_pairs(trials[:: -1 if rotation % 2 else 1], job_for, label)
+                if effort.pairs
+                else self._in_turn(list(trials), job_for, effort.loads_ahead)
+            )
+            for trial, loaded in in_order:
                 try:
                     self._time(trial, job_for, loaded, label)
                 except JobFailed as failure:
@@ -125,9 +136,8 @@ class Executor:
                     yield _failed(trial, failure)
                     continue
                 if number == effort.processes:
-                    yield Finished(
-                        trial.planned, self._explained(trial) if effort.explains else trial.measurement()
-                    )
+                    measurement = self._explained(trial) if effort.explains else trial.measurement()
+                    yield Finished(trial.planned, measurement, loaded=trial.loaded)
 
     def _explained(self, trial: Trial) -> Measurement:
         measurement = trial.measurement()
@@ -155,6 +165,22 @@ class Executor:
                 self._progress.ended(subject)
             for trial in batch:
                 yield trial, _Loaded(loading[trial], since) if trial in loading else None
+
+    def _in_pairs(
+        self, trials: list[Trial], job_for: Callable[[Trial], Job], label: str
+    ) -> Iterator[tuple[Trial, _Loaded | None]]:
+        """As `_in_turn`, after the two sides of a case have alternated. Large ones only follow each other."""
+        for pair in grouped(trials, lambda trial: trial.planned.case.in_plan).values():
+            if len(pair) == 1 or not all(map(_can_alternate, pair)):
+                yield from ((trial, None) for trial in pair)
+                continue
+            since, subject = self._usage(), str(pair[0].planned.case)
+            on_phase = partial(self._progress.phase, subject)
+            self._progress.began(subject, f"timing both sides, process {label}")
+            jobs = [replace(job_for(trial), alternates=True) for trial in pair]
+            loading = [self._workers.start_paused(job, on_phase) for job in jobs]
+            self._workers.alternate([process.result() for process in loading], on_phase)
+            yield from ((trial, _Loaded(each, since)) for trial, each in zip(pair, loading, strict=True))
 
     def _start_reference(self, planned: PlannedCase) -> _Reference:
         folder = Path(tempfile.mkdtemp(dir=self._workers.scratch))
@@ -236,7 +262,7 @@ class Executor:
 
 
 def _source(planned: PlannedCase) -> _Source:
-    return planned.kernel.file, planned.kernel.function
+    return planned.kernel.file, planned.kernel.function, planned.origin.side
 
 
 def _needs_build(planned: PlannedCase) -> bool:
@@ -248,10 +274,16 @@ def _has_failed(job: Future[Any]) -> bool:
 
 
 def _failed(trial: Trial, failure: JobFailed) -> Finished:
-    return Finished(trial.planned, trial.failure(failure), failure.log)
+    return Finished(trial.planned, trial.failure(failure), failure.log, trial.loaded)
 
 
 def _can_wait_loaded(trial: Trial) -> bool:
     """Processes of one thread are all pinned to one core, so they would gain nothing."""
     case = trial.planned.case
     return case.threads > 1 and case.device == "cpu" and trial.facts["data_bytes"] <= _SMALL_DATA_BYTES
+
+
+def _can_alternate(trial: Trial) -> bool:
+    """A stopped process keeps its memory, and on an accelerator it may keep most of that."""
+    fits = _MEMORY_OVER_PAIRED_DATA * trial.facts["data_bytes"] <= system.usable_memory()
+    return trial.planned.case.device == "cpu" and bool(fits)

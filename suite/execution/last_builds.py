@@ -7,18 +7,19 @@ guess and no more: a wrong one costs a process, never a stale build.
 
 import contextlib
 import hashlib
+from functools import cache
 from pathlib import Path
 
-from pybench.runners.machine import versions
 from pybench.suite.cache import cache_root
 from pybench.suite.execution.workers import Workers
+from pybench.suite.planning.environments import versions_in
 from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.planning.variants import variant_fingerprint
 
 
 class LastBuilds:
     def __init__(self, workers: Workers) -> None:
-        self._workers, self._versions = workers, versions()
+        self._workers, self._versions = workers, cache(versions_in)
 
     def recall(self, planned: PlannedCase) -> str | None:
         """The name of its folder, if that is still there."""
@@ -35,5 +36,11 @@ class LastBuilds:
 
     def _link(self, planned: PlannedCase) -> Path:
         code = planned.kernel.code, variant_fingerprint(planned.variant)
-        parts = planned.case, code, self._versions, planned.options.seed, self._workers.salt
+        parts = (
+            planned.case,
+            code,
+            self._versions(planned.options.python),
+            planned.options.seed,
+            self._workers.salt,
+        )
         return cache_root() / "builds" / f"{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}.link"

@@ -25,6 +25,10 @@ class Progress:
     def say(self, message: str) -> None:
         """A step of the run as a whole."""
 
+    def detail(self, message: str) -> None:
+        """A step that a command of many runs leaves unsaid."""
+        self.say(message)
+
     def warn(self, message: str) -> None:
         self.say(f"warning: {message}")
 
@@ -41,4 +45,4 @@ class CaseLines(Progress):
     def finished(self, measurement: Measurement) -> None:
         self._done += 1
         outcome = f"{measurement.status} {format_seconds(measurement.median_s)}"
-        self.say(f"[{self._done}/{self._expected}] {measurement.case}: {outcome}")
+        self.detail(f"[{self._done}/{self._expected}] {measurement.case}: {outcome}")

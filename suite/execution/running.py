@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from pybench.runners.machine import this_machine, versions
+from pybench.runners.machine import this_machine
 from pybench.runners.system import usable_cores
 from pybench.suite.errors import BadInput, Stopped, unknown
 from pybench.suite.execution.cluster.address import Scheduler
@@ -15,6 +15,7 @@ from pybench.suite.execution.cluster.identity import this_place
 from pybench.suite.execution.execute import NORMAL, QUICK, Effort, Executor, Finished
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.workers import Workers, open_workers
+from pybench.suite.planning.environments import versions_in
 from pybench.suite.planning.options import RunOptions
 from pybench.suite.planning.plan import PlannedCase, plan_cases, plan_run, plan_warnings
 from pybench.suite.planning.provenance import describe_run, find_again
@@ -47,7 +48,7 @@ def start_run(
     progress: Progress,
     scheduler: Scheduler | None = None,
 ) -> Run:
-    with open_workers(options, settings) as workers:
+    with open_workers(options, settings, progress) as workers:
         matrix = plan_run(options, settings, workers.start, with_rivals=True)
         planned, folder = own_cases(matrix, options.shard), new_run_folder(output)
         if options.shard:
@@ -78,7 +79,7 @@ def resume_run(
         return run
     options = resolve_resumed(given, run)
     variants = resolve_variants(options.frameworks, settings)
-    with open_workers(options, settings) as workers:
+    with open_workers(options, settings, progress) as workers:
         kernels, _ = find_again(run, workers.start)
         changes = [f"the code of {k.name}" for k in kernels if k.code != run.code_of(k.name)]
         changes += [
@@ -132,9 +133,8 @@ def _complete_here(
     )
     with open_writer(run.folder, info, kept) as writer:
         announce(missing, progress)
-        return store_all(
-            Executor(workers, progress, kept).measure(missing, _effort(options)), writer, progress
-        )
+        results = Executor(workers, progress, kept).measure(missing, _effort(options))
+        return store_all(results, writer, progress, ("--python", options.python) if options.python else ())
 
 
 def announce(planned: Sequence[PlannedCase], progress: Progress) -> None:
@@ -169,7 +169,7 @@ def _changes_here(run: Run, options: RunOptions) -> list[str]:
         changes.append(f"the usable cores ({run.info.usable_cores}, now {usable_cores()})")
     if run.info.machines and this_machine().id not in run.info.machines:
         changes.append(f"the machine ({', '.join(run.info.machines)}, now {this_machine().id})")
-    for name, now in versions().items():
+    for name, now in versions_in(options.python).items():
         if (then := run.info.versions.get(name, now)) != now:
             changes.append(f"{name} ({then}, now {now})")
     return changes

@@ -34,7 +34,7 @@ class Cancelled(Exception):
 def _start_guardian(job: Job, events_end: int) -> subprocess.Popen[bytes]:
     try:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "pybench.runners.worker.guardian", str(events_end)],
+            [job.python or sys.executable, "-P", "-m", "pybench.runners.worker.guardian", str(events_end)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -53,7 +53,7 @@ class Supervised:
     def __init__(self, job: Job, timeout: float, cancel: threading.Event) -> None:
         self.memory_limit, self.timeout, self.cancel = job.memory_limit, timeout, cancel
         self.on_phase: Callable[[str], None] = lambda _: None
-        self.phase, self.heard = "start-up", time.monotonic()
+        self.phase, self.heard, self.pauses = "start-up", time.monotonic(), 0
         self.worker: psutil.Process | None = None
         self.family: list[psutil.Process] = []
         self.family_found = self.heard
@@ -72,9 +72,15 @@ class Supervised:
                 self.guardian.stdin.write(job.to_json().encode() + b"\n")
             self.close = stack.pop_all().close
 
-    def until_paused(self) -> None:
-        """Or until the end, if that comes first. Raises `JobFailed` for a limit."""
-        self._watch(lambda: self.phase == PAUSED)
+    def run_until_paused(self) -> bool:
+        """False if it ended instead. `finish` then tells how."""
+        self.heard, before = time.monotonic(), self.pauses
+        try:
+            self._watch(lambda: self.pauses > before)
+        except JobFailed as failure:
+            self.outcome = {"status": failure.status, "message": str(failure)}
+            self.close()
+        return self.pauses > before
 
     def finish(self, on_phase: Callable[[str], None]) -> Any:
         """The job's result. Raises `JobFailed`."""
@@ -145,6 +151,7 @@ class Supervised:
                 if "phase" not in event:
                     self.outcome |= event
                     continue
+                self.pauses += event["phase"] == PAUSED
                 if event["phase"] != self.phase:
                     self.phase = event["phase"]
                     self.on_phase(self.phase)

@@ -52,6 +52,10 @@ class Trial:
         self.build = timing.pop("build", self.build)
         self.timings.append(timing)
 
+    @property
+    def loaded(self) -> list[str]:
+        return sorted({file for each in (self.facts, *self.timings) for file in each.get("loaded", ())})
+
     def failure(self, failure: JobFailed) -> Measurement:
         case = self.planned.case._replace(dtype=self.facts.get("dtype", self.planned.case.dtype))
         facts = {"inputs": self.facts.get("inputs", ""), "same_as": self.planned.kernel.same_as}

@@ -33,10 +33,11 @@ class KernelInfo:
     code: str = ""
     """A fingerprint of `files`: the kernel's own, and the user's files that it imports."""
     files: Sequence[str] = ()
+    own_code: str = ""
+    """A fingerprint of only that part of its file which the kernel can reach."""
     same_as: str = ""
     """For a rival: the name of its original, which `same_as_file` defines."""
     same_as_file: str = ""
-    redirect: Mapping[str, str] = field(default_factory=dict)
     failure: JobFailed | None = None
     """Set where the file could not be imported. This then stands for all of the file's kernels."""
 
@@ -99,17 +100,11 @@ def portable_spec(spec: str) -> str:
     return os.path.relpath(path) + (f":{function}" if function else "") if path.is_absolute() else spec
 
 
-def list_files(
-    files: Iterable[Path], start: StartJob, redirect: Mapping[str, str] | None = None
-) -> dict[Path, list[KernelInfo]]:
+def list_files(files: Iterable[Path], start: StartJob) -> dict[Path, list[KernelInfo]]:
     """Each file's kernels. A worker imports each user's file, so that a bad one harms no other."""
-    redirect, distinct, bundled = (
-        dict(redirect or {}),
-        list(dict.fromkeys(files)),
-        set(bundled_files().values()),
-    )
+    distinct, bundled = list(dict.fromkeys(files)), set(bundled_files().values())
     started = {
-        file: start(Job("pybench.runners.worker.listing:list_kernels", file=str(file), redirect=redirect))
+        file: start(Job("pybench.runners.worker.listing:list_kernels", file=str(file)))
         for file in distinct
         if file not in bundled
     }
@@ -117,9 +112,7 @@ def list_files(
     for file in distinct:
         try:
             entries = started[file].result() if file in started else _describe_bundled(file)
-            listed[file] = [
-                KernelInfo(entry["function"], file, redirect=redirect, **entry) for entry in entries
-            ]
+            listed[file] = [KernelInfo(entry["function"], file, **entry) for entry in entries]
         except JobFailed as failure:
             listed[file] = [KernelInfo(file.stem, file, "", failure=failure)]
     return listed
@@ -130,7 +123,9 @@ def _describe_bundled(file: Path) -> list[dict[str, Any]]:
     from pybench.runners.worker.user_files import import_file, kernels_in
 
     sources = {str(file): read_source(file)}
-    return [describe(name, kernel, sources) for name, kernel in kernels_in(import_file(file)).items()]
+    return [
+        describe(name, kernel, sources, str(file)) for name, kernel in kernels_in(import_file(file)).items()
+    ]
 
 
 def _path_of(spec: str) -> tuple[Path, str | None]:

@@ -35,10 +35,12 @@ class RunOptions:
     seed: int | None = None
     shard: str | None = None
     allocator: str | None = None
+    python: str | None = None
+    """The workers' own, if it is another. It is never stored: a path holds only on one machine."""
 
     @classmethod
     def of(cls, run: Run) -> "RunOptions":
-        flags = run.info.flags | {"allocator": run.allocator}
+        flags = run.info.flags | {"allocator": run.allocator, "python": None}
         stored = {field.name: flags[field.name] for field in fields(cls) if field.name in flags}
         return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()})  # type: ignore[arg-type]
 

@@ -1,13 +1,13 @@
 """Lists the cases that a run will measure."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pybench.kernels.definition import Param
 from pybench.runners import system
 from pybench.runners.machine import this_machine
 from pybench.runners.registry import REFERENCE
-from pybench.runners.worker.job import SYSTEM, Job, Variant
+from pybench.runners.worker.job import SYSTEM, Job, Origin, Variant
 from pybench.suite.errors import BadInput
 from pybench.suite.limits import MAX_CASES
 from pybench.suite.planning.discovery import KernelInfo, StartJob, find_kernels
@@ -25,6 +25,7 @@ class PlannedCase:
     params: Mapping[str, Param]
     variant: Variant
     options: RunOptions
+    origin: Origin = field(default_factory=Origin)
 
     def job(self, task: str) -> Job:
         return Job(
@@ -38,7 +39,8 @@ class PlannedCase:
             variant=self.variant,
             device=self.case.device,
             threads=self.case.threads,
-            redirect=dict(self.kernel.redirect),
+            python=self.options.python,
+            origin=self.origin,
         )
 
 

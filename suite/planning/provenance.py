@@ -9,11 +9,12 @@ from typing import Any
 
 from pybench.kernels.catalog import bundled_files
 from pybench.runners.failures import Status
-from pybench.runners.machine import this_machine, versions
+from pybench.runners.machine import this_machine
 from pybench.runners.system import usable_cores
 from pybench.suite.errors import JobFailed
 from pybench.suite.git import current_commit
 from pybench.suite.planning.discovery import KernelInfo, StartJob, list_files, portable_spec, split_specs
+from pybench.suite.planning.environments import versions_in
 from pybench.suite.planning.options import RunOptions
 from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.planning.variants import variant_fingerprint
@@ -32,8 +33,8 @@ def describe_run(planned: Sequence[PlannedCase], options: RunOptions, folder: Pa
         planned=len(planned),
         machines={this_machine().id: asdict(this_machine())},
         usable_cores=usable_cores(),
-        versions=versions(),
-        flags=asdict(replace(options, kernels=specs)),
+        versions=versions_in(options.python),
+        flags={name: v for name, v in asdict(replace(options, kernels=specs)).items() if name != "python"},
         seed=options.seed or 0,
         commit=current_commit(),
         kernels={name: _kernel_record(kernel, folder) for name, kernel in kernels.items()},
@@ -74,6 +75,7 @@ def _kernel_record(kernel: KernelInfo, folder: Path) -> dict[str, Any]:
         "file": None if kernel.is_bundled else os.path.relpath(kernel.file),
         "file_from_run": None if kernel.is_bundled else os.path.relpath(kernel.file, folder.resolve()),
         "code": kernel.code,
+        "own_code": kernel.own_code,
         "source": kernel.source,
     }
 

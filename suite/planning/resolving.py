@@ -24,7 +24,7 @@ def resolve_resumed(given: RunOptions, run: Run) -> RunOptions:
     """The first command may be typed again with --resume added. Only the limits may differ."""
     stored = RunOptions.of(run)
     options = _over(replace(given, kernels=tuple(map(portable_spec, split_specs(given.kernels)))), stored)
-    free = ("timeout", "memory_limit")
+    free = ("timeout", "memory_limit", "python")
     if changed := [
         name for name, value in vars(options).items() if value != vars(stored)[name] and name not in free
     ]:

@@ -5,7 +5,6 @@ counts. So whenever the run is killed, every summary row has all of its samples.
 """
 
 import contextlib
-import fcntl
 import json
 import os
 import secrets
@@ -18,6 +17,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from pybench.suite.errors import BadInput, disk_full
+from pybench.suite.files import locked_without_trace
 from pybench.suite.records import Measurement, Run, RunInfo
 from pybench.suite.store.format import (
     FORMAT_VERSION,
@@ -51,9 +51,7 @@ def open_writer(folder: Path, info: RunInfo, kept: Sequence[Measurement] = ()) -
         try:
             if not folder.exists():
                 _create_whole(folder, writer)
-            descriptor = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            stack.enter_context(locked_without_trace(folder / ".lock", waits=False))
             writer.write_all(folder)
         except BlockingIOError as error:
             raise BadInput(

@@ -7,8 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import pybench
-from pybench.runners.machine import this_machine, versions
+from pybench.runners.machine import source_digest, this_machine, versions
 from pybench.runners.system import usable_cores
 
 
@@ -28,15 +27,6 @@ def describe_self() -> dict[str, Any]:
 def this_place() -> str:
     """Times belong in one chart only if they are from one host, with one number of cores."""
     return f"{_this_host()}-{usable_cores()}"
-
-
-def source_digest() -> str:
-    """Two checkouts with one version number may differ in their kernels and in how they measure."""
-    package, digest = Path(pybench.__file__).parent, hashlib.sha256()
-    for part in ("kernels", "runners", "suite"):
-        for file in sorted((package / part).rglob("*.py")):
-            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
 
 
 def _this_host() -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from pybench.kernels.catalog import bundled_files
-from pybench.runners.worker.job import Job
+from pybench.runners.worker.job import Job, Origin
 from pybench.suite.errors import BadInput, JobFailed
 from pybench.suite.execution.workers import Workers
 from pybench.suite.planning.plan import PlannedCase
@@ -13,7 +13,6 @@ from pybench.suite.planning.variants import variant_files
 from pybench.suite.text import format_bytes
 
 MAX_PARCEL_BYTES = 64 << 20
-_RUN_WITH_COPIES = "pybench.suite.execution.cluster.copies:run_with_copies"
 
 
 @dataclass(frozen=True)
@@ -90,15 +89,12 @@ class Mirror:
         """Changed no more than it must be: even an extra import can change how malloc treats a kernel."""
         files = (*variant_files(job.variant), Path(job.file))
         needs = [self._needs[file] for file in files if file in self._needs]
-        if needs:
-            job = replace(job, redirect={"/": str(self.root)})
         modules = {
             name: [str(self._copy_of(folder)) for folder in folders]
             for each in needs
             for name, folders in each.modules.items()
         }
-        extra = {"task": job.task, "extra": job.extra, "modules": modules}
-        return replace(job, task=_RUN_WITH_COPIES, extra=extra) if modules else job
+        return replace(job, origin=Origin(redirect={"/": str(self.root)}, modules=modules)) if needs else job
 
     def as_on_client(self, text: str) -> str:
         return text.replace(str(self.root), "")

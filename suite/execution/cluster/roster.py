@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pybench.runners.machine import versions
+from pybench.runners.machine import source_digest, versions
 from pybench.suite.errors import Stopped
 from pybench.suite.execution.cluster.connection import Connection
-from pybench.suite.execution.cluster.identity import source_digest
 from pybench.suite.execution.progress import Progress
 
 
