@@ -11,9 +11,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
+
 from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.compiler.frontend.program import Program
 from pybench.runners.compiler.pipeline import program_of
+from pybench.runners.compiler.trees import map_leaves
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Unsupported
 from pybench.runners.measure.arguments import Arguments, type_signature
@@ -83,6 +86,9 @@ class Compiled(ABC):
     copies_to_transpose: bool = False
     """It has no views with three or more axes reordered, so a write through one is lost."""
 
+    checks_scalars: bool = False
+    """`prepare` raises `OtherBuildNeeded` for scalars that a specialised build does not hold for."""
+
     transfer_seconds: float | None = None
     """How long it took to place one full set of arguments on the device, where they must be placed."""
 
@@ -101,6 +107,12 @@ class Compiled(ABC):
 
     def outputs(self, prepared: Any, result: Any) -> Outputs:
         return Outputs(result, prepared)
+
+    def run(self, args: Arguments) -> Outputs:
+        """The three steps at once, for a caller who may have changed its arrays since the last call."""
+        # New views, because `prepare` may take the same array to have the same contents as before.
+        prepared = self.prepare(map_leaves(lambda x: x.view() if type(x) is np.ndarray else x, args))
+        return self.outputs(prepared, self.call(prepared))
 
     def dispatch_seconds(self, prepared: Any) -> float | None:
         """For an asynchronous framework: make the call, and say how soon it returned, still unfinished."""
@@ -138,6 +150,10 @@ class Adapter(ABC):
         It is asked for on every cache hit, so it should not import the framework.
         """
         return type_signature(request.args)
+
+    def translates(self, request: Request) -> bool:
+        """Do what comes before the compiler, and raise as `build` would. False if that tells nothing."""
+        return False
 
     def set_up(self, request: Request) -> None:  # noqa: B027 - optional
         """Import the framework and do its one-off work, which is kept out of the compile time."""

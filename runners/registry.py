@@ -16,6 +16,9 @@ BUILT_IN = {
     "dace": "pybench.runners.adapters.dace.adapter:DaceAdapter",
 }
 
+PARTLY_COMPILED = "compiled only "
+"""Starts the note in which a case of `F:partial` names its helpers."""
+
 
 def adapter_addresses() -> dict[str, str]:
     """Every framework's `module:Class`: the built-in ones, then those that other packages plug in."""

@@ -10,6 +10,10 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
+import numpy as np
+
+_USUAL_LEAVES = frozenset({np.ndarray, np.float64, float, int})
+
 IsLeaf: TypeAlias = Callable[[Any], bool]
 """True for a container that is to be kept whole."""
 
@@ -25,7 +29,7 @@ def is_record(value: Any) -> bool:
 
 
 def _items(value: Any, is_leaf: IsLeaf | None) -> dict[Any, Any] | None:
-    if is_leaf and is_leaf(value):
+    if type(value) in _USUAL_LEAVES or (is_leaf and is_leaf(value)):
         return None
     if isinstance(value, tuple | list):
         return dict(enumerate(value))

@@ -10,9 +10,11 @@ import numpy as np
 
 from pybench.kernels.definition import Call, Kernel
 from pybench.runners.adapter import Adapter, Request
+from pybench.runners.build_cache import BuildCache
 from pybench.runners.failures import Failure, Unavailable, Unsupported
 from pybench.runners.measure.arguments import Arguments, byte_size
 from pybench.runners.measure.outputs import leaves
+from pybench.runners.partial.adapter import PartialAdapter
 from pybench.runners.registry import BUILT_IN, REFERENCE, load_adapter
 from pybench.runners.worker.job import Job
 from pybench.runners.worker.keywords import Keywords, by_position, in_order
@@ -70,7 +72,9 @@ def load_request(kernel: Kernel, args: Arguments, job: Job) -> tuple[Adapter, Re
         raise Unavailable(f"{variant.framework} cannot be imported ({error}). Install it again.") from error
     if adapter.platforms is not None and (platform not in adapter.platforms or (platform == "cpu" and index)):
         raise Unavailable(f"{variant.framework} cannot run on {job.device}. Leave out --device, or use jax.")
-    if variant.framework in BUILT_IN and variant.framework != REFERENCE and not variant.source:
+    if variant.options.get("partial") is True:
+        adapter = PartialAdapter(adapter, build_cache(job))
+    elif variant.framework in BUILT_IN and variant.framework != REFERENCE and not variant.source:
         _refuse_array_subclasses(args)
     port = _hand_port(variant.source, job.function) if variant.source else None
     if isinstance(port, FunctionType):  # one that is already compiled takes them in its parameters' order
@@ -88,6 +92,10 @@ def load_request(kernel: Kernel, args: Arguments, job: Job) -> tuple[Adapter, Re
         device_index=int(index or 0),
     )
     return adapter, request
+
+
+def build_cache(job: Job) -> BuildCache:
+    return BuildCache(Path(job.cache), Path(job.scratch), job.cache_salt)
 
 
 def _refuse_array_subclasses(args: Arguments) -> None:

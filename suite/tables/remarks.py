@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from pybench.runners.registry import PARTLY_COMPILED
 from pybench.suite.records import HUGE_PAGES_SETTING, WARNING
 from pybench.suite.store.latest import Result, by_workload, grouped
 from pybench.suite.text import counted, format_seconds
@@ -38,11 +39,14 @@ def remarks(results: Sequence[Result], title: Title, verbose: bool = False) -> I
     ]
     sizes = {title(workload[0]): len(workload) for workload in by_workload(timed)}
     for note, pairs in grouped(noted, lambda pair: pair[0]).items():
-        if verbose or note.startswith(WARNING):
+        if (verbose or note.startswith(WARNING)) and not note.startswith(PARTLY_COMPILED):
             yield f"{_subjects([result for _, result in pairs], title, sizes, verbose)}: {note}"
 
 
 def keys(results: Sequence[Result], title: Title) -> Iterator[str]:
+    for result in (result for result in results if result.measurement.ok):
+        if (note := result.measurement.notes.partition("; ")[0]).startswith(PARTLY_COMPILED):
+            yield f"{title(result)} ({result.measurement.label}): {note}"
     if any(result.measurement.rewritten for result in results):
         yield "rewritten: the speed is the framework's with pybench's rewrites. F:unaided shows F alone"
     if any(result.measurement.notable_untimed_s for result in results):

@@ -29,6 +29,9 @@ class DaceAdapter(Adapter):
         lowered = translate(request, request.args)
         return repr((type_signature(request.args), lowered and lowered.digest, toolchain))
 
+    def translates(self, request: Request) -> bool:
+        return bool(translate(request, request.args))
+
     def set_up(self, request: Request) -> None:
         import_dace(request.toolchain_folder)
         if not _gpu_of(request):

@@ -111,6 +111,10 @@ class LibraryCall(Compiled):
         raise_any_fault(lambda: self._library.np_take_fault(), prepared.interface)
         return Outputs(prepared.interface.assemble(prepared.args, result), prepared.args)
 
+    def run(self, args: Arguments) -> Outputs:
+        prepared = self.prepare(args)
+        return self.outputs(prepared, self.call(prepared))
+
     def address(self, name: str, array: Any) -> int:
         return int(array.ctypes.data)
 

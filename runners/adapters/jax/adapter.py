@@ -1,5 +1,6 @@
 """The JAX adapter. Its other modules import JAX, so each is imported only when it is needed."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,12 @@ class JaxAdapter(Adapter):
         layouts = [(leaf.shape, leaf.strides) for leaf in leaves if isinstance(leaf, np.ndarray)]
         return repr((type_signature(tuple(leaves)), structure, layouts, same_arrays(leaves)))
 
+    def translates(self, request: Request) -> bool:
+        find_device(request)
+        from pybench.runners.adapters.jax import compilation
+
+        return bool(compilation.trace(request))
+
     def set_up(self, request: Request) -> None:
         device = find_device(request)
         from pybench.runners.adapters.jax import compilation
@@ -47,7 +54,9 @@ class JaxAdapter(Adapter):
             notes = [_EAGER_NOTE, *traced.notes]
         else:
             result = compilation.Compilation(request)
-            internals.save(result.executable, result.traced.convention, folder)
+            leaves = flatten(request.args)[1]
+            static = tuple((at, repr(leaves[at])) for at in sorted(result.traced.static))
+            internals.save(result.executable, replace(result.traced.convention, static=static), folder)
             traced, notes = result.traced, result.notes
         rewritten = not request.as_written and as_written.differs_from(request, traced)
         return describe_build(request, notes, rewritten, specialised=bool(traced.static))
@@ -67,7 +76,8 @@ class JaxAdapter(Adapter):
                 from pybench.runners.adapters.jax.compilation import Compilation
 
                 anew = Compilation(request)  # the cache does not tell contents apart
-                compiled = calls.DeviceCall(anew.executable, anew.traced.convention, device)
+                convention = replace(anew.traced.convention, static=compiled.convention.static)
+                compiled = calls.DeviceCall(anew.executable, convention, device)
         return compiled
 
     def inspect(self, request: Request, folder: Path) -> Inspection:

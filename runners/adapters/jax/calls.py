@@ -10,6 +10,7 @@ import numpy as np
 from pybench.runners.adapter import Compiled, Outputs
 from pybench.runners.adapters.jax.convention import Convention
 from pybench.runners.compiler.trees import leaves_of
+from pybench.runners.failures import OtherBuildNeeded
 from pybench.runners.measure.arguments import Arguments
 
 
@@ -25,12 +26,14 @@ class DeviceCall(Compiled):
         self, program: Callable[..., Sequence[Any]], convention: Convention, device: Any, donates: bool = True
     ) -> None:
         self.program, self.convention, self.device = program, convention, device
+        self.checks_scalars = bool(convention.static)
         self.repeatable = not (donates and convention.donated)
         self._unchanged: dict[int, tuple[np.ndarray, Any]] = {}
         """The last array at each position that the kernel only reads, and its copy on the device."""
 
     def prepare(self, args: Arguments) -> Prepared:
         leaves, began = leaves_of(args), time.perf_counter()
+        self._require_own_scalars(leaves)
         placed = {at: copy for at, (array, copy) in self._unchanged.items() if array is leaves[at]}
         hosts = {at: _native(leaves[at]) for at in self.convention.inputs if at not in placed}
         for at, copy in zip(hosts, jax.device_put(list(hosts.values()), self.device), strict=True):
@@ -54,6 +57,18 @@ class DeviceCall(Compiled):
 
     def outputs(self, prepared: Prepared, result: Sequence[Any]) -> Outputs:
         return self.convention.outputs(prepared.leaves, result)
+
+    def run(self, args: Arguments) -> Outputs:
+        """An executable places NumPy's arrays by itself, ten times as fast as `device_put` does."""
+        if not isinstance(self.program, jax.stages.Compiled):
+            return super().run(args)
+        self._require_own_scalars(leaves := leaves_of(args))
+        results = self.program(*[_native(leaves[at]) for at in self.convention.inputs])
+        return self.convention.outputs(leaves, [np.array(result) for result in results])
+
+    def _require_own_scalars(self, leaves: Sequence[Any]) -> None:
+        if any(repr(leaves[at]) != value for at, value in self.convention.static):
+            raise OtherBuildNeeded("jax: the build holds the values of other scalars. Build for these")
 
     def dispatch_seconds(self, prepared: Prepared) -> float:
         began = time.perf_counter()

@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from pybench.runners.adapter import Outputs
-from pybench.runners.compiler.trees import map_leaves
+from pybench.runners.compiler.trees import Structure, flatten
 from pybench.runners.failures import Unsupported
 
 
@@ -50,6 +51,8 @@ class Convention:
     """What to say if the output at each position is true."""
     measured_on: str | None = None
     """The digest of the arguments, if their contents decided a shape."""
+    static: tuple[tuple[int, str], ...] = ()
+    """The leaves whose values are part of the program, each with its `repr`."""
 
     def outputs(self, leaves: Sequence[Any], results: Sequence[Any]) -> Outputs:
         for failure, position in self.assumptions:
@@ -69,7 +72,12 @@ class Convention:
                 return leaf
             return written[leaf.position] if leaf.position < len(written) else leaf.value(results)
 
-        return Outputs(*map_leaves(value, self.template))
+        structure, parts = self._flat_template
+        return Outputs(*structure.fill(map(value, parts)))
+
+    @cached_property
+    def _flat_template(self) -> tuple[Structure, list[Any]]:
+        return flatten(self.template)
 
 
 def same_arrays(leaves: Sequence[Any]) -> list[int]:

@@ -10,6 +10,7 @@ from pybench.runners.adapter import Adapter, Build, Compiled, Outputs, Request
 from pybench.runners.adapters.as_written import refuse_if_unaided, with_defaults
 from pybench.runners.adapters.reporting import describe_build, import_framework
 from pybench.runners.adapters.source.convention import Convention, TranslatedCall, unit_axes
+from pybench.runners.adapters.source.target import Target
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Unavailable
 from pybench.runners.measure.arguments import Arguments
@@ -28,6 +29,11 @@ class NumbaAdapter(Adapter):
         home = request.function.__module__ if request.as_written else ""
         broadcast = unit_axes(request.args) if request.options.get("parallel") else []
         return repr((super().signature(request), settings, home, broadcast))
+
+    def translates(self, request: Request) -> bool:
+        from pybench.runners.adapters.source.translation import translate
+
+        return bool(translate(request, Target("numba")))
 
     def set_up(self, request: Request) -> None:
         _import_numba()

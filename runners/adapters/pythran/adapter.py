@@ -9,6 +9,7 @@ from pybench.runners.adapters.pythran import extension
 from pybench.runners.adapters.pythran.layouts import accepting_any_layout
 from pybench.runners.adapters.reporting import describe_build
 from pybench.runners.adapters.source.convention import Convention, TranslatedCall
+from pybench.runners.adapters.source.target import Target
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.measure.arguments import Snapshot
 from pybench.runners.toolchain import cxx_identity
@@ -21,6 +22,11 @@ class PythranAdapter(Adapter):
     def signature(self, request: Request) -> str:
         # A build that calls BLAS holds the library's path.
         return repr((super().signature(request), cxx_identity("pythran"), cxx.blas_folder()))
+
+    def translates(self, request: Request) -> bool:
+        from pybench.runners.adapters.source.translation import translate
+
+        return bool(translate(request, Target("pythran")))
 
     def set_up(self, request: Request) -> None:
         from pybench.runners.adapters.pythran import compiling

@@ -20,6 +20,7 @@ from pybench.runners.measure.arguments import Arguments
 
 _FILE = "convention.pickle"
 _LONGEST_LITERAL = 16
+_NUMBERS = (float, int, np.float64)
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,10 @@ class TranslatedCall(Compiled):
             refuse_if_unaided(self._request, error)
             raise
 
+    def run(self, args: Arguments) -> Outputs:
+        prepared = self.prepare(args)
+        return self.outputs(prepared, self.call(prepared))
+
     def outputs(self, prepared: tuple[Arguments, Arguments], result: Any) -> Outputs:
         return Outputs(_restored(result, self._result), prepared[1])
 
@@ -93,6 +98,8 @@ def is_passed_whole(value: Any) -> bool:
 
 def leaves(args: Arguments) -> list[Any]:
     """What is passed. A 0-d array goes as a view of one element, so it can be written."""
+    if all(type(arg) in _NUMBERS or (type(arg) is np.ndarray and arg.ndim) for arg in args):
+        return list(args)  # the usual case, which `F:partial` times
     passed = (leaf for leaf in leaves_of(args, is_passed_whole) if not is_fixed(leaf))
     return [leaf.reshape(1) if isinstance(leaf, np.ndarray) and not leaf.ndim else leaf for leaf in passed]
 

@@ -1,15 +1,21 @@
 """Finds a function's syntax tree, and clears it of what no compiler needs."""
 
 import ast
+import copy
 import linecache
 from types import FunctionType
 
 from pybench.runners.compiler.syntax import definition_of_lambda
 from pybench.runners.failures import Unsupported
 
+DEFINITION = "__pybench_definition__"
+"""The attribute in which a function that we made from a tree keeps that tree."""
+
 
 def definition_of(function: FunctionType) -> ast.FunctionDef:
     """The `def` of `function`, with its file's line numbers. A lambda becomes a `def`."""
+    if isinstance(own := getattr(function, DEFINITION, None), ast.FunctionDef):
+        return copy.deepcopy(own)
     code = function.__code__
     linecache.checkcache(code.co_filename)
     text = "".join(linecache.getlines(code.co_filename, function.__globals__))

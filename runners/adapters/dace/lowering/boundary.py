@@ -40,6 +40,8 @@ from pybench.runners.measure.arguments import Arguments, overlapping_groups
 @dataclass
 class Boundary:
     b: Builder
+    varying: frozenset[int] = frozenset()
+    """The leaves, all floats, whose values are not to decide anything."""
     arguments: dict[str, int] = field(default_factory=dict)
     numbers: dict[str, DType] = field(default_factory=dict)
     """The scalar arguments that are not symbols."""
@@ -126,7 +128,9 @@ class Boundary:
             return Scalar(self.b.facts.symbol(int(number.known), position), INDEX, number.weak, value)
         name = self.b.facts.new_name("number")
         self.arguments[name], self.numbers[name] = position, number.dtype
-        return Scalar(ir.Variable(name), number.dtype, number.weak, value)
+        return Scalar(
+            ir.Variable(name), number.dtype, number.weak, None if position in self.varying else value
+        )
 
     def _container(self, structure: Structure, parts: list[Value]) -> Value:
         """Its depth is that of no control flow, so the kernel cannot change it: the caller would not see."""

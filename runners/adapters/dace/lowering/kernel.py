@@ -53,12 +53,18 @@ class Lowered:
 
 
 @room_to_recurse()
-def lower(program: Program, args: Arguments, fuse: bool = True, on_host: bool = True) -> Lowered:
+def lower(
+    program: Program,
+    args: Arguments,
+    fuse: bool = True,
+    on_host: bool = True,
+    varying: frozenset[int] = frozenset(),
+) -> Lowered:
     """What stops an attempt may show how to make the next."""
 
     def attempt(decisions: Decisions) -> Lowered:
         it = Lowering(Builder(fuse, on_host, program.locate), Frame(dict(MODULES)), decisions)
-        return _lower(program, args, it)
+        return _lower(program, args, it, varying)
 
     learnt = Decisions()
     while True:
@@ -92,8 +98,8 @@ def _learn(learnt: Decisions, error: Inexpressible) -> bool:
     return True
 
 
-def _lower(program: Program, args: Arguments, it: Interpreter) -> Lowered:
-    b, boundary, top = it.b, Boundary(it.b), it.frame
+def _lower(program: Program, args: Arguments, it: Interpreter, varying: frozenset[int]) -> Lowered:
+    b, boundary, top = it.b, Boundary(it.b, varying), it.frame
     top.variables.update({function.name: Function(function, top) for function in program.functions})
     entry: ast.FunctionDef = top.variables[program.entry].definition
     b.line = entry.lineno
