@@ -70,7 +70,7 @@ class OnCopies(Interpreted):
 @pytest.fixture
 def run(tmp_path):
     def run(function, *args, whole=None):
-        """Builds, loads and checks. Gives the notes and the adapter, which has counted the last call alone."""
+        """Builds, loads and checks. Gives the notes and the adapter, which has counted the last call."""
         whole, request = whole or Interpreted(), request_for(function, *args, options={"partial": True})
         adapter = PartialAdapter(whole, BuildCache(tmp_path, tmp_path))
         run.stored = adapter.build_in(tmp_path, request, lambda _: None)
@@ -325,7 +325,7 @@ def test_a_missing_compiler_is_unavailable_and_leaves_the_functions_alone(run):
 
 
 def test_with_nothing_to_compile_it_is_unsupported(run):
-    with pytest.raises(Unsupported, match="In opaque: .*itertools.repeat"):
+    with pytest.raises(Unsupported, match=r"In opaque: .*itertools.repeat"):
         run(lambda y: opaque(y), Y)
 
 
