@@ -9,17 +9,26 @@ from typing import Any
 
 from pybench.kernels.definition import Kernel
 from pybench.runners.adapter import Compiled, Outputs
-from pybench.runners.build_cache import BuildCache, StoredBuild
+from pybench.runners.build_cache import StoredBuild
 from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.compiler.known_limits import refuse_known_limits
 from pybench.runners.failures import Failure, Unsupported, Wrong
 from pybench.runners.measure.arguments import Arguments, Snapshot, exact_signature
 from pybench.runners.measure.timing import Timer
 from pybench.runners.measure.validation import Reference, TooSensitive
+from pybench.runners.partial.adapter import PartialAdapter
+from pybench.runners.partial.hint import with_hint
 from pybench.runners.registry import REFERENCE
 from pybench.runners.worker.installed import loaded_files
 from pybench.runners.worker.job import Job, Variant
-from pybench.runners.worker.loading import ReportPhase, load_kernel, load_request, make_inputs, with_keywords
+from pybench.runners.worker.loading import (
+    ReportPhase,
+    build_cache,
+    load_kernel,
+    load_request,
+    make_inputs,
+    with_keywords,
+)
 from pybench.runners.worker.pausing import Alternation, pause, shift_heap
 from pybench.runners.worker.references import FIRST, SECOND, load_reference
 
@@ -37,7 +46,13 @@ def build(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     args = Snapshot(args).fresh()
     report_phase("reading the kernel")
     adapter, request = load_request(kernel, args, job)
-    return _describe(_cache(job).get_or_build(adapter, request, report_phase), args)
+    if isinstance(adapter, PartialAdapter):
+        return _describe(adapter.build_in(Path(job.scratch), request, report_phase), args)
+    try:
+        return _describe(build_cache(job).get_or_build(adapter, request, report_phase), args)
+    except Unsupported as refusal:
+        report_phase("looking for helpers")
+        raise with_hint(refusal, job.variant.framework, adapter, request) from refusal.__cause__
 
 
 def time_calls(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
@@ -69,13 +84,9 @@ def _confirm_build(kernel: Kernel, args: Arguments, job: Job) -> dict[str, Any] 
 
 def _find_build(kernel: Kernel, args: Arguments, job: Job) -> StoredBuild | None:
     try:
-        return _cache(job).find(*load_request(kernel, args, job))
+        return build_cache(job).find(*load_request(kernel, args, job))
     except Exception:
         return None  # `build` will meet the same fault, and report it
-
-
-def _cache(job: Job) -> BuildCache:
-    return BuildCache(Path(job.cache), Path(job.scratch), job.cache_salt)
 
 
 def _describe(stored: StoredBuild, args: Arguments) -> dict[str, Any]:
@@ -101,7 +112,8 @@ def _time(kernel: Kernel, reference: Reference, job: Job, report_phase: ReportPh
                 raise Wrong(f"the answer differs from call to call: right at first, then {wrong}") from wrong
             report_phase("the build")
             compiled.diagnose()
-            if not job.variant.source and not job.variant.passes:  # whose faults are the user's own
+            # The faults of a port or a pass are the user's own, and helpers were looked at one by one.
+            if not (job.variant.source or job.variant.passes or job.variant.options.get("partial")):
                 program, args = collect(kernel.function), reference.inputs.fresh()
                 refuse_known_limits(program, args, compiled.copies_to_transpose)
             raise

@@ -16,7 +16,9 @@ DEFAULT_FRAMEWORKS = ("numpy", "jax", "numba", "numba:parallel", "pythran", "dac
 
 
 def known_variants(settings: Settings) -> dict[str, Variant]:
-    return {name: Variant(name) for name in adapter_addresses()} | dict(settings.variants)
+    frameworks = adapter_addresses()
+    partly = [Variant(f"{name}:partial", {"partial": True}) for name in frameworks if name != REFERENCE]
+    return {each.name: each for each in (*map(Variant, frameworks), *partly)} | dict(settings.variants)
 
 
 def resolve_variants(names: Sequence[str], settings: Settings) -> list[Variant]:
