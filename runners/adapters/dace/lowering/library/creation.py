@@ -101,7 +101,7 @@ def ascontiguousarray(b: Builder, a: Value, dtype: Value = None) -> Value:
     return copy_of(b, given) if isinstance(given, View) and not is_dense(b, given) else given
 
 
-@lowers(np.array, np.fromiter)
+@lowers(np.array)
 def array(
     b: Builder,
     object: Value,

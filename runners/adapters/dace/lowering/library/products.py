@@ -11,8 +11,8 @@ from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.library.reductions import reduce
 from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.memory import allocate, in_memory, settle
-from pybench.runners.adapters.dace.lowering.sizes import axes_of, broadcast_shapes, same_extent
-from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, View, constant
+from pybench.runners.adapters.dace.lowering.sizes import broadcast_shapes, same_extent
+from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, View
 from pybench.runners.adapters.dace.lowering.views import arranged, is_dense, remap, reshape, stretched
 from pybench.runners.compiler.analyses.polynomial import ONE, product
 from pybench.runners.compiler.library.subscripts import parse_subscripts
@@ -74,26 +74,12 @@ def dot(b: Builder, a: Value, other: Value) -> Value:
     left, right = as_array(b, a), as_array(b, other)
     if not left.ndim or not right.ndim:
         return ufunc(b, np.multiply, left, right)
-    return matmul(b, left, right) if right.ndim <= 2 else tensordot(b, left, right, (-1, -2))
+    return matmul(b, left, right) if right.ndim <= 2 else _dot_of_stacks(b, left, right)
 
 
-@lowers(np.vecdot)
-def vecdot(b: Builder, x1: Value, x2: Value, axis: Value = -1) -> Value:
-    products = ufunc(b, np.multiply, ufunc(b, np.conjugate, x1), x2)
-    return reduce(b, np.add, products, axis, products.dtype)
-
-
-@lowers(np.tensordot)
-def tensordot(b: Builder, a: Value, other: Value, axes: Value = 2) -> Value:
-    left, right, summed = as_array(b, a), as_array(b, other), constant(axes, "the axes")
-    pair = summed if isinstance(summed, tuple) else (tuple(range(-summed, 0)), tuple(range(summed)))
-    shared = dict(zip(axes_of(pair[1], right.ndim), axes_of(pair[0], left.ndim), strict=True))
-    first = string.ascii_lowercase[: left.ndim]
-    second = "".join(
-        first[shared[k]] if k in shared else string.ascii_uppercase[k] for k in range(right.ndim)
-    )
-    free = "".join(letter for letter in first + second if (letter in first) != (letter in second))
-    return einsum(b, f"{first},{second}->{free}", left, right)
+def _dot_of_stacks(b: Builder, left: Array, right: Array) -> Value:
+    first, second = string.ascii_lowercase[: left.ndim - 1], string.ascii_uppercase[: right.ndim - 2]
+    return einsum(b, f"{first}y,{second}yz->{first}{second}z", left, right)
 
 
 @lowers(np.einsum)

@@ -60,18 +60,6 @@ def argsort(b: Builder, a: Value, axis: Value = -1, kind: Value = None, *, stabl
     return moved_back(order, along)
 
 
-@lowers(np.partition)
-def partition(b: Builder, a: Value, kth: Value, axis: Value = -1) -> Array:
-    b.note("partition by a full sort")
-    return sort(b, a, axis)
-
-
-@lowers(np.argpartition)
-def argpartition(b: Builder, a: Value, kth: Value, axis: Value = -1) -> Array:
-    b.note("partition by a full sort")
-    return argsort(b, a, axis)
-
-
 @lowers(np.searchsorted)
 def searchsorted(b: Builder, a: Value, v: Value, side: Value = "left") -> Value:
     table = in_memory(b, as_array(b, a))

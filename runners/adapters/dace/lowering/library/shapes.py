@@ -21,7 +21,6 @@ from pybench.runners.adapters.dace.lowering.sizes import (
     at_most,
     axes_of,
     axis_of,
-    broadcast_shapes,
     integer,
     quotient,
     same_extent,
@@ -93,22 +92,6 @@ def swapaxes(b: Builder, a: Value, axis1: Value, axis2: Value) -> Array:
     return arranged(array, [{first: second, second: first}.get(axis, axis) for axis in range(array.ndim)])
 
 
-@lowers(np.moveaxis)
-def moveaxis(b: Builder, a: Value, source: Value, destination: Value) -> Array:
-    array = as_array(b, a)
-    moved = dict(zip(axes_of(destination, array.ndim), axes_of(source, array.ndim), strict=True))
-    others = (axis for axis in range(array.ndim) if axis not in moved.values())
-    return arranged(array, [moved[place] if place in moved else next(others) for place in range(array.ndim)])
-
-
-@lowers(np.expand_dims)
-def expand_dims(b: Builder, a: Value, axis: Value) -> Array:
-    array = as_array(b, a)
-    ndim = array.ndim + (len(axis) if isinstance(axis, tuple | list) else 1)
-    new, old = axes_of(axis, ndim), iter(range(array.ndim))
-    return arranged(array, [None if place in new else next(old) for place in range(ndim)])
-
-
 @lowers(np.squeeze)
 def squeeze(b: Builder, a: Value, axis: Value = None) -> Value:
     array = as_array(b, a)
@@ -120,13 +103,6 @@ def squeeze(b: Builder, a: Value, axis: Value = None) -> Value:
 @lowers(np.broadcast_to)
 def broadcast_to(b: Builder, array: Value, shape: Value) -> Array:
     return views.broadcast_to(b, as_array(b, array), as_shape(b, shape))
-
-
-@lowers(np.broadcast_arrays)
-def broadcast_arrays(b: Builder, *args: Value) -> Value:
-    arrays = [as_array(b, arg) for arg in args]
-    shape = broadcast_shapes(b, *(array.shape for array in arrays))
-    return tuple(views.stretched(b, array, shape) for array in arrays)
 
 
 @lowers(np.diagonal)
