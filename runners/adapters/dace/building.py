@@ -27,6 +27,7 @@ from pybench.runners.adapters.dace.lowering.kernel import Lowered
 from pybench.runners.adapters.dace.options import parse_options
 from pybench.runners.adapters.dace.safeguards import safeguarded
 from pybench.runners.adapters.dace.translation import translate
+from pybench.runners.adapters.dace.tuning import tune
 from pybench.runners.adapters.reporting import TRY_REWRITES, WARNING, StageClock, first_line
 from pybench.runners.adapters.variants import apply_passes
 from pybench.runners.failures import Failure, Unsupported
@@ -99,6 +100,8 @@ class Building:
         with self._clock.timing("optimise"), _daces_own_faults():
             with safeguarded(sdfg) if draft.lowered else contextlib.nullcontext():
                 optimiser(sdfg, dace.DeviceType.GPU if self._gpu else dace.DeviceType.CPU)
+            if draft.lowered and not self._gpu:
+                tune(sdfg, draft.lowered.body)
             with dace.config.temporary_config():
                 draft.notes += apply_passes("dace", self._request, sdfg, sdfg.validate, optimise.as_text)
         sdfg.name = SDFG_NAME

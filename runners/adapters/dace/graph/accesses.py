@@ -73,6 +73,17 @@ def is_exit(statement: ir.Statement) -> bool:
     return isinstance(statement, ir.If) and any(isinstance(inner, ir.Break) for inner in statement.body)
 
 
+def is_triangular(loop: ir.For) -> bool:
+    """The work of an iteration depends on its number."""
+    operands = [x for statement in ir.statements_in(loop.body) for x in ir.operands_of(statement)]
+    calls = (x for operand in operands for x in ir.walk(operand) if isinstance(x, ir.Call))
+    routines = (call for call in calls if any(isinstance(arg, ir.Address) for arg in call.args))
+    sizes = [arg for call in routines for arg in call.args if isinstance(arg, Poly)]
+    for inner in ir.statements_in(loop.body):
+        sizes += [inner.stop - inner.start] if isinstance(inner, ir.For) else getattr(inner, "extents", ())
+    return loop.name in ir.names_in(*sizes)
+
+
 def may_reorder(loop: ir.For, everywhere: Counter[str]) -> bool:
     """Whether to offer the loop to DaCe's optimiser, which then decides for itself.
 

@@ -161,6 +161,7 @@ class _Assembly:
         tasklet = state.add_tasklet(
             label, _types(code.inputs), _types(code.outputs), code.code, debuginfo=place
         )
+        tasklet.ignored_symbols = code.own_names
         # DaCe must not drop a check, and it breaks down when it tries to drop a write through a pointer.
         tasklet.side_effects = not code.outputs or any(link.is_pointer for link in code.outputs.values())
         entry, leave = self._add_map(state, loop, place) if loop else (None, None)

@@ -35,6 +35,8 @@ class Tasklet(Listing):
         super().__init__()
         self.inputs: dict[str, Connection] = {}
         self.outputs: dict[str, Connection] = {}
+        self.own_names: set[str] = set()
+        """What only a macro gives a meaning, and DaCe would take for a symbol."""
         self._symbols, self._counters = symbols, counters
         self._loads: dict[ir.Element, str] = {}
         self._stores: dict[ir.Element, str] = {}
@@ -53,7 +55,8 @@ class Tasklet(Listing):
         return f"np_int64({poly.text(str if is_sum else 'np_int64({})'.format)})"
 
     def load(self, place: ir.Element) -> str:
-        return self._loads.get(place) or f"np_load({self._pointer_to(place)})"
+        value = self._loads.get(place) or f"np_load({self._pointer_to(place)})"
+        return f"np_flag({value})" if place.storage.buffers[0].dtype == ir.BOOL else value
 
     def address(self, pointer: ir.Address) -> str:
         return f"np_at({self._pointer_to(pointer.first)})"
@@ -65,6 +68,18 @@ class Tasklet(Listing):
 
     def loop(self, statement: ir.For) -> str:
         return f"for {statement.name} in np_range({statement.start}, {statement.stop}):"
+
+    def statement(self, statement: ir.Statement) -> list[str]:
+        match statement:
+            case ir.For(i, start, stop, [ir.Assign(total, ir.Call(function, (_, term)))], _, identity) if (
+                identity
+            ):
+                self.own_names |= {function, i}
+                first, value = self.expression(identity), self.expression(term)
+                return [
+                    f"{total} = np_range_fold({function}, {total}, {first}, {i}, {start}, {stop}, {value})"
+                ]
+        return super().statement(statement)
 
     def _pointer_to(self, place: ir.Element) -> str:
         """The base and the offset."""

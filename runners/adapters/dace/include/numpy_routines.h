@@ -1,14 +1,24 @@
-// Whole-array operations that tasklets call on the CPU: products, sorting, the FFT and LAPACK.
+// Whole-array operations that tasklets call on the CPU: sums, products, sorting, the FFT and LAPACK.
 #pragma once
 
 #include <omp.h>
 
 #include <algorithm>
 #include <map>
-#include <numeric>
+#include <tuple>
 #include <vector>
 
 #include "numpy_scalars.h"
+
+// glibc has vector versions of these, which it offers only to fast-math although they heed NaN and infinities.
+// log2, log10 and the like are left out: their callers count on exact results for exact powers.
+#if defined(__x86_64__) && !defined(__clang__) && __GLIBC__ == 2 && __GLIBC_MINOR__ >= 35
+#define NP_VECTOR extern "C" __attribute__((simd("notinbranch")))
+#define NP_VECTOR_1(name) NP_VECTOR double name(double) noexcept; NP_VECTOR float name##f(float) noexcept;
+#define NP_VECTOR_2(name) NP_VECTOR double name(double, double) noexcept; NP_VECTOR float name##f(float, float) noexcept;
+NP_VECTOR_1(exp) NP_VECTOR_1(log) NP_VECTOR_1(sin) NP_VECTOR_1(cos) NP_VECTOR_1(tanh) NP_VECTOR_1(erf)
+NP_VECTOR_2(pow) NP_VECTOR_2(atan2)
+#endif
 
 // Starting and joining threads takes a few microseconds, in which one thread does about this much.
 static inline bool np_worth_threads(double operations) {
@@ -26,20 +36,29 @@ template <class Work> static void np_shared_out(np_index extent, double operatio
     }
 }
 
+// One running total would keep the processor waiting for each step. Several fill its vector registers.
+template <class T, class Combine, class Term>
+static inline T np_fold(Combine combine, T total, T identity, np_index i, np_index stop, Term term) {
+    if (stop - i >= 32) {
+        T totals[32];
+        std::fill_n(totals, 32, identity);
+        for (; i + 32 <= stop; i += 32)
+            for (int k = 0; k < 32; ++k) totals[k] = combine(totals[k], term(i + k));
+        for (int k = 0; k < 8; ++k)
+            totals[k] = combine(combine(totals[k], totals[k + 8]), combine(totals[k + 16], totals[k + 24]));
+        for (int k = 0; k < 8; ++k) total = combine(total, totals[k]);
+    }
+    for (; i < stop; ++i) total = combine(total, term(i));
+    return total;
+}
+#define np_range_fold(combine, total, identity, i, start, stop, term) \
+    np_fold([](auto a, auto b) { return combine(a, b); }, total, identity, start, stop, [&](np_index i) { return term; })
+
 // Products
 
 template <class T> static inline T np_dot(np_index n, const T* x, np_index x_step, const T* y, np_index y_step) {
+    if (x_step == 1 && y_step == 1) return np_range_fold(np_add, T(0), T(0), i, 0, n, np_multiply(x[i], y[i]));
     T total = T(0);
-    if constexpr (np_is_float<T>) {
-        if (n >= 32 && x_step == 1 && y_step == 1) {
-            T lanes[32] = {};
-            for (; n >= 32; n -= 32, x += 32, y += 32)
-                for (int lane = 0; lane < 32; ++lane) lanes[lane] += x[lane] * y[lane];
-            for (int width = 16; width; width /= 2)
-                for (int lane = 0; lane < width; ++lane) lanes[lane] += lanes[lane + width];
-            total = lanes[0];
-        }
-    }
     for (np_index i = 0; i < n; ++i) total = np_add(total, np_multiply(x[i * x_step], y[i * y_step]));
     return total;
 }
@@ -93,16 +112,37 @@ template <class T> struct np_operand {
     }
 };
 
+#define NP_BLAS(name) std::get<2 * np_is_complex<T> + (sizeof(np_real(T())) == 8)>(std::tuple{ \
+    &scipy_cblas_s##name##64_, &scipy_cblas_d##name##64_, &scipy_cblas_c##name##64_, &scipy_cblas_z##name##64_})
+
+// BLAS takes a real factor as it is, and a complex one by its address.
+template <class T, int value> static auto np_factor() {
+    static const T factor = value;
+    if constexpr (np_is_complex<T>) return &factor; else return factor;
+}
+
 template <class T>
 static void np_product_by_blas(np_index m, np_index n, np_index k, np_matrix<const T> a, np_matrix<const T> b, np_matrix<T> c) {
-    np_operand<T> x(a, m, k), y(b, k, n);
-    const T one = 1, zero = 0;
-    auto call = [&](auto gemm, auto alpha, auto beta) {
-        gemm(CblasRowMajor, x.turned, y.turned, m, n, k, alpha, x.first, x.leading, y.first, y.leading, beta, c.first, c.down);
-    };
-    if constexpr (std::is_same_v<T, float>) call(cblas_sgemm, one, zero);
-    else if constexpr (std::is_same_v<T, double>) call(cblas_dgemm, one, zero);
-    else call(std::is_same_v<T, np_cfloat> ? cblas_cgemm : cblas_zgemm, &one, &zero);
+    np_operand<T> x(a, m, k);
+    auto one = np_factor<T, 1>(), zero = np_factor<T, 0>();
+    if (n == 1 && b.down > 0) {
+        auto [rows, columns] = x.turned == CblasTrans ? std::pair{k, m} : std::pair{m, k};
+        return NP_BLAS(gemv)(CblasRowMajor, x.turned, rows, columns, one, x.first, x.leading, b.first, b.down, zero, c.first, c.down);
+    }
+    np_operand<T> y(b, k, n);
+    NP_BLAS(gemm)(CblasRowMajor, x.turned, y.turned, m, n, k, one, x.first, x.leading, y.first, y.leading, zero, c.first, c.down);
+}
+
+// `a @ a.T` is symmetric, so only the lower triangle is computed. Each thread takes rows of equal area.
+template <class T> static void np_product_with_transpose(np_index m, np_index k, np_matrix<const T> a, np_matrix<T> c) {
+    np_shared_out(m, m * m * k / 8.0, [&](np_index share, np_index count) {
+        np_index first = std::sqrt(share * m), last = std::sqrt((share + count) * m), rows = last - first;
+        if (first && rows) np_product_by_blas(rows, first, k, a.from_row(first), a.transposed(), c.from_row(first));
+        np_operand<T> x(a.from_row(first), rows, k);
+        if (rows) NP_BLAS(syrk)(CblasRowMajor, CblasLower, x.turned, rows, k, np_factor<T, 1>(), x.first, x.leading, np_factor<T, 0>(), &c.at(first, first), c.down);
+        for (np_index j = 0; j < last; ++j)
+            for (np_index i = std::max(first, j + 1); i < last; ++i) c.at(j, i) = c.at(i, j);
+    });
 }
 #endif
 
@@ -111,13 +151,17 @@ static void np_matmul(np_index m, np_index n, np_index k, const T* a_first, np_i
                       const T* b_first, np_index b_down, np_index b_across, T* c_first, np_index c_down, np_index c_across) {
     np_matrix<const T> a{a_first, a_down, a_across}, b{b_first, b_down, b_across};
     np_matrix<T> c{c_first, c_down, c_across};
+    if (m == 1 && n > 1) std::tie(m, n, a, b, c) = std::tuple{n, m, b.transposed(), a.transposed(), c.transposed()};
     auto product = np_product_by_loops<T>;
     double operations = 3.0 * m * n * k;
 #ifdef NP_HAS_BLAS
     if constexpr (!std::is_integral_v<T>) {
-        if (m > 1 && n > 1 && m * n * k > 256 && c.across == 1) {
+        // Copying a matrix for BLAS takes longer than multiplying it by one vector.
+        if (m > 1 && m * n * k > 256 && (n > 1 || a.down == 1 || a.across == 1)) {
             np_blas_on_one_thread();
-            product = np_product_by_blas<T>, operations /= 12;
+            bool is_symmetric = m == n && a.first == b.first && a.down == b.across && a.across == b.down;
+            if (is_symmetric && m >= 64) return np_product_with_transpose(m, k, a, c);
+            product = np_product_by_blas<T>, operations /= n > 1 ? 12 : 2;
         }
     }
 #endif
@@ -129,16 +173,39 @@ static void np_matmul(np_index m, np_index n, np_index k, const T* a_first, np_i
 
 // Sorting
 
+// Like std::partition, but without a branch, which would go the unexpected way half of the time.
+template <class T, class Test> static np_index np_partition(np_index n, T* x, Test comes_first) {
+    np_index count = 0;
+    for (np_index i = 0; i < n; ++i) {
+        T value = x[i];
+        x[i] = x[count], x[count] = value, count += comes_first(value);
+    }
+    return count;
+}
+
+// std::sort finishes the short pieces, and any that keep splitting badly.
+template <class T, class Less> static void np_quicksort(np_index n, T* x, Less less, int splits = 64) {
+    if (n <= 8 || !splits) return std::sort(x, x + n, less);
+    T pivot = std::clamp(x[n / 2], std::min(x[n / 4], x[n - n / 4], less), std::max(x[n / 4], x[n - n / 4], less), less);
+    np_index done = np_partition(n, x, [&](T value) { return less(value, pivot); });
+    if (done) np_quicksort(done, x, less, splits - 1);
+    else done = np_partition(n, x, [&](T value) { return !less(pivot, value); });
+    np_quicksort(n - done, x + done, less, splits - 1);
+}
+
 template <class T> static void np_sort(np_index n, T* x) {
     T* numbers_end = std::partition(x, x + n, [](T value) { return !np_isnan(value); });
-    std::sort(x, numbers_end, [](T a, T b) { return np_less(a, b); });
+    np_quicksort(numbers_end - x, x, [](T a, T b) { return np_less(a, b); });
 }
 
 template <class T> static void np_argsort(np_index n, const T* x, np_index* order) {
-    std::vector<std::pair<T, np_index>> pairs(n);
-    for (np_index i = 0; i < n; ++i) pairs[i] = {x[i], i};
-    std::stable_sort(pairs.begin(), pairs.end(), [](auto& a, auto& b) { return np_sorts_before(a.first, b.first); });
-    for (np_index i = 0; i < n; ++i) order[i] = pairs[i].second;
+    struct entry { T value; np_index place; };
+    std::vector<entry> entries(n);
+    for (np_index i = 0; i < n; ++i) entries[i] = {x[i], i};
+    auto numbers_end = std::stable_partition(entries.begin(), entries.end(), [](entry e) { return !np_isnan(e.value); });
+    auto less = [](entry a, entry b) -> bool { return np_less(a.value, b.value) | ((a.value == b.value) & (a.place < b.place)); };
+    np_quicksort(numbers_end - entries.begin(), entries.data(), less);
+    for (np_index i = 0; i < n; ++i) order[i] = entries[i].place;
 }
 
 // The Fourier transform: radix 2, and Bluestein's convolution for other lengths
@@ -192,53 +259,37 @@ template <class T> static void np_fft(np_index n, T* values, np_index sign) {
 // LAPACK, on dense matrices of double or complex double in C order. NumPy has run first, so none is singular.
 
 #ifdef NP_HAS_BLAS
-// Declared under names of our own, since lapacke.h declares these with 32-bit integers.
-#define NP_TEXT(words) #words
-#define NP_SYMBOL(prefix, name) __asm__(NP_TEXT(prefix) "scipy_LAPACKE_" #name "64_")
-#define NP_LAPACK(name, real, complex)                                                                     \
-    extern "C" np_index np_##real(int, NP_PARAMETERS) NP_SYMBOL(__USER_LABEL_PREFIX__, real);              \
-    extern "C" np_index np_##complex(int, NP_PARAMETERS) NP_SYMBOL(__USER_LABEL_PREFIX__, complex);        \
-    template <class T, class... Args> static void np_##name(np_index order, Args... args) {                \
-        np_blas_on_one_thread();                                                                           \
-        bool is_large = order >= 512 && !omp_in_parallel();                                                \
-        if (is_large) scipy_openblas_set_num_threads64_(omp_get_max_threads());                            \
-        (np_is_complex<T> ? np_##complex : np_##real)(CblasRowMajor, args...);                             \
-        if (is_large) scipy_openblas_set_num_threads64_(1);                                                \
-    }
+#define LAPACK_ILP64
+#define lapack_complex_float np_cfloat
+#define lapack_complex_double np_cdouble
+#include <lapacke.h>
 
-#define NP_PARAMETERS np_index, np_index, void*, np_index, np_index*, void*, np_index
-NP_LAPACK(gesv, dgesv, zgesv)
-#undef NP_PARAMETERS
-#define NP_PARAMETERS char, np_index, void*, np_index
-NP_LAPACK(potrf, dpotrf, zpotrf)
-#undef NP_PARAMETERS
-#define NP_PARAMETERS np_index, np_index, void*, np_index, void*
-NP_LAPACK(getrf, dgetrf, zgetrf)
-NP_LAPACK(geqrf, dgeqrf, zgeqrf)
-#undef NP_PARAMETERS
-#define NP_PARAMETERS np_index, np_index, np_index, void*, np_index, void*
-NP_LAPACK(orgqr, dorgqr, zungqr)
-#undef NP_PARAMETERS
-#define NP_PARAMETERS char, char, np_index, void*, np_index, double*
-NP_LAPACK(syevd, dsyevd, zheevd)
-#undef NP_PARAMETERS
-#define NP_PARAMETERS char, np_index, np_index, void*, np_index, double*, void*, np_index, void*, np_index
-NP_LAPACK(gesdd, dgesdd, zgesdd)
-#undef NP_PARAMETERS
+// A factorisation cannot be shared out from here, so a large one gets OpenBLAS's own threads.
+template <class Routine, class... Args> static np_index np_factorise(np_index order, Routine routine, Args... args) {
+    np_blas_on_one_thread();
+    scipy_LAPACKE_set_nancheck64_(0);
+    bool is_large = order >= 512 && !omp_in_parallel();
+    if (is_large) scipy_openblas_set_num_threads64_(omp_get_max_threads());
+    np_index status = routine(LAPACK_ROW_MAJOR, args...);
+    if (is_large) scipy_openblas_set_num_threads64_(1);
+    return status;
+}
+#define NP_LAPACK(real, complex, order, ...) np_factorise( \
+    order, std::get<np_is_complex<T>>(std::tuple{&scipy_LAPACKE_##real##64_, &scipy_LAPACKE_##complex##64_}), __VA_ARGS__)
 
 template <class T> static void np_lapack_solve(np_index n, np_index sides, T* a, T* b) {
     std::vector<np_index> pivots(n);
-    np_gesv<T>(n, n, sides, a, n, pivots.data(), b, sides);
+    NP_LAPACK(dgesv, zgesv, n, n, sides, a, n, pivots.data(), b, sides);
 }
 
 template <class T> static void np_lapack_cholesky(np_index n, T* a) {
-    np_potrf<T>(n, 'L', n, a, n);
+    NP_LAPACK(dpotrf, zpotrf, n, 'L', n, a, n);
     for (np_index i = 0; i < n; ++i) std::fill(a + i * n + i + 1, a + i * n + n, T(0));
 }
 
 template <class T> static void np_lapack_slogdet(np_index n, T* a, T* sign, double* logarithm) {
     std::vector<np_index> pivots(n);
-    np_getrf<T>(n, n, n, a, n, pivots.data());
+    NP_LAPACK(dgetrf, zgetrf, n, n, n, a, n, pivots.data());
     *sign = 1, *logarithm = 0;
     for (np_index i = 0; i < n; ++i) {
         *sign *= np_sign(a[i * n + i]) * (pivots[i] == i + 1 ? 1.0 : -1.0);
@@ -247,21 +298,21 @@ template <class T> static void np_lapack_slogdet(np_index n, T* a, T* sign, doub
 }
 
 template <class T> static void np_lapack_eigh(np_index n, np_index triangle, T* a, double* values) {
-    np_syevd<T>(n, 'V', char(triangle), n, a, n, values);
+    NP_LAPACK(dsyevd, zheevd, n, 'V', char(triangle), n, a, n, values);
 }
 
 template <class T> static void np_lapack_qr(np_index m, np_index n, T* a, T* q, T* r) {
     np_index rank = std::min(m, n);
     std::vector<T> scales(rank);
-    np_geqrf<T>(rank, m, n, a, n, scales.data());
+    NP_LAPACK(dgeqrf, zgeqrf, rank, m, n, a, n, scales.data());
     for (np_index i = 0; i < rank; ++i)
         for (np_index j = 0; j < n; ++j) r[i * n + j] = j < i ? T(0) : a[i * n + j];
     for (np_index i = 0; i < m; ++i) std::copy_n(a + i * n, rank, q + i * rank);
-    np_orgqr<T>(rank, m, rank, rank, q, rank, scales.data());
+    NP_LAPACK(dorgqr, zungqr, rank, m, rank, rank, q, rank, scales.data());
 }
 
 template <class T> static void np_lapack_svd(np_index m, np_index n, np_index job, T* a, T* u, double* s, T* vt) {
     np_index rank = std::min(m, n);
-    np_gesdd<T>(rank, char(job), m, n, a, n, s, u, job == 'A' ? m : rank, vt, n);
+    NP_LAPACK(dgesdd, zgesdd, rank, char(job), m, n, a, n, s, u, job == 'A' ? m : rank, vt, n);
 }
 #endif

@@ -53,6 +53,8 @@ NP_GENERIC T np_load(const T* base, np_index offset) { return base[offset]; }
 template <class T, class V> NP_INLINE void np_store(T* base, np_index offset, V value) { base[offset] = value; }
 NP_GENERIC T* np_at(T* base, np_index offset) { return base + offset; }
 NP_GENERIC T* np_pick(bool first, const T* a, const T* b) { return const_cast<T*>(first ? a : b); }
+// GCC vectorises no loop that loads a bool, unless it is read as a byte.
+NP_INLINE bool np_flag(const bool& stored) { return reinterpret_cast<const uint8_t&>(stored); }
 NP_GENERIC void np_claim(T*) {}
 NP_INLINE np_index np_wrap(np_index i, np_index extent) { return i < 0 ? i + extent : i; }
 
@@ -165,7 +167,8 @@ NP_GENERIC auto np_absolute(T x) {
     if constexpr (std::is_integral_v<T>) return x < 0 ? np_negative(x) : x;
     else if constexpr (np_is_complex<T>) {  // hypot is slow, and needed only where the squares leave the range
         double squares = double(x.real()) * x.real() + double(x.imag()) * x.imag();
-        return decltype(x.real())(squares > 1e-290 && squares < 1e290 ? std::sqrt(squares) : std::hypot(x.real(), x.imag()));
+        bool is_in_range = squares < 1e290 && (squares > 1e-290 || x == T(0));
+        return decltype(x.real())(is_in_range ? std::sqrt(squares) : std::hypot(x.real(), x.imag()));
     } else return std::abs(x);
 }
 NP_GENERIC T np_sign(T x) {
@@ -212,11 +215,6 @@ NP_GENERIC T np_gcd(T a, T b) {
 NP_GENERIC T np_lcm(T a, T b) { return a && b ? np_absolute(np_multiply(T(a / np_gcd(a, b)), b)) : T(0); }
 NP_GENERIC uint8_t np_bitwise_count(T x) { return __builtin_popcountll(uint64_t(np_absolute(x))); }
 NP_INLINE np_index np_bit_length(np_index x) { return x ? 64 - __builtin_clzll(np_absolute(x)) : 0; }
-NP_INLINE np_index np_modular_power(np_index base, np_index count, np_index modulus) {
-    __int128 product = 1 % modulus, factor = np_remainder(base, modulus);
-    for (; count > 0; count >>= 1, factor = factor * factor % modulus) if (count & 1) product = product * factor % modulus;
-    return product;
-}
 
 // Elementary functions
 
@@ -259,10 +257,6 @@ NP_INLINE np_index np_wide_remainder(__int128 a, np_index b) {
     np_index rest = b == 0 ? 0 : a == np_index(a) ? np_fmod(np_index(a), b) : np_index(a % b);
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
-NP_INLINE np_index np_isqrt(np_index x) {
-    uint64_t root = uint64_t(std::sqrt(double(x)));
-    return root * root > uint64_t(x) ? root - 1 : (root + 1) * (root + 1) <= uint64_t(x) ? root + 1 : root;
-}
 NP_INLINE double np_real_factorial(np_index n) {
     double product = 1;
     for (np_index k = 2; k <= n; ++k) product *= k;
@@ -279,10 +273,7 @@ NP_INLINE np_index np_comb(np_index n, np_index k) {
     return ways;
 }
 
-// Searching. NaN is the best for argmax and argmin, and sorts last.
-
-NP_GENERIC bool np_new_maximum(T value, T best) { return np_greater(value, best) || (np_isnan(value) && !np_isnan(best)); }
-NP_GENERIC bool np_new_minimum(T value, T best) { return np_less(value, best) || (np_isnan(value) && !np_isnan(best)); }
+// Searching. NaN sorts last.
 
 template <class A, class B> NP_INLINE bool np_sorts_before(A a, B b) {
     using T = std::conditional_t<std::is_same_v<A, B>, A, std::conditional_t<np_is_int<A> && np_is_int<B>, np_index, double>>;

@@ -74,7 +74,8 @@ class SymbolicOperations(Interpreter):
         """A lazy array that the library or a lambda returns is fused with what uses it."""
         frame = self.frame
         may_fuse = frame.is_library or (frame.definition and mark_of(frame.definition, "lambda"))
-        stays = may_fuse and isinstance(value, LazyArray) and (value.cheap or name == RESULT)
+        read_once = (frame.definition and mark_of(frame.definition, "read_once")) or ()
+        stays = may_fuse and isinstance(value, LazyArray) and (value.cheap or name in (RESULT, *read_once))
         frame.variables[name] = value if stays and self.depth == frame.depth else settle(self.b, value)
 
     def operate(self, kind: type[ast.AST], *operands: Value) -> Value:

@@ -1,6 +1,6 @@
 """The lowered kernel: buffers, scalar expressions, and statements that are maps and loops."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, TypeAlias
@@ -162,6 +162,8 @@ class For(Statement):
     body: Block
     inline: bool = False
     """Part of one NumPy operation, and so of one tasklet. The user's own loops are DaCe's to transform."""
+    identity: "Expr | None" = None
+    """If all that it does is `total = function(total, term)`, in any order."""
 
 
 @dataclass
@@ -231,6 +233,13 @@ def walk(expr: Expr) -> Iterator[Expr]:
     yield expr
     for part in parts_of(expr):
         yield from walk(part)
+
+
+def replaced(expr: Expr, loads: Mapping[Element, Expr]) -> Expr:
+    """Only those that are made for certain."""
+    if isinstance(expr, Call):
+        return Call(expr.function, tuple(replaced(arg, loads) for arg in expr.args))
+    return loads.get(expr, expr) if isinstance(expr, Element) else expr
 
 
 def names_in(*exprs: Expr) -> set[str]:

@@ -49,12 +49,12 @@ class Listing:
 
     def lines(self, block: ir.Block) -> Iterator[str]:
         for statement in block:
-            first, *rest = self._statement(statement)
+            first, *rest = self.statement(statement)
             is_shown = self._locate and statement.line and isinstance(statement, ir.Map | ir.For | ir.Store)
             yield f"{first}  # {self._locate(statement.line)}" if self._locate and is_shown else first
             yield from rest
 
-    def _statement(self, statement: ir.Statement) -> list[str]:
+    def statement(self, statement: ir.Statement) -> list[str]:
         match statement:
             case ir.Assign(name, value):
                 return [f"{name} = {self.expression(value)}"]

@@ -1,6 +1,8 @@
 """Puts values into memory, with NumPy's meaning where the two sides of an assignment overlap."""
 
 from dataclasses import replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -56,18 +58,14 @@ def constant_array(b: Builder, values: np.ndarray) -> View:
     return whole(buffer) if shape else flat_view(buffer, ())
 
 
-def copy_of(b: Builder, array: Array, dtype: DType | None = None) -> View:
-    target = allocate(b, array.shape, dtype or array.dtype, dense=True)
+def copy_of(b: Builder, array: Array, dtype: DType | None = None, dense: bool = True) -> View:
+    target = allocate(b, array.shape, dtype or array.dtype, dense)
     fill(b, target, array)
     return target
 
 
 def in_memory(b: Builder, array: Array) -> View:
-    if isinstance(array, View):
-        return array
-    target = allocate(b, array.shape, array.dtype)
-    fill(b, target, array)
-    return target
+    return array if isinstance(array, View) else copy_of(b, array, dense=False)
 
 
 def settle(b: Builder, value: Value) -> Value:
@@ -102,10 +100,14 @@ def fill(b: Builder, target: View, source: Array) -> None:
     """`source` has the shape of `target`. It is read in full first, if writing could change it."""
     index = b.indices(target.shape)
     place, value = target.at(index), source.at(index)
-    if any(i.names for i in index) and _clashes(b, place, value, index, target.shape):
+    if any(i.names for i in index) and (clashing := _clashes(b, place, value, index, target.shape)):
         b.note("overlapping update buffered")
-        fill(b, target, copy_of(b, source))
-        return
+        # What is broadcast, such as one row of the target, is quicker to copy than the whole result.
+        copies = {x: copy for x in clashing if (copy := _copy_if_broadcast(b, x, index, target.shape))}
+        value = ir.replaced(value, copies)
+        if _clashes(b, place, value, index, target.shape):
+            fill(b, target, copy_of(b, source))
+            return
     store = ir.Store(place, cast(Scalar(value, source.dtype), target.dtype), line=b.line)
     b.emit_map(index, target.shape, [store], _label(value))
 
@@ -118,14 +120,26 @@ def _loads(value: Expr, storage: ir.Storage) -> list[ir.Element]:
     return [place for place in ir.places_in(value) if ir.may_overlap(place.storage, storage)]
 
 
-def _clashes(b: Builder, place: ir.Element, value: Expr, index: Shape, shape: Shape) -> bool:
-    """Whether one iteration may read what another writes."""
-    pointers = (node.first for node in ir.walk(value) if isinstance(node, ir.Address))
-    if any(ir.may_overlap(first.storage, place.storage) for first in pointers):
-        return True
-    loads = [load for load in _loads(value, place.storage) if load.offset != place.offset]
+def _copy_if_broadcast(b: Builder, load: ir.Element, index: Shape, shape: Shape) -> Expr | None:
+    moves = [bool(i.names & ir.names_in(load)) for i in index]
+    is_broadcast = any(i.names and not moving for i, moving in zip(index, moves, strict=True))
+    if not is_broadcast or not all(isinstance(part, Poly) for part in load.index):
+        return None
+    own_index, own_shape = tuple(compress(index, moves)), tuple(compress(shape, moves))
+
+    def element(other: Any) -> Expr:
+        renamed = {name: new for old, new in zip(own_index, other, strict=True) for name in old.names}
+        return replace(load, index=tuple(x.substitute(renamed) for x in load.index if isinstance(x, Poly)))
+
+    return copy_of(b, LazyArray(own_shape, load.storage.buffers[0].dtype, element)).at(own_index)
+
+
+def _clashes(b: Builder, place: ir.Element, value: Expr, index: Shape, shape: Shape) -> list[ir.Element]:
+    """What one iteration may read while another writes it."""
+    pointers = {node.first for node in ir.walk(value) if isinstance(node, ir.Address)}
+    loads = [load for load in _loads(value, place.storage) if load in pointers or load.offset != place.offset]
     if not loads:
-        return False
+        return []
     elsewhere = {name: other for i, other in zip(index, b.indices(shape), strict=True) for name in i.names}
 
     def is_apart(load: ir.Element) -> bool:
@@ -138,7 +152,7 @@ def _clashes(b: Builder, place: ir.Element, value: Expr, index: Shape, shape: Sh
             for read, write in pairs
         )
 
-    return not all(map(is_apart, loads))
+    return [load for load in dict.fromkeys(loads) if load in pointers or not is_apart(load)]
 
 
 def _is_settled(expr: Expr) -> bool:

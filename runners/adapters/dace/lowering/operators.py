@@ -78,7 +78,7 @@ def _is(left: Value, right: Value) -> bool:
 def _contains(b: Builder, wanted: Value, container: Value) -> Value:
     if is_number(wanted) and isinstance(container, Array | StoredList):
         return truth(
-            b, reductions.reduce(b, np.logical_or, operate(b, ast.Eq, as_array(b, container), wanted), None)
+            b, reductions.reduce(np.logical_or, b, operate(b, ast.Eq, as_array(b, container), wanted), None)
         )
     matches = (operate(b, ast.Eq, wanted, item) for item in items_of(b, container))
     return reduce(partial(operate, b, ast.BitOr), matches, False)

@@ -31,6 +31,9 @@ def apply_ufunc(b: Builder, ufunc: np.ufunc, *operands: Scalar) -> Scalar:
     if ufunc.nout > 1 or ufunc.signature or name == "isnat" or getattr(np, name, None) is not ufunc:
         raise Inexpressible(f"{name} is not lowered. Write it with other functions")
     *inputs, output = _loop_dtypes(ufunc, operands)
+    if name in COMPARISONS and inputs[0].kind in "iu" and operands[1].is_literal and operands[1].weak:
+        narrow, is_weak = holding_type(*operands)  # widening to compare would keep a loop from vectorising
+        inputs = inputs if is_weak else [narrow, narrow]
     known = fold(ufunc, operands)
     if (
         name == "power"

@@ -1,6 +1,7 @@
 """Lowers statements and calls."""
 
 import ast
+from collections import Counter
 from functools import partial
 
 from pybench.runners.adapters.dace.lowering import inlining, loops
@@ -17,6 +18,7 @@ from pybench.runners.adapters.dace.lowering.values import Array, LazyArray, Valu
 from pybench.runners.adapters.dace.lowering.views import window
 from pybench.runners.compiler.analyses import names
 from pybench.runners.compiler.analyses.aliasing import unshared_containers
+from pybench.runners.compiler.analyses.effects import writes
 from pybench.runners.compiler.analyses.liveness import live_after
 from pybench.runners.compiler.analyses.polynomial import ZERO, Poly
 from pybench.runners.compiler.interpreter.frames import Frame, Function
@@ -49,7 +51,13 @@ class Lowering(SymbolicOperations):
     def adapted(self, function: Function) -> ast.FunctionDef:
         definition = function.definition
         if function.enclosing.is_library:
-            return definition
+            reads = Counter(
+                x.id for x in ast.walk(definition) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load)
+            )
+            is_formula = not writes(definition, []) and not any(
+                isinstance(x, ast.For | ast.While | Comprehension) for x in ast.walk(definition)
+            )
+            return changed(definition, read_once={name for name in reads if reads[name] == 1 and is_formula})
         rebuilt = self.decisions.rebuilt and self.decisions.rebuilt & unshared_containers(definition)
         is_recursive = definition.name in names.read(definition)
         return changed(copying_before_changes(definition, rebuilt), rebuilt=rebuilt, recursive=is_recursive)

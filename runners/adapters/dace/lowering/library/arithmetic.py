@@ -158,7 +158,7 @@ def math_function(b: Builder, function: Callable[..., Any], *args: Value) -> Sca
         result = convert(apply_ufunc(b, getattr(np, name), numbers[0]), INDEX)
     elif name in ("erf", "erfc", "gamma", "lgamma"):
         result = Scalar(ir.call(name, inexact[0].expr), FLOAT)
-    elif name in ("gcd", "lcm", "isqrt", "comb", "factorial"):
+    elif name in ("gcd", "lcm", "comb", "factorial"):
         result = Scalar(ir.call(name, *(cast(number, INDEX) for number in numbers)), INDEX)
     elif twin := ufunc_for(function):
         result = apply_ufunc(b, twin, *inexact)

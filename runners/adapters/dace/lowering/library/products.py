@@ -40,7 +40,7 @@ def matmul(b: Builder, x1: Value, x2: Value) -> Value:
 
 def _dot(b: Builder, left: Array, right: Array) -> Value:
     if not (b.on_host and isinstance(left, View) and isinstance(right, View)):
-        return reduce(b, np.add, ufunc(b, np.multiply, left, right), None, left.dtype)
+        return reduce(np.add, b, ufunc(b, np.multiply, left, right), None, left.dtype)
     b.note(_BY_ROUTINE)
     length = same_extent(b, left.shape[0], right.shape[0])
     call = ir.call("dot", length, left.address(), *left.strides, right.address(), *right.strides)
@@ -49,10 +49,14 @@ def _dot(b: Builder, left: Array, right: Array) -> Value:
 
 def _matrices(b: Builder, left: Array, right: Array) -> Array:
     inner = same_extent(b, left.shape[-1], right.shape[-2])
-    if not b.on_host:
+    # A matrix that is yet to be computed is not worth storing for one product with a vector.
+    is_used_once = any(
+        x.shape[k] == ONE and not isinstance(y, View) for x, k, y in ((left, -2, right), (right, -1, left))
+    )
+    if is_used_once or not b.on_host:
         rows = arranged(left, [*range(left.ndim), None])
         columns = arranged(right, [*range(right.ndim - 2), None, right.ndim - 2, right.ndim - 1])
-        return as_array(b, reduce(b, np.add, ufunc(b, np.multiply, rows, columns), -2, left.dtype))
+        return as_array(b, reduce(np.add, b, ufunc(b, np.multiply, rows, columns), -2, left.dtype))
     b.note(_BY_ROUTINE)
     first, second = in_memory(b, left), in_memory(b, right)
     if first.ndim > 2 and second.ndim == 2 and is_dense(b, first):
@@ -112,7 +116,7 @@ def _in_order(term: _Term, letters: str) -> Array:
 def _summed(b: Builder, term: _Term, needed: str) -> _Term:
     array, letters = term
     axes = tuple(axis for axis, letter in enumerate(letters) if letter not in needed)
-    total = as_array(b, reduce(b, np.add, array, axes, array.dtype)) if axes else array
+    total = as_array(b, reduce(np.add, b, array, axes, array.dtype)) if axes else array
     return total, "".join(letter for letter in letters if letter in needed)
 
 

@@ -151,12 +151,8 @@ def _round(b: Builder, number: Value, ndigits: Value = None) -> Value:
 
 
 @lowers(pow)
-def _pow(b: Builder, base: Value, exp: Value, mod: Value = None) -> Value:
-    if mod is None:
-        return operate(b, ast.Pow, base, exp)
-    return Scalar(
-        ir.call("modular_power", *(cast(as_scalar(x), INDEX) for x in (base, exp, mod))), INDEX, True
-    )
+def _pow(b: Builder, base: Value, exp: Value) -> Value:
+    return operate(b, ast.Pow, base, exp)
 
 
 @lowers(int.bit_length)
@@ -178,8 +174,8 @@ def _reduced(b: Builder, function: np.ufunc, iterable: Value) -> Value:
             "tuples in a list that a loop fills cannot be compared. Keep a list for each part"
         )
     result = reduce(
-        b,
         function,
+        b,
         iterable.array if isinstance(iterable, Flat) else iterable,
         None if isinstance(iterable, Flat) else 0,
     )

@@ -51,12 +51,16 @@ class _Fold:
         total = Scalar(b.read(name), self.running)
         with b.counting(*(part or (ZERO, extents[0]))) as first, b.in_order(extents[1:]) as rest:
             b.emit(ir.Assign(name, self.step(total, array, (*leading, first, *rest))))
+        # The C++ compiler reorders a total of integers by itself.
+        if b.on_host and self.running.kind == "f" and not _is_short(extents[-1]):
+            *_, innermost, _ = ir.statements_in(b.block[-1:])
+            assert isinstance(innermost, ir.For)
+            innermost.identity = literal(self.identity, self.running)
         return Scalar(cast(total, self.dtype), self.dtype)
 
     def whole(self, array: Array) -> Scalar:
         b, length = self.b, array.shape[0]
-        is_long = length.constant is None or length.constant > 256
-        if not is_long or not b.facts.is_given(length) or len(b.loop_starts) > 1:
+        if _is_short(length) or not b.facts.is_given(length) or len(b.loop_starts) > 1:
             return self.total(array, ())
         totals = allocate(b, (_PARTS,), self.dtype)
         with b.in_parallel((_PARTS,), self.function.__name__) as (part,):
@@ -85,17 +89,17 @@ class _Fold:
         return result
 
 
+def _is_short(length: Poly) -> bool:
+    return length.constant is not None and length.constant <= 256
+
+
 def _identity(function: np.ufunc, dtype: DType) -> Value:
     if function in (np.fmax, np.fmin) and dtype.kind == "f":
         return np.nan
     if function in (np.maximum, np.minimum, np.fmax, np.fmin):
-        is_max = function in (np.maximum, np.fmax)
-        limits = (-np.inf, np.inf) if dtype.kind in "fc" else (False, True)
-        return (
-            (np.iinfo(dtype).min, np.iinfo(dtype).max)[not is_max]
-            if dtype.kind in "iu"
-            else limits[not is_max]
-        )
+        limits = (np.iinfo(dtype).min, np.iinfo(dtype).max) if dtype.kind in "iu" else (-np.inf, np.inf)
+        is_min = function in (np.minimum, np.fmin)
+        return is_min if dtype.kind == "b" else limits[is_min]
     if function.identity is None:
         raise Inexpressible(f"a reduction by {function.__name__} is not lowered. Write a loop")
     return function.identity
@@ -105,26 +109,18 @@ def _result_dtype(function: np.ufunc, source: DType, wish: Value) -> DType:
     return function.reduce(np.ones(1, source)).dtype if wish is None else dtype_of(wish)
 
 
-def _with_axes(b: Builder, result: Value, ndim: int, axes: tuple[int, ...], keepdims: Value) -> Value:
-    if not keepdims:
-        return settle(b, result)
-    kept = iter(range(ndim))
-    return arranged(as_array(b, result), [None if axis in axes else next(kept) for axis in range(ndim)])
-
-
-@lowers("ufunc.reduce")
 def reduce(
-    b: Builder,
     function: np.ufunc,
-    array: Value,
-    axis: Value = 0,
+    b: Builder,
+    a: Value,
+    axis: Value = None,
     dtype: Value = None,
     *,
     keepdims: Value = False,
     initial: Value = None,
     where: Value = True,
 ) -> Value:
-    source = as_array(b, array)
+    source = as_array(b, a)
     fold = _Fold(b, function, _result_dtype(function, source.dtype, dtype))
     if isinstance(source, LazyArray) and source.masked and not keepdims and where is True:
         (where, source), axis = source.masked, None
@@ -138,29 +134,25 @@ def reduce(
     result: Value = fold.whole(source) if len(axes) == source.ndim else fold.along(source, axes)
     if initial is not None:
         result = ufunc(b, function, result, as_array(b, initial, fold.dtype))
-    return _with_axes(b, result, source.ndim, axes, keepdims)
+    if not keepdims:
+        return settle(b, result)
+    kept = iter(range(source.ndim))
+    return arranged(as_array(b, result), [None if k in axes else next(kept) for k in range(source.ndim)])
 
 
-def _reduction(
-    function: np.ufunc,
-    b: Builder,
-    a: Value,
-    axis: Value = None,
-    dtype: Value = None,
-    *,
-    keepdims: Value = False,
-    initial: Value = None,
-    where: Value = True,
+@lowers("ufunc.reduce")
+def _by_method(
+    b: Builder, function: np.ufunc, array: Value, axis: Value = 0, *more: Value, **named: Value
 ) -> Value:
-    return reduce(b, function, a, axis, dtype, keepdims=keepdims, initial=initial, where=where)
+    return reduce(function, b, array, axis, *more, **named)
 
 
-lowers(np.sum)(partial(_reduction, np.add))
-lowers(np.prod)(partial(_reduction, np.multiply))
-lowers(np.max, np.amax)(partial(_reduction, np.maximum))
-lowers(np.min, np.amin)(partial(_reduction, np.minimum))
-lowers(np.all)(partial(_reduction, np.logical_and))
-lowers(np.any)(partial(_reduction, np.logical_or))
+lowers(np.sum)(partial(reduce, np.add))
+lowers(np.prod)(partial(reduce, np.multiply))
+lowers(np.max, np.amax)(partial(reduce, np.maximum))
+lowers(np.min, np.amin)(partial(reduce, np.minimum))
+lowers(np.all)(partial(reduce, np.logical_and))
+lowers(np.any)(partial(reduce, np.logical_or))
 
 
 @lowers(np.mean)
@@ -169,37 +161,28 @@ def mean(b: Builder, a: Value, axis: Value = None, dtype: Value = None, *, keepd
     kind = dtype_of(dtype) if dtype is not None else source.dtype if source.dtype.kind in "fc" else FLOAT
     count = integer(b, product(source.shape[one] for one in axes_of(axis, source.ndim)))
     if isinstance(source, LazyArray) and source.masked:
-        count = as_array(b, reduce(b, np.add, source.masked[0], None), kind)
-    return ufunc(b, np.divide, reduce(b, np.add, source, axis, kind, keepdims=keepdims), count)
+        count = as_array(b, reduce(np.add, b, source.masked[0], None), kind)
+    return ufunc(b, np.divide, reduce(np.add, b, source, axis, kind, keepdims=keepdims), count)
 
 
 def _position_of_best(
-    better: str, b: Builder, a: Value, axis: Value = None, *, keepdims: Value = False
+    best_of: np.ufunc, b: Builder, a: Value, axis: Value = None, *, keepdims: Value = False
 ) -> Value:
+    """The first place of the best value, or of a NaN. Two reductions have no branches, and one search has."""
     given = as_array(b, a)
-    source = ravel(b, given) if axis is None else moved_last(given, axis_of(axis, given.ndim))
-
-    def search(outer: Shape) -> Expr:
-        best, position = b.assigned(source.at((*outer, ZERO)), source.dtype), b.assigned(ZERO, INDEX)
-        with b.counting(ONE, source.shape[-1]) as k:
-            value = b.hold(source.at((*outer, k)), source.dtype)
-            with b.when(ir.call(better, value, b.read(best))):
-                b.emit(ir.Assign(best, value))
-                b.emit(ir.Assign(position, k))
-        b.facts.bound(position, ZERO, source.shape[-1] - 1)
-        return Poly.of(position)
-
-    result: Value = allocate(b, source.shape[:-1], INDEX)
-    if source.ndim == 1:
-        result = Scalar(search(()), INDEX)
-    else:
-        with b.in_parallel(result.shape, better) as outer:
-            b.emit(ir.Store(result.at(outer), search(outer)))
-    return _with_axes(b, result, given.ndim, axes_of(axis, given.ndim), keepdims)
+    source = in_memory(b, ravel(b, given) if axis is None else given)
+    along = axis_of(axis or 0, source.ndim)
+    places = LazyArray(source.shape, INDEX, lambda index: index[along], cheap=True)
+    best = reduce(best_of, b, source, along, keepdims=True)
+    is_best = ufunc(b, np.logical_or, ufunc(b, np.equal, source, best), ufunc(b, np.isnan, source))
+    found = reduce(
+        np.minimum, b, choose(b, is_best, places, integer(b, source.shape[along])), along, keepdims=keepdims
+    )
+    return arranged(found, [None] * given.ndim) if keepdims and axis is None else found
 
 
-lowers(np.argmax)(partial(_position_of_best, "new_maximum"))
-lowers(np.argmin)(partial(_position_of_best, "new_minimum"))
+lowers(np.argmax)(partial(_position_of_best, np.maximum))
+lowers(np.argmin)(partial(_position_of_best, np.minimum))
 
 
 @lowers("ufunc.accumulate")

@@ -32,7 +32,7 @@ _LOWERINGS: dict[Any, Lowering] = {}
 _UNLIKE_THE_FUNCTION = ("compress", "partition", "resize")
 """Any other method of an array does what NumPy's function of that name does, unless it has a lowering."""
 
-_MATH_IN_CXX = (math.gcd, math.lcm, math.isqrt, math.comb, math.factorial)
+_MATH_IN_CXX = (math.gcd, math.lcm, math.comb, math.factorial)
 
 
 def lowers(*functions: Any) -> Callable[[_L], _L]:
