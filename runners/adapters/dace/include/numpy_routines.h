@@ -256,7 +256,7 @@ template <class T> static void np_fft(np_index n, T* values, np_index sign) {
     for (np_index j = 0; j < n; ++j) values[j] = T(x[j].real(), -sign * x[j].imag());
 }
 
-// LAPACK, on dense matrices of double or complex double in C order. NumPy has run first, so none is singular.
+// LAPACK, on dense matrices of double or complex double in C order. A result that does not exist is NaN.
 
 #ifdef NP_HAS_BLAS
 #define LAPACK_ILP64
@@ -279,11 +279,11 @@ template <class Routine, class... Args> static np_index np_factorise(np_index or
 
 template <class T> static void np_lapack_solve(np_index n, np_index sides, T* a, T* b) {
     std::vector<np_index> pivots(n);
-    NP_LAPACK(dgesv, zgesv, n, n, sides, a, n, pivots.data(), b, sides);
+    if (NP_LAPACK(dgesv, zgesv, n, n, sides, a, n, pivots.data(), b, sides)) std::fill_n(b, n * sides, T(np_nan()));
 }
 
 template <class T> static void np_lapack_cholesky(np_index n, T* a) {
-    NP_LAPACK(dpotrf, zpotrf, n, 'L', n, a, n);
+    if (NP_LAPACK(dpotrf, zpotrf, n, 'L', n, a, n)) std::fill_n(a, n * n, T(np_nan()));
     for (np_index i = 0; i < n; ++i) std::fill(a + i * n + i + 1, a + i * n + n, T(0));
 }
 
