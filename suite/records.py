@@ -22,6 +22,9 @@ WARNING = "warning: "
 HUGE_PAGES_SETTING = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
 """What gives any process the memory of `--allocator level`."""
 
+BENCHMARK_COMMAND, RUN_COMMAND = "pybench.Benchmark", "pybench.run"
+"""What run.json names as the `command` of a run that was made from Python."""
+
 BROKEN = (Status.WRONG, Status.ERROR, Status.TIMEOUT)
 """The statuses that are a fault whichever frameworks were asked for."""
 
@@ -187,6 +190,13 @@ class Run:
         """A kernel that was updated in a baseline has its own."""
         own = self.info.kernels.get(kernel, {}).get("versions")
         return own if isinstance(own, dict) else self.info.versions
+
+    def has_other_code(self, kernel: str, other: "Run") -> bool:
+        """Whether the kernel is known to differ. An edit that it cannot reach does not count."""
+        records = self.info.kernels.get(kernel, {}), other.info.kernels.get(kernel, {})
+        pairs = [[record.get(key) for record in records] for key in ("code", "own_code")]
+        known = [one != two for one, two in pairs if one and two]
+        return bool(known) and all(known)
 
     def code_of(self, kernel: str) -> str:
         return str(self.info.kernels.get(kernel, {}).get("code", ""))

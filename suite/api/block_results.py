@@ -12,12 +12,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pybench.suite.api.results import BENCHMARK_COMMAND, Results, Row, execution_times
+from pybench.suite.api.results import Results, Row, execution_times
 from pybench.suite.errors import BadInput
 from pybench.suite.labels import Labels, beside, describe, is_number, plain
 from pybench.suite.planning.options import RunOptions
 from pybench.suite.planning.sizes import ONLY_SIZE, format_params
-from pybench.suite.records import Case, Measurement, Run, RunInfo
+from pybench.suite.records import BENCHMARK_COMMAND, Case, Measurement, Run, RunInfo
 from pybench.suite.store.format import INFO
 from pybench.suite.store.writer import save_run
 from pybench.suite.tables.model import Table

@@ -27,8 +27,10 @@ class KernelResults(Results):
 
     _choices = ("kernel", "kind")
 
-    def __init__(self, runs: Sequence[Run], logs: Mapping[Case, str] | None = None) -> None:
-        self._runs, self._logs = runs, logs
+    def __init__(
+        self, runs: Sequence[Run], logs: Mapping[Case, str] | None = None, notes: Sequence[str] = ()
+    ) -> None:
+        self._runs, self._logs, self._notes = runs, logs, notes
         self._results = latest_results(runs)
 
     def __len__(self) -> int:
@@ -42,7 +44,7 @@ class KernelResults(Results):
         lines = [*verdict_lines(results, title), *remarks(results, title)]
         lines += [remark for result in results for remark in _remarks(result)]
         lines += [f"{run.folder} is unfinished" for run in self._runs if not run.info.finished]
-        return summary_table(results, list(dict.fromkeys(lines)))
+        return summary_table(results, list(dict.fromkeys([*lines, *self._notes])))
 
     def _drawings(self, **choices: Any) -> list[Callable[[], "Figure"]]:
         from pybench.suite.plots.files import plan_plots

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, overload
 
 from pybench.suite.errors import BadInput, unknown
-from pybench.suite.records import Measurement
+from pybench.suite.records import BENCHMARK_COMMAND, RUN_COMMAND, Measurement
 from pybench.suite.store.format import INFO, SUMMARY, to_cell
 from pybench.suite.store.reader import load_run
 from pybench.suite.store.writer import new_run_folder
@@ -21,9 +21,6 @@ if TYPE_CHECKING:
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Row: TypeAlias = dict[str, Any]
-
-BENCHMARK_COMMAND, RUN_COMMAND = "pybench.Benchmark", "pybench.run"
-"""What run.json names as the `command` of a run that was made from Python."""
 
 
 class Results(Sequence[Row]):
@@ -83,10 +80,12 @@ class Results(Sequence[Row]):
         return folder
 
     def write_plot(self, path: PathLike, **choices: Any) -> None:
-        """Save what `plot` returns, in the format that the file's suffix names."""
+        """Save what `plot` shows, in the format of the suffix: as times.png, times-2.png and so on."""
         from pybench.suite.plots.files import save_figure
 
-        save_figure(self._some_drawings(choices)[0], Path(path))
+        file = Path(path)
+        for number, draw in enumerate(self._some_drawings(choices), 1):
+            save_figure(draw, file.with_stem(f"{file.stem}-{number}") if number > 1 else file)
 
     def write_markdown(self, path: PathLike) -> None:
         Path(path).write_text(as_markdown(self._shown()) + "\n", encoding="utf-8")

@@ -11,7 +11,7 @@ from pybench.suite.api.definitions import as_call, define
 from pybench.suite.api.kernel_results import KernelResults
 from pybench.suite.api.messages import Messages
 from pybench.suite.api.parcel import pack
-from pybench.suite.api.results import RUN_COMMAND, PathLike, Results
+from pybench.suite.api.results import PathLike, Results
 from pybench.suite.errors import BadInput
 from pybench.suite.execution.execute import NORMAL, QUICK, Executor
 from pybench.suite.execution.progress import Progress
@@ -26,7 +26,7 @@ from pybench.suite.planning.resolving import resolve
 from pybench.suite.planning.settings import load_settings
 from pybench.suite.planning.sizes import format_params
 from pybench.suite.planning.variants import resolve_variants
-from pybench.suite.records import Run
+from pybench.suite.records import RUN_COMMAND, Run
 
 _Kernel: TypeAlias = PathLike | Callable[..., Any]
 _Size: TypeAlias = str | Mapping[str, Param]

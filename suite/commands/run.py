@@ -88,10 +88,13 @@ def plot(paths: tuple[Path, ...], output: Path | None, extension: str) -> None:
       pybench plot results/baselines/main --format svg --output figures
     """
     from pybench.suite.display.terminal import say
+    from pybench.suite.store.latest import headline_runs
     from pybench.suite.store.reader import load_runs
 
     paths = paths or (Path("results"),)
-    runs = load_runs(paths, prefer_plain_runs=True)
+    runs, notes = headline_runs(load_runs(paths, prefer_plain_runs=True))
+    for note in notes:
+        say(f"note: {note}", stderr=True)
     if not any(each.measurements for each in runs):
         raise BadInput(
             f"there is no measured case in {', '.join(map(str, paths))}. Make some with `pybench run`"

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from pybench.runners.machine import versions
 from pybench.suite.checking.comparison import HEADINGS, Comparison
 from pybench.suite.display.terminal import say, show_table, status_style
+from pybench.suite.planning.environments import differing
 from pybench.suite.records import Run
 from pybench.suite.store.format import with_log_path
 from pybench.suite.store.latest import grouped, latest_results
@@ -30,6 +32,8 @@ def show_run(run: Run, verbose: bool = False, with_verdicts: bool = True) -> Non
     # Under the table, unwrapped: a reason is worth more than the width that a cell could give it.
     for line in remarks(results, title, verbose):
         say(line, "dim")
+    if others := differing(versions(), run.info.versions):
+        say(f"Measured with other versions than this environment has: {', '.join(others)}")
     several = len({measurement.case.threads for measurement in run.measurements}) > 1
     for failed in (measurement for measurement in run.measurements if not measurement.ok):
         subject = f"{failed.case}" + f" on {counted(failed.case.threads, 'thread')}" * several

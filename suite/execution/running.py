@@ -9,8 +9,8 @@ from pybench.runners.machine import this_machine
 from pybench.runners.system import usable_cores
 from pybench.suite.errors import BadInput, Stopped, unknown
 from pybench.suite.execution.cluster.address import Scheduler
-from pybench.suite.execution.cluster.backlog import group_name, slot
 from pybench.suite.execution.cluster.dispatch import Dispatcher, open_cluster
+from pybench.suite.execution.cluster.groups import group_name, slot
 from pybench.suite.execution.cluster.identity import this_place
 from pybench.suite.execution.execute import NORMAL, QUICK, Effort, Executor, Finished
 from pybench.suite.execution.progress import Progress
@@ -111,7 +111,7 @@ def _complete(
         open_cluster(
             scheduler, planned, options, _effort(options), workers, settings, progress, info.versions
         ) as cluster,
-        open_writer(run.folder, replace(info, versions=cluster.roster.versions), run.measurements) as writer,
+        open_writer(run.folder, replace(info, versions=cluster.hosts.versions), run.measurements) as writer,
     ):
         results = Dispatcher(cluster, writer, progress).measure()
         return store_all(results, writer, progress, ("--scheduler", scheduler.name))

@@ -12,7 +12,7 @@ from pybench.suite.planning.settings import Settings
 from pybench.suite.records import Case, Run
 from pybench.suite.report.history import Track, find_tracks
 from pybench.suite.report.timeline import caveats_of, date_of, name_of, timeline
-from pybench.suite.store.latest import Result, grouped, latest_results
+from pybench.suite.store.latest import Result, grouped, headline_runs, latest_results
 from pybench.suite.tables.remarks import keys, workload_titles
 from pybench.suite.tables.results import REWRITTEN
 from pybench.suite.tables.standings import verdict_lines
@@ -83,6 +83,7 @@ class MachineResults:
 class Report:
     runs: Sequence[Run]
     machines: Sequence[MachineResults]
+    kept_apart: Sequence[str] = ()
 
     @property
     def results(self) -> list[Result]:
@@ -119,19 +120,23 @@ class Report:
             caveats.append("These cases were measured with different allocators. Run them again with one.")
         if len(self.machines) > 1:
             caveats.append(f"There are {len(self.machines)} machines, and each is compared only with itself.")
-        return caveats
+        return [*caveats, *self.kept_apart]
 
 
 def gather(stored: Sequence[Run], settings: Settings) -> Report:
-    runs = timeline(stored)
+    shown, kept_apart = headline_runs(stored)
+    headline = timeline(shown)
+    # A check is a point in a case's history. A bisection's runs are not: they jump between commits.
+    checks = [run for run in stored if run.info.command == "check" and all(run is not each for each in shown)]
+    runs = timeline([*shown, *checks]) if checks else headline
     tracks = find_tracks(runs, settings)
     hardware = {name: facts for run in runs for name, facts in run.info.machines.items()}
-    by_machine = grouped(latest_results(runs), lambda result: result.measurement.case.machine)
+    by_machine = grouped(latest_results(headline), lambda result: result.measurement.case.machine)
     machines = []
     for number, (name, results) in enumerate(by_machine.items()):
         own = [tracks[case] for r in results if (case := r.measurement.case.identity) in tracks]
         machines.append(MachineResults(name or "unnamed", number, hardware.get(name, {}), results, own))
-    return Report(runs, machines)
+    return Report(runs, machines, kept_apart)
 
 
 def flags_of(result: Result) -> tuple[str, ...]:

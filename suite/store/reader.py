@@ -1,6 +1,7 @@
 """Loads stored runs. Reading runs no code and unpickles nothing."""
 
 import json
+import os
 import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator
@@ -57,6 +58,27 @@ def load_runs(paths: Iterable[Path], prefer_plain_runs: bool = False) -> list[Ru
 
 def load_run(path: Path) -> Run:
     """`path` is a run's folder, one of its files, or a summary that was saved somewhere on its own."""
+    try:
+        return _load_run(path)
+    except BadInput as error:
+        folder = path.parent if path.is_file() else path
+        for file in (path, folder / INFO, folder / SUMMARY, folder / SAMPLES):
+            if _has_merge_conflict(file):
+                raise BadInput(
+                    f"{file} holds the markers of a merge conflict. Two sets of times cannot be joined by "
+                    f"hand: take one side's whole folder, as with `git checkout main -- {folder}`"
+                ) from error
+        raise
+
+
+def _has_merge_conflict(file: Path) -> bool:
+    if not os.access(file, os.R_OK) or not file.is_file() or file.stat().st_size > MAX_RESULTS_FILE_BYTES:
+        return False
+    with file.open("rb") as stream:
+        return any(line.startswith((b"<<<<<<< ", b">>>>>>> ")) for line in stream)
+
+
+def _load_run(path: Path) -> Run:
     if path.is_file() and path.name not in (SUMMARY, SAMPLES, INFO):
         return Run(path.parent, RunInfo(), tuple(_read_summary(path, False).values()))
     folder = path.parent if path.is_file() else path

@@ -24,7 +24,7 @@ from pybench.runners.worker.job import Job
 from pybench.suite.cache import scratch_space
 from pybench.suite.errors import BadInput, Stopped
 from pybench.suite.execution.cluster.order import Order
-from pybench.suite.execution.cluster.parcel import Mirror
+from pybench.suite.execution.cluster.sent_files import Copies
 from pybench.suite.execution.execute import Executor
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.supervision import Cancelled, Supervised
@@ -55,7 +55,7 @@ class _Reporter(Progress):
         self.send("ended", subject=subject)
 
 
-class _MirrorWorkers(Workers):
+class _WorkersOnCopies(Workers):
     def __init__(self, scratch: Path, order: Order, localise: Callable[[Job], Job]) -> None:
         super().__init__(scratch, order.options)
         self.salt, self._localise = order.cache_salt, localise
@@ -68,26 +68,26 @@ def main() -> None:
     order, reporter = pickle.load(sys.stdin.buffer), _Reporter()
     try:
         with scratch_space(order.cache_limit) as scratch:
-            mirror = Mirror(order.parcel, scratch.resolve() / "client")
-            _enter(mirror.working_folder)
-            with contextlib.closing(_MirrorWorkers(scratch, order, mirror.localise_job)) as workers:
+            copies = Copies(order.sent, scratch.resolve() / "client")
+            _enter(copies.working_folder)
+            with contextlib.closing(_WorkersOnCopies(scratch, order, copies.localise_job)) as workers:
                 threading.Thread(target=_cancel_when_input_closes, args=[workers], daemon=True).start()
-                _measure(order, mirror, workers, reporter)
+                _measure(order, copies, workers, reporter)
     except (BadInput, Stopped) as error:
         reporter.send("broken", cause=str(error))
     except Cancelled:
         pass
 
 
-def _measure(order: Order, mirror: Mirror, workers: Workers, reporter: _Reporter) -> None:
-    numbers = {_here(mirror.localise(each), order): number for number, each in enumerate(order.cases)}
+def _measure(order: Order, copies: Copies, workers: Workers, reporter: _Reporter) -> None:
+    numbers = {_here(copies.localise(each), order): number for number, each in enumerate(order.cases)}
     for finished in Executor(workers, reporter, order.earlier).measure(list(numbers), order.effort):
         row = finished.measurement
         if "SIGKILL" in row.message:
             # A batch system ends a job's processes one by one. If this one is next, the kernel is blameless.
             time.sleep(_LAST_BREATH_SECONDS)
-        row = replace(row, message=mirror.as_on_client(row.message), notes=mirror.as_on_client(row.notes))
-        log = mirror.as_on_client(finished.log)
+        row = replace(row, message=copies.as_on_client(row.message), notes=copies.as_on_client(row.notes))
+        log = copies.as_on_client(finished.log)
         reporter.send("row", number=numbers[finished.planned], measurement=asdict(row), log=log)
 
 

@@ -29,11 +29,19 @@ class Connection:
         self._topic = f"pybench-{secrets.token_hex(8)}"
         self._events: queue.SimpleQueue[tuple[float, list[str]]] = queue.SimpleQueue()
         self._futures: dict[str, Any] = {}
-        client.subscribe_topic(self._topic, self._events.put)
 
-    def addresses(self) -> set[str]:
+    def addresses(self, accepting: bool = False) -> set[str]:
+        """Those of all workers, or of those that are `accepting` tasks."""
+        return set(self._ask_scheduler("ncores_running" if accepting else "ncores"))
+
+    def scheduler_versions(self) -> dict[str, str]:
+        """`Client.get_versions` would wait for every worker too, however frozen."""
+        return dict(self._ask_scheduler("versions")["packages"])
+
+    def _ask_scheduler(self, question: str) -> Any:
         with self._or_lost():
-            return set(self._client.nthreads(callback_timeout=max(self.scheduler.wait, _ANSWER_SECONDS)))
+            patience = max(self.scheduler.wait, _ANSWER_SECONDS)
+            return self._client.sync(getattr(self._client.scheduler, question), callback_timeout=patience)
 
     def describe(self, addresses: Sequence[str]) -> dict[str, dict[str, Any] | str]:
         """What each worker says of itself, or why it cannot. One that is gone is left out."""
@@ -60,12 +68,14 @@ class Connection:
 
     def submit(self, order: bytes, addresses: Sequence[str]) -> str:
         """Have one of these workers carry out the order. Returns the key that its events will have."""
-        from pybench.suite.execution.cluster.relay import relay
+        from pybench.suite.execution.cluster.dask_task import run_order
 
         key = f"pybench-{secrets.token_hex(8)}"
         with self._or_lost(), warnings.catch_warnings(action="ignore"):  # of a large graph
+            # Every time: a client that reconnects by itself does not renew its subscriptions.
+            self._client.subscribe_topic(self._topic, self._events.put)
             self._futures[key] = self._client.submit(
-                relay, order, key, self._topic, key=key, workers=list(addresses)
+                run_order, order, key, self._topic, key=key, workers=list(addresses)
             )
         return key
 
@@ -75,14 +85,17 @@ class Connection:
 
     def ended(self) -> dict[str, str]:
         """The orders that are over, each with Dask's error if it had one. Their events have all arrived."""
-        from distributed import KilledWorker
+        from distributed.scheduler import KilledWorker, NoValidWorkerError, NoWorkerError
 
+        lost_worker = KilledWorker, NoValidWorkerError, NoWorkerError
         errors = {}
         with self._or_lost():
             for key, future in self._futures.items():
+                if future.cancelled():  # the client has reconnected, or someone has restarted the cluster
+                    raise CancelledError
                 if future.done():
                     error = future.exception(self.scheduler.wait) if future.status == "error" else None
-                    errors[key] = "" if error is None or isinstance(error, KilledWorker) else _reason(error)
+                    errors[key] = "" if error is None or isinstance(error, lost_worker) else _reason(error)
         return errors
 
     def events(self, patience: float) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -120,7 +133,7 @@ def connect(scheduler: Scheduler, deadline: float) -> Iterator[Connection]:
     with _dask_silenced():
         address = _await_address(scheduler, deadline)
         try:
-            with warnings.catch_warnings(action="ignore"):  # of versions, which the roster compares
+            with warnings.catch_warnings(action="ignore"):  # of versions, which `Hosts` compares
                 client = _open_client(Client, address, max(deadline - time.monotonic(), 1))
         except Exception as error:
             within = f" within {scheduler.wait:g} s" * (time.monotonic() >= deadline)

@@ -14,11 +14,11 @@ from typing import Any
 from pybench.runners.failures import Status
 from pybench.suite.errors import BadInput, Stopped
 from pybench.suite.execution.cluster.address import Scheduler
-from pybench.suite.execution.cluster.backlog import Backlog, Group, take_from_busiest
 from pybench.suite.execution.cluster.connection import Connection, connect
+from pybench.suite.execution.cluster.groups import Group, WaitingGroups, take_from_busiest
+from pybench.suite.execution.cluster.hosts import Host, Hosts
 from pybench.suite.execution.cluster.order import Order, decode_measurement
-from pybench.suite.execution.cluster.parcel import pack, with_real_paths
-from pybench.suite.execution.cluster.roster import Host, Roster
+from pybench.suite.execution.cluster.sent_files import pack, with_real_paths
 from pybench.suite.execution.execute import Effort, Finished
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.workers import Workers
@@ -36,7 +36,7 @@ _MOST_LOSSES = 3  # a group that exhausts its host's memory must not go on to en
 @dataclass(frozen=True)
 class Cluster:
     connection: Connection
-    roster: Roster
+    hosts: Hosts
     whole: Order
     """All of the run, from which each host's order is cut."""
 
@@ -56,19 +56,20 @@ def open_cluster(
     deadline = time.monotonic() + scheduler.wait
     progress.say(f"connecting to the scheduler {scheduler.name}, for up to {scheduler.wait:g} s")
     with connect(scheduler, deadline) as connection:
-        roster = Roster(connection, progress, versions)
+        hosts = Hosts(connection, progress, versions)
         try:
-            roster.await_host(deadline)
+            hosts.check_scheduler()
+            hosts.await_host(deadline)
         except Stopped as error:
             raise BadInput(str(error)) from error
-        progress.say(f"measuring on {counted(len(roster.hosts), 'host')}")
+        progress.say(f"measuring on {counted(len(hosts.usable), 'host')}")
         cases = list(map(with_real_paths, planned))
-        most, fewest = max(options.threads, default=0), min(host.cores for host in roster.hosts)
+        most, fewest = max(options.threads, default=0), min(host.cores for host in hosts.usable)
         if most > fewest:
             progress.warn(f"{most} threads were asked for, but a host has only {counted(fewest, 'core')}")
         salt = secrets.token_hex() if options.no_cache else ""
         whole = Order(cases, (), pack(cases, workers), options, effort, salt, settings.cache_limit)
-        yield Cluster(connection, roster, whole)
+        yield Cluster(connection, hosts, whole)
 
 
 @dataclass(eq=False)
@@ -84,19 +85,21 @@ class _Assignment:
 
 class Dispatcher:
     def __init__(self, cluster: Cluster, writer: RunWriter, progress: Progress) -> None:
-        self._connection, self._roster, self._whole = cluster.connection, cluster.roster, cluster.whole
+        self._connection, self._hosts, self._whole = cluster.connection, cluster.hosts, cluster.whole
         self._writer, self._progress = writer, progress
         stored, whole = writer.run, cluster.whole
-        self._backlog = Backlog(whole.cases, stored.measurements, stored.info.open_groups, whole.options)
+        self._waiting = WaitingGroups(
+            whole.cases, stored.measurements, stored.info.open_groups, whole.options
+        )
         self._assignments: dict[str, _Assignment] = {}
 
     def measure(self) -> Iterator[Finished]:
         """Each case that the writer lacks, as soon as it ends. It must be stored before the next is taken."""
-        self._progress.expect(sum(len(group.missing) for group in self._backlog.waiting))
+        self._progress.expect(sum(len(group.missing) for group in self._waiting.groups))
         polled = time.monotonic()
-        while self._backlog.waiting or self._assignments:
-            if not self._roster.hosts and not self._assignments:
-                self._roster.await_host(time.monotonic() + self._connection.scheduler.wait)
+        while self._waiting.groups or self._assignments:
+            if not self._hosts.usable and not self._assignments:
+                self._hosts.await_host(time.monotonic() + self._connection.scheduler.wait)
             self._assign()
             ended = self._connection.ended()  # before the events, so that none of theirs is missed
             for key, event in self._connection.events(0 if ended else _POLL_SECONDS / 4):
@@ -104,14 +107,14 @@ class Dispatcher:
                     yield from self._handle(key, event)
             if ended or time.monotonic() - polled > _POLL_SECONDS:
                 polled = time.monotonic()
-                self._roster.refresh()
+                self._hosts.refresh()
                 yield from self._recover(ended)
 
     def _assign(self) -> None:
-        hosts, busy = self._roster.hosts, {each.host.id for each in self._assignments.values()}
+        hosts, busy = self._hosts.usable, {each.host.id for each in self._assignments.values()}
         idle = [host for host in hosts if host.id not in busy]
         for number, host in enumerate(idle):
-            groups = self._backlog.take(host.place, {each.place for each in hosts}, len(idle) - number)
+            groups = self._waiting.take(host.place, {each.place for each in hosts}, len(idle) - number)
             if groups := groups or take_from_busiest(each.groups for each in self._assignments.values()):
                 self._move(groups, host)
                 cases = [(group, each) for group in groups for each in group.missing]
@@ -120,7 +123,7 @@ class Dispatcher:
                     self._whole,
                     cases=planned,
                     earlier=[row for group in groups for row in group.rows.values()],
-                    parcel=self._whole.parcel.for_cases(planned),
+                    sent=self._whole.sent.for_cases(planned),
                 )
                 key = self._connection.submit(order.to_bytes(), host.addresses)
                 self._assignments[key] = _Assignment(host, cases, groups)
@@ -183,11 +186,12 @@ class Dispatcher:
 
     def _recover(self, ended: Mapping[str, str]) -> Iterator[Finished]:
         for key, assignment in list(self._assignments.items()):
-            workers = [assignment.worker] if assignment.worker else assignment.host.addresses
             if ended.get(key):
                 self._give_up_on(key, f"Dask could not run pybench on it ({ended[key]})")
-            elif key in ended or self._roster.addresses.isdisjoint(workers):
+            elif key in ended or (assignment.worker and assignment.worker not in self._hosts.addresses):
                 yield from self._lose(key)
+            elif not assignment.worker and self._hosts.accepting.isdisjoint(assignment.host.addresses):
+                self._withdraw(key)  # it never began, so the kernel is not to blame
 
     def _lose(self, key: str) -> Iterator[Finished]:
         assignment = self._assignments[key]
@@ -210,12 +214,12 @@ class Dispatcher:
     def _give_up_on(self, key: str, cause: str) -> None:
         assignment = self._assignments[key]
         for address in [assignment.worker] if assignment.worker else assignment.host.addresses:
-            self._roster.leave_out(address, cause)
+            self._hosts.leave_out(address, cause)
         self._withdraw(key)
 
     def _withdraw(self, key: str) -> None:
         assignment = self._assignments.pop(key)
         self._connection.release(key)
-        self._backlog.put_back(assignment.groups)
+        self._waiting.put_back(assignment.groups)
         for subject in assignment.subjects:
             self._progress.ended(subject)

@@ -10,6 +10,8 @@ from typing import Any
 from pybench.runners.machine import source_digest, this_machine, versions
 from pybench.runners.system import usable_cores
 
+DASK_PACKAGES = ("dask", "distributed")
+
 
 def describe_self() -> dict[str, Any]:
     """Plain data, which a client of any version can read."""
@@ -20,6 +22,7 @@ def describe_self() -> dict[str, Any]:
         "machine": asdict(this_machine()),
         "cores": usable_cores(),
         "versions": versions(),
+        "dask": versions(DASK_PACKAGES),
         "source": source_digest(),
     }
 

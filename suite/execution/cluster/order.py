@@ -8,7 +8,7 @@ from typing import Any
 
 from pybench.runners.failures import Status
 from pybench.suite.errors import JobFailed
-from pybench.suite.execution.cluster.parcel import Parcel
+from pybench.suite.execution.cluster.sent_files import SentFiles
 from pybench.suite.execution.execute import Effort
 from pybench.suite.planning.options import RunOptions
 from pybench.suite.planning.plan import PlannedCase
@@ -20,7 +20,7 @@ class Order:
     cases: Sequence[PlannedCase]
     earlier: Sequence[Measurement]
     """What this host has already measured of these groups."""
-    parcel: Parcel
+    sent: SentFiles
     options: RunOptions
     effort: Effort
     cache_salt: str

@@ -39,7 +39,7 @@ def slot(case: Case, options: RunOptions) -> Case:
     return case.in_plan if options.threads else case.in_plan._replace(threads=0)
 
 
-class Backlog:
+class WaitingGroups:
     def __init__(
         self,
         planned: Sequence[PlannedCase],
@@ -53,18 +53,18 @@ class Backlog:
         for group in groups:
             group.rows = {each: row for each in group.cases if (row := rows.get(slot(each.case, options)))}
             group.place = places.get(group.name, "")
-        self.waiting = [group for group in groups if group.missing]
+        self.groups = [group for group in groups if group.missing]
 
     def take(self, place: str, present: Collection[str], takers: int) -> list[Group]:
         """The groups begun in `place`, then an even share of those that no `present` place has begun."""
-        own = [group for group in self.waiting if group.rows and group.place == place]
-        free = [group for group in self.waiting if not group.rows or group.place not in present]
+        own = [group for group in self.groups if group.rows and group.place == place]
+        free = [group for group in self.groups if not group.rows or group.place not in present]
         taken = own + free[: min(math.ceil(len(free) / takers), _MOST_GROUPS_AT_ONCE)]
-        self.waiting = [group for group in self.waiting if group not in taken]
+        self.groups = [group for group in self.groups if group not in taken]
         return taken
 
     def put_back(self, groups: Iterable[Group]) -> None:
-        self.waiting[:0] = groups
+        self.groups[:0] = groups
 
 
 def take_from_busiest(queues: Iterable[list[Group]]) -> list[Group]:

@@ -12,7 +12,7 @@ from pybench.suite.planning.plan import PlannedCase
 from pybench.suite.planning.variants import variant_files
 from pybench.suite.text import format_bytes
 
-MAX_PARCEL_BYTES = 64 << 20
+MAX_SENT_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -24,20 +24,20 @@ class Needs:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class SentFiles:
     working_folder: str
     contents: Mapping[str, bytes]
     needs: Mapping[str, Needs]
 
-    def for_cases(self, planned: Iterable[PlannedCase]) -> "Parcel":
+    def for_cases(self, planned: Iterable[PlannedCase]) -> "SentFiles":
         needs = {file: self.needs[file] for file in _entry_files(planned)}
         files = {file for each in needs.values() for file in each.files}
         return replace(self, contents={file: self.contents[file] for file in files}, needs=needs)
 
 
-def pack(planned: Sequence[PlannedCase], workers: Workers) -> Parcel:
+def pack(planned: Sequence[PlannedCase], workers: Workers) -> SentFiles:
     """The files are read once, so that every host measures the same code whatever is edited meanwhile."""
-    task = "pybench.suite.execution.cluster.needs:find_needs"
+    task = "pybench.suite.execution.cluster.dependencies:find_dependencies"
     searches = {file: workers.start(Job(task, file=file)) for file in _entry_files(planned)}
     needs = {}
     for file, search in searches.items():
@@ -48,29 +48,29 @@ def pack(planned: Sequence[PlannedCase], workers: Workers) -> Parcel:
     files = {Path(file) for each in needs.values() for file in each.files}
     try:
         sizes = {file: file.stat().st_size for file in files}
-        if sum(sizes.values()) > MAX_PARCEL_BYTES:
+        if sum(sizes.values()) > MAX_SENT_BYTES:
             raise BadInput(
                 f"the kernels' files take {format_bytes(sum(sizes.values()))}, over the limit of "
-                f"{format_bytes(MAX_PARCEL_BYTES)} for a cluster; the largest is "
+                f"{format_bytes(MAX_SENT_BYTES)} for a cluster; the largest is "
                 f"{max(sizes, key=sizes.__getitem__)}. Make the data in inputs(), "
                 "or read it from an absolute path that the workers share"
             )
-        return Parcel(str(Path.cwd()), {str(file): file.read_bytes() for file in files}, needs)
+        return SentFiles(str(Path.cwd()), {str(file): file.read_bytes() for file in files}, needs)
     except OSError as error:
         raise BadInput(f"cannot send {error.filename} to the cluster: {error.strerror}") from error
 
 
-class Mirror:
-    """A parcel, unpacked: the client's folders laid out under `root`, so that relative paths still hold."""
+class Copies:
+    """The files, unpacked: the client's folders laid out under `root`, so that relative paths still hold."""
 
-    def __init__(self, parcel: Parcel, root: Path) -> None:
+    def __init__(self, sent: SentFiles, root: Path) -> None:
         self.root = root
-        self.working_folder = self._copy_of(parcel.working_folder)
+        self.working_folder = self._copy_of(sent.working_folder)
         self.working_folder.mkdir(parents=True)
-        for file, content in parcel.contents.items():
+        for file, content in sent.contents.items():
             self._copy_of(file).parent.mkdir(parents=True, exist_ok=True)
             self._copy_of(file).write_bytes(content)
-        self._needs = {self._copy_of(file): needs for file, needs in parcel.needs.items()}
+        self._needs = {self._copy_of(file): needs for file, needs in sent.needs.items()}
 
     def localise(self, planned: PlannedCase) -> PlannedCase:
         """The case on the copies. They stand in for the originals even where those can be seen."""

@@ -9,6 +9,7 @@ from typing import Any
 from pybench.runners.machine import source_digest, versions
 from pybench.suite.errors import Stopped
 from pybench.suite.execution.cluster.connection import Connection
+from pybench.suite.execution.cluster.identity import DASK_PACKAGES
 from pybench.suite.execution.progress import Progress
 
 
@@ -23,24 +24,32 @@ class Host:
     """Of those of its workers that have the most cores."""
 
 
-class Roster:
+class Hosts:
     def __init__(self, connection: Connection, progress: Progress, required: Mapping[str, str]) -> None:
         """`required` are the versions of a run that already has rows. A new run has none."""
         self._connection, self._progress = connection, progress
         self.versions = dict(required)
         self.addresses: set[str] = set()
+        self.accepting: set[str] = set()
+        """Dask gives no task to the others, which are paused for lack of memory, or retiring."""
         self._usable: dict[str, dict[str, Any]] = {}
         self._left_out: dict[str, str] = {}
 
     @property
-    def hosts(self) -> list[Host]:
+    def usable(self) -> list[Host]:
         workers: dict[str, dict[str, dict[str, Any]]] = {}
         for address, facts in sorted(self._usable.items(), key=lambda item: -item[1]["cores"]):
-            workers.setdefault(facts["host"], {})[address] = facts
+            if address in self.accepting:
+                workers.setdefault(facts["host"], {})[address] = facts
         return [_host(own) for own in workers.values()]
 
     def refresh(self) -> None:
         self.addresses = self._connection.addresses()
+        self.accepting = self._connection.addresses(accepting=True) & self.addresses
+        # A worker with a fixed port comes back under its old address, perhaps mended.
+        self._left_out = {
+            address: why for address, why in self._left_out.items() if address in self.addresses
+        }
         self._usable = {
             address: facts for address, facts in self._usable.items() if address in self.addresses
         }
@@ -53,11 +62,16 @@ class Roster:
         self.refresh()
         if not self.addresses:
             self._progress.say(f"waiting up to {scheduler.wait:g} s for a worker")
-        while not self._usable:
+        while not self.usable:
             if self.addresses and self.addresses <= set(self._left_out):
                 raise Stopped(
                     f"no worker of the scheduler {scheduler.name} can be used "
                     f"({self._left_out[min(self.addresses)]}). Start workers in an environment like this one"
+                )
+            if time.monotonic() > deadline and self._usable:
+                raise Stopped(
+                    f"the workers of the scheduler {scheduler.name} have been paused or retiring for "
+                    f"{scheduler.wait:g} s. Give them more memory, or start another"
                 )
             if time.monotonic() > deadline:
                 raise Stopped(
@@ -81,6 +95,7 @@ class Roster:
                 self.leave_out(address, obstacle)
             else:
                 able[address] = answer
+                self._compare_dask(f"the worker {address}", answer["dask"])
         if able and not self.versions:
             self._choose_versions(able)
         for address, facts in able.items():
@@ -88,6 +103,15 @@ class Roster:
                 self.leave_out(address, f"it has other versions than this run: {differences}")
             else:
                 self._usable[address] = facts
+
+    def check_scheduler(self) -> None:
+        self._compare_dask("the scheduler", self._connection.scheduler_versions())
+
+    def _compare_dask(self, who: str, found: Mapping[str, str]) -> None:
+        """Dask wants one version everywhere, but often works without."""
+        own = {name: version for name, version in versions(DASK_PACKAGES).items() if name in DASK_PACKAGES}
+        if differences := _differences(found, own):
+            self._progress.warn(f"{who} has another Dask than this client, which may fail: {differences}")
 
     def _choose_versions(self, workers: Mapping[str, dict[str, Any]]) -> None:
         """A run has one set of versions: the client's if any worker has it, else the commonest."""

@@ -15,7 +15,7 @@ from pybench.runners.worker.user_files import import_file
 from pybench.runners.worker.user_imports import imported_sources, is_user_code
 
 
-def find_needs(job: Job, report_phase: Callable[[str], None]) -> dict[str, Any]:
+def find_dependencies(job: Job, report_phase: Callable[[str], None]) -> dict[str, Any]:
     """The `files` that `job.file` needs, and the folders in which its top-level `modules` were found."""
     report_phase("import")
     file = Path(job.file)

@@ -18,7 +18,7 @@ _TIDYING_SECONDS = 30
 _NANNY_VARIABLES = ("MALLOC_TRIM_THRESHOLD_", "PYTHONHASHSEED")
 
 
-def relay(order: bytes, key: str, topic: str) -> None:
+def run_order(order: bytes, key: str, topic: str) -> None:
     worker: Any = get_worker()
 
     def send(line: str) -> None:
