@@ -207,5 +207,5 @@ def own_class(x, B):  # refused: jax numba pythran dace
 
 
 def other_library(x):  # refused: jax numba pythran dace
-    """SciPy and other libraries"""
-    return special.erf(x)
+    """The rest of SciPy, and other libraries"""
+    return special.struve(1, x)

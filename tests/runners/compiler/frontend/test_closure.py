@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy
 import pytest
 from numpy.linalg import norm
-from scipy.special import erf
+from scipy.special import dawsn
 
 from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.failures import Unsupported
@@ -81,7 +81,7 @@ def permutes(x):
 
 
 def from_scipy(x):
-    return erf(x)
+    return dawsn(x)
 
 
 def counts(x):
@@ -91,7 +91,7 @@ def counts(x):
 
 @pytest.mark.parametrize(
     ("function", "construct"),
-    [(from_scipy, "erf"), (counts, "global calls"), (permutes, "itertools.permutations")],
+    [(from_scipy, "dawsn"), (counts, "global calls"), (permutes, "itertools.permutations")],
 )
 def test_what_no_compiler_can_read_is_unsupported_with_its_place(function, construct):
     line = function.__code__.co_firstlineno + 1

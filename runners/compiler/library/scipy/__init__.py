@@ -1,0 +1,1 @@
+"""The functions of SciPy that sit inside array code. Keywords that only tune SciPy's speed are `**hints`."""
