@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Sequence
 
+import numpy as np
+
 from pybench.runners.compiler.syntax import Comprehension, dotted
 
 CHANGING_METHODS = ("append", "extend", "insert", "pop", "sort", "reverse", "remove", "clear")
@@ -34,7 +36,7 @@ def _is_write(node: ast.AST) -> bool:
         case ast.Subscript(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()) | ast.keyword("out"):
             return True
         case ast.Attribute(_, method):
-            return method in CHANGING_METHODS
+            return method in CHANGING_METHODS or hasattr(np.random.Generator, method)
     return isinstance(node, ast.AugAssign) or (
         isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
     )

@@ -12,7 +12,7 @@ import numpy as np
 
 from pybench.runners.compiler.interpreter.frames import Bound, Value
 from pybench.runners.compiler.interpreter.operations import Index, Operations
-from pybench.runners.compiler.library import mapping
+from pybench.runners.compiler.library import lookup, mapping
 from pybench.runners.compiler.trees import leaves_of, map_leaves
 
 INDEX_TRICKS = {id(getattr(np, name)): f"np.{name}" for name in ("mgrid", "ogrid", "r_", "c_")}
@@ -35,6 +35,8 @@ def attribute(it: Operations, owner: Value, name: str) -> Value:
         return dtype if name == "dtype" else dtype.itemsize
     if name == "nbytes":
         return it.operate(ast.Mult, it.apply(np.size, owner), dtype.itemsize)
+    if draw := lookup.generator_method(name):
+        return Bound(draw, (owner,))
     method = getattr(np.ndarray, name, None) or getattr(int, name, None)
     if method in RULES or name in _LEFT_TO_BACK_ENDS:
         return Bound(method, (owner,))

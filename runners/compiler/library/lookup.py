@@ -5,11 +5,14 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from types import FunctionType
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from pybench.runners.compiler import library
 from pybench.runners.compiler.frontend.source import definition_of
 from pybench.runners.compiler.interpreter.frames import Frame, Function
+from pybench.runners.compiler.library import generators
 from pybench.runners.compiler.library.core import CORE_OPERATIONS
 from pybench.runners.compiler.library.names import definitions as definitions
 from pybench.runners.compiler.library.names import name_of as name_of
@@ -25,6 +28,13 @@ def definition_for(function: object) -> FunctionType | None:
     if isinstance(function, FunctionType) and function.__module__.startswith(library.__name__):
         return function
     return definitions().get(name_of(function))
+
+
+def generator_method(name: str) -> FunctionType | None:
+    """A Generator is an array in compiled code, and shares no method's name with arrays."""
+    if name.startswith("_") or not hasattr(np.random.Generator, name):
+        return None
+    return definitions().get(f"np.random.Generator.{name}") or cast(FunctionType, generators.declined)
 
 
 def is_table(function: object) -> bool:

@@ -67,7 +67,12 @@ def lower_for(it: Interpreter, node: ast.For) -> None:
         return
     walked = [(source, _resizes(source)) for source in _lists_walked(it, node.iter)]
     items = it.iterate(iterable)
-    if isinstance(items, list) and len(items) > _SHORT and all(map(is_number, items)):
+    if (
+        isinstance(items, list)
+        and len(items) > _SHORT
+        and all(map(is_number, items))
+        and not it.frame.is_library
+    ):
         items = iterate(it.b, as_array(it.b, items))
     if isinstance(items, list):
         _unrolled(_Loop(it, node), items)

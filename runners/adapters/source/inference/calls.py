@@ -128,6 +128,8 @@ def _method(frame: Frame, owner: ast.expr, name: str, args: list[ast.expr], keyw
     found, method = type_of(owner), ast.Attribute(owner, name, ast.Load())
     if isinstance(found, Scalar) and name == "bit_length":
         return replaced(frame, "int.bit_length", [owner], keywords)
+    if isinstance(found, Array) and (draw := lookup.generator_method(name)):
+        return frame.call(catalogue.parsed(draw), [owner, *args], keywords)
     if isinstance(found, Scalar | Array):
         if name in _METHODS_OF_THEIR_OWN and catalogue.function_named(f"ndarray.{name}"):
             return replaced(frame, f"ndarray.{name}", [owner, *args], keywords)
@@ -172,6 +174,8 @@ def _function(
     frame: Frame, function: Any, node: ast.expr, args: list[ast.expr], keywords: Keywords
 ) -> ast.expr:
     name = lookup.name_of(function) or nodes.function_name(function)
+    if function is np.random.default_rng:
+        return replaced(frame, name, args, keywords)
     random_numbers.require_numpys_stream(frame, function)
     if name == "np.matmul" and len(args) == 2 and max(map(nodes.rank_of, args)) <= 2:
         name, function = "np.dot", np.dot

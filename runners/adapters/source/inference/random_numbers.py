@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners.adapters.source.frame import Frame
+from pybench.runners.compiler.library.generators import ADVICE
 from pybench.runners.failures import Unsupported
 
 _SAME_ON_NUMBA = (
@@ -25,5 +26,5 @@ def require_numpys_stream(frame: Frame, function: Any) -> None:
     target = frame.target
     # In parallel, each of Numba's threads has a stream of its own.
     if not target.numba or target.parallel or function.__name__ not in _SAME_ON_NUMBA.split():
-        reason = f"{target.compiler.title()} would not draw NumPy's numbers. Draw them in the inputs function"
+        reason = f"{target.compiler.title()} would not draw NumPy's numbers. {ADVICE}"
         raise OtherRandomNumbers(str(frame.unsupported(reason)))

@@ -17,7 +17,7 @@ from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
 from pybench.runners.adapters.jax.translator.values import Array, as_array, as_operand, is_traced
 from pybench.runners.compiler.interpreter import arrays, built_ins
 from pybench.runners.compiler.interpreter.frames import Bound, Function, Value
-from pybench.runners.compiler.library import lookup
+from pybench.runners.compiler.library import generators, lookup
 from pybench.runners.compiler.trees import leaves_of, map_leaves
 
 _ON_CONTAINERS = (len, list, list.append, list.extend, list.pop)
@@ -26,12 +26,16 @@ _READING_METHODS = {"keys", "values", "items", "get", "copy", "index", "count"}
 
 def call(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     if lookup.definition_for(function) is function:  # a helper that the library names
+        if function in RULES and (result := RULES[function](*args, **keywords)) is not NotImplemented:
+            return result
         return current().interpreter.call(lookup.interpreted(function), args, keywords)
     owner = getattr(function, "__self__", None)
     if isinstance(owner, list | dict | set):
         return _call_container_method(function, args, keywords)
+    if function is np.random.default_rng:
+        return shared.written_out("np.random.default_rng", args, keywords)
     if isinstance(owner, np.random.RandomState) or "numpy.random" in str(getattr(function, "__module__", "")):
-        raise Untranslatable("JAX cannot reproduce NumPy's random numbers. Draw them in the inputs function")
+        raise Untranslatable(f"JAX would not draw NumPy's numbers. {generators.ADVICE}")
     if function is open or function is input:
         raise Untranslatable("compiled code cannot read. Move this out of the kernel")
     if isinstance(function, np.ufunc) and len(args) > function.nin:
