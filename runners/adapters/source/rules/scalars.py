@@ -21,6 +21,7 @@ _ONLY_IN_NUMPY = {
     "pythran": ("math.cbrt", "math.exp2", "math.isfinite", "math.log2", "cmath."),
 }
 _KEEP_THEIR_PRECISION = ("add", "subtract", "multiply", "negative")
+_WHOLE_WORDS = ("add", "subtract", "multiply", "left_shift", "right_shift")
 
 
 def scalar_operation(node: ast.expr, frame: Frame) -> ast.expr | None:
@@ -47,6 +48,8 @@ def scalar_operation(node: ast.expr, frame: Frame) -> ast.expr | None:
     keeps_dtype = operation.name in COMPARISONS or (
         dtype.kind in "fc" and operation.name in _KEEP_THEIR_PRECISION
     )
+    # Neither compiler has a wider integer, and each cast is work for its passes.
+    keeps_dtype |= dtype == np.uint64 and operation.name in (*_WHOLE_WORDS, *BITWISE)
     return exact if keeps_dtype else converted(exact, dtype)
 
 
