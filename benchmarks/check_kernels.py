@@ -1,19 +1,17 @@
-"""The kernels of check_reliability.py: one bound by memory, one by the interpreter, and one for threads.
+"""The kernels of the check_*.py scripts: one bound by memory, one by the interpreter, and one for threads.
 
-PASSES=5 in the environment makes `relax` and `diffuse` do 1.25 times their work, on the same inputs.
+The scripts plant a slow-down by raising PASSES: 22 is 1.10 times the work, and 25 is 1.25 times.
 """
-
-import os
 
 import numpy as np
 
 from pybench import kernel
 
-PASSES = int(os.environ.get("PASSES", "4"))
+PASSES = 20
 
 
 def field(rng):
-    return rng.random((500, 500)), np.zeros((500, 500))
+    return rng.random((300, 300)), np.zeros((300, 300))
 
 
 @kernel(inputs=field)
@@ -23,14 +21,15 @@ def relax(a, out):
 
 
 def series(rng):
-    return (rng.random(10_000),)
+    return (rng.random(400),)
 
 
 @kernel(inputs=series)
 def running_mean(x):
     mean = 0.0
-    for i in range(x.shape[0]):
-        mean += (x[i] - mean) / (i + 1)
+    for _ in range(PASSES):
+        for i in range(x.shape[0]):
+            mean += (x[i] - mean) / (i + 1)
     return mean
 
 
@@ -45,6 +44,6 @@ def half_step(a, b):
 
 @kernel(inputs=cubes)
 def diffuse(a, b):
-    for _ in range(12 * PASSES):
+    for _ in range(PASSES):
         half_step(a, b)
         half_step(b, a)

@@ -16,7 +16,6 @@ from pybench.suite.files import locked
 
 # Only names that we make are touched: PYBENCH_CACHE_DIR may point at a folder that holds other things.
 _DIGEST = "[0-9a-f]" * 32
-_LOCK = "pybench.lock"
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def scratch_space(limit_bytes: int) -> Iterator[Path]:
         try:
             (root / "scratch").mkdir(parents=True, exist_ok=True)
             stack.callback(_tidy, limit_bytes)
-            stack.enter_context(locked(root / _LOCK, fcntl.LOCK_SH))
+            stack.enter_context(_cache_locked(fcntl.LOCK_SH))
             scratch = Path(tempfile.mkdtemp(prefix="pybench-", dir=root / "scratch"))
         except OSError as error:
             raise BadInput(
@@ -74,7 +73,7 @@ def _evict(limit_bytes: int) -> int:
     root = cache_root()
     if not (root / "scratch").is_dir():
         return 0
-    with locked(root / _LOCK, fcntl.LOCK_EX | fcntl.LOCK_NB):
+    with _cache_locked(fcntl.LOCK_EX | fcntl.LOCK_NB):
         for left_by_killed_run in root.glob("scratch/pybench-*"):
             shutil.rmtree(left_by_killed_run, ignore_errors=True)
         for lock in root.glob(f"builds/{_DIGEST}.lock"):
@@ -93,6 +92,18 @@ def _evict(limit_bytes: int) -> int:
             if not link.exists():
                 link.unlink()
         return freed
+
+
+@contextlib.contextmanager
+def _cache_locked(mode: int) -> Iterator[None]:
+    """The file's lock reaches other hosts on NFS. The folder's is the one that version 0.1 heeds."""
+    folder = os.open(cache_root() / "scratch", os.O_RDONLY)
+    try:
+        fcntl.flock(folder, mode)
+        with locked(cache_root() / "pybench.lock", mode):
+            yield
+    finally:
+        os.close(folder)
 
 
 def _size(path: Path) -> int:

@@ -83,7 +83,8 @@ def paired_ratio(old: Sequence[Process], new: Sequence[Process], cases: int = 1)
     clipped, count = kept[:1] * cut + kept + kept[-1:] * cut, len(kept)
     squares = len(clipped) * pvariance(clipped) + _PRIOR_SPREAD**2
     error, middle = math.sqrt(squares) / count, fmean(kept)
-    low, high = (middle + stdtrit(count, share) * error for share in (_ALARM_RISK / cases, 1 - _OTHER_RISK))
+    risk = _ALARM_RISK / cases / 2  # halved, since a check looks again as it measures more
+    low, high = (middle + stdtrit(count, share) * error for share in (risk, 1 - _OTHER_RISK))
     # One pair, among many cases, has a lower end so low that it would round to 0.
     return Interval(math.exp(middle), math.exp(max(low, middle - 10)), math.exp(high))
 
