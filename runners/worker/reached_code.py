@@ -17,7 +17,7 @@ def reached_code(name: str, file: str, sources: dict[str, str]) -> str:
     """Of the statements that it can reach; and of the user's other files, if it imports any of them."""
     if file not in sources:
         return ""
-    statements = _reached(ast.parse(sources[file]).body, name)
+    statements = _reached(ast.parse(sources[file]).body, name.partition(".")[0])
     imports = [node for each in statements for node in ast.walk(each) if isinstance(node, _IMPORTS)]
     is_alone = all(_is_library(module, sources) for node in imports for module in _modules(node))
     others = [] if is_alone else sorted(text for other, text in sources.items() if other != file)

@@ -9,7 +9,7 @@ from pybench.suite.tables.model import Table
 
 @click.command("list")
 @click.option(
-    "--kernel", "-k", "kernels", multiple=True, metavar="K", help="List these instead: FILE.py or a folder."
+    "--kernel", "-k", "kernels", multiple=True, metavar="K", help="List these instead, named as for run."
 )
 def list_kernels(kernels: tuple[str, ...]) -> None:
     """List the kernels by family, and the frameworks."""

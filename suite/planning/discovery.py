@@ -15,6 +15,7 @@ from pybench.kernels.definition import Param
 from pybench.runners.worker.decoding import read_source
 from pybench.runners.worker.job import Job
 from pybench.suite.errors import BadInput, JobFailed, unknown
+from pybench.suite.planning.addresses import as_address, defines, locate, not_marked
 
 StartJob = Callable[[Job], Future[Any]]
 """Runs a job in a worker. Planning needs no more of them than this."""
@@ -38,6 +39,8 @@ class KernelInfo:
     same_as: str = ""
     """For a rival: the name of its original, which `same_as_file` defines."""
     same_as_file: str = ""
+    address: str = ""
+    """`package.module:NAME`, if it was named so. It may then lie elsewhere in another environment."""
     failure: JobFailed | None = None
     """Set where the file could not be imported. This then stands for all of the file's kernels."""
 
@@ -51,16 +54,17 @@ class Selection:
     file: Path
     function: str | None = None
     may_be_empty: bool = False
+    address: str = ""
 
 
 def find_kernels(specs: Sequence[str], start: StartJob, with_rivals: bool = False) -> list[KernelInfo]:
     """`with_rivals` adds each kernel's rivals from the files that were named, and each rival's original."""
-    selections = select(specs or DEFAULT_KERNELS)
+    selections = select(specs or DEFAULT_KERNELS, start)
     listed = list_files((selection.file for selection in selections), start)
     found: dict[tuple[Path, str], KernelInfo] = {}
     for selection in selections:
         for kernel in _chosen(selection, listed[selection.file]):
-            found.setdefault((kernel.file, kernel.function), kernel)
+            found.setdefault((kernel.file, kernel.function), replace(kernel, address=selection.address))
     if not found:
         raise BadInput(f"no kernel in {', '.join(specs)}. Mark a function with @kernel(inputs=...)")
     if with_rivals:
@@ -68,7 +72,9 @@ def find_kernels(specs: Sequence[str], start: StartJob, with_rivals: bool = Fals
         listed |= list_files((file for file, _ in chosen if file not in listed), start)
         every = {(kernel.file, kernel.function): kernel for each in listed.values() for kernel in each}
         found |= {
-            key: kernel for key, kernel in every.items() if key in chosen or _original_of(kernel) in found
+            key: found.get(key, kernel)
+            for key, kernel in every.items()
+            if key in chosen or _original_of(kernel) in found
         }
     return _with_distinct_names(list(found.values()))
 
@@ -79,9 +85,9 @@ def _original_of(kernel: KernelInfo) -> tuple[Path, str] | None:
     return (file if is_bundled else file.resolve(), kernel.same_as) if kernel.same_as_file else None
 
 
-def select(specs: Iterable[str]) -> list[Selection]:
-    """The files that the specs name. Nothing is imported yet, so a slip is reported at once."""
-    return [selection for spec in split_specs(specs) for selection in _select(spec)]
+def select(specs: Iterable[str], start: StartJob) -> list[Selection]:
+    """The files that the specs name. None of those is imported yet, so a slip is reported at once."""
+    return [selection for spec in split_specs(specs) for selection in _select(spec, start)]
 
 
 def split_specs(specs: Iterable[str]) -> list[str]:
@@ -129,13 +135,13 @@ def _describe_bundled(file: Path) -> list[dict[str, Any]]:
 
 
 def _path_of(spec: str) -> tuple[Path, str | None]:
-    match = re.fullmatch(r"(.+\.py)::?\s*(\w+)", spec, re.IGNORECASE | re.DOTALL)
+    match = re.fullmatch(r"(.+\.py)::?\s*(\w+(?:\.\w+)*)", spec, re.IGNORECASE | re.DOTALL)
     text, function = (match[1], match[2]) if match else (spec, None)
     path = Path(os.path.expanduser(text))  # noqa: PTH111 - Path.expanduser raises for an unknown user
     return path if os.path.exists(path) else Path(str(path).replace("\\", "/")), function  # noqa: PTH110
 
 
-def _select(spec: str) -> list[Selection]:
+def _select(spec: str, start: StartJob) -> list[Selection]:
     bundled, (path, function) = bundled_files(), _path_of(spec)
     name = spec.lower().replace("-", "_")
     if name == "all":
@@ -146,11 +152,14 @@ def _select(spec: str) -> list[Selection]:
         return [Selection(path.resolve(), function)]
     if path.is_dir():
         return [Selection(file, may_be_empty=True) for file in _kernel_files(path.resolve())]
+    if address := as_address(spec):
+        return [Selection(*locate(address, start), address=address)]
     if path.suffix == ".py" or "/" in spec:
         beside = [str(path.with_name(file.name)) for file in path.parent.glob("*.py")]
         raise unknown("kernel file or folder", str(path), beside, "It does not exist.")
     nearby = [*bundled, *(file.name for file in Path().glob("*.py"))]
-    raise unknown("kernel", spec, nearby, "`pybench list` shows the bundled ones; give your own as FILE.py.")
+    advice = "`pybench list` shows the bundled ones; give your own as FILE.py or package.module:NAME."
+    raise unknown("kernel", spec, nearby, advice)
 
 
 def _kernel_files(folder: Path) -> Iterator[Path]:
@@ -176,8 +185,14 @@ def _may_hold_kernels(file: Path) -> bool:
 
 
 def _chosen(selection: Selection, kernels: list[KernelInfo]) -> list[KernelInfo]:
+    is_listed = any(kernel.failure or kernel.function == selection.function for kernel in kernels)
+    if selection.function and not is_listed and defines(selection.file, selection.function):
+        raise not_marked(f"{os.path.relpath(selection.file)}:{selection.function}")
     if not kernels and not selection.may_be_empty:
-        raise BadInput(f"{selection.file.name} defines no kernel. Mark a function with @kernel(inputs=...)")
+        raise BadInput(
+            f"{selection.file.name} defines no kernel. Mark a function with @kernel(inputs=...), "
+            "or let `pybench capture` write a kernel file"
+        )
     if selection.function is None:
         return kernels
     if kernels[0].failure:

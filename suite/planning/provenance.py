@@ -1,5 +1,6 @@
 """Records what a run measured, and finds its kernels again later, in any clone."""
 
+import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
@@ -11,8 +12,9 @@ from pybench.kernels.catalog import bundled_files
 from pybench.runners.failures import Status
 from pybench.runners.machine import this_machine
 from pybench.runners.system import usable_cores
-from pybench.suite.errors import JobFailed
+from pybench.suite.errors import BadInput, JobFailed
 from pybench.suite.git import current_commit
+from pybench.suite.planning.addresses import as_address, locate
 from pybench.suite.planning.discovery import KernelInfo, StartJob, list_files, portable_spec, split_specs
 from pybench.suite.planning.environments import versions_in
 from pybench.suite.planning.options import RunOptions
@@ -47,11 +49,12 @@ def find_again(run: Run, start: StartJob) -> tuple[list[KernelInfo], list[Kernel
 
     One that is gone comes back with a `failure` that says so.
     """
-    files = {name: _file_of(record, run.folder) for name, record in run.info.kernels.items()}
+    files = {name: _file_of(record, run.folder, start) for name, record in run.info.kernels.items()}
     listed = list_files(filter(Path.is_file, files.values()), start)
     found = []
     for name, file in files.items():
         function = str(run.info.kernels[name].get("function"))
+        address = str(run.info.kernels[name].get("address") or "")
         matches = [k for k in listed.get(file, []) if k.function == function or k.failure]
         cause = (
             f"{file.name} no longer defines {function}"
@@ -61,7 +64,7 @@ def find_again(run: Run, start: StartJob) -> tuple[list[KernelInfo], list[Kernel
         gone = KernelInfo(
             name, file, function, failure=JobFailed(Status.ERROR, f"the kernel is gone: {cause}")
         )
-        found.append(replace(matches[0], name=name, function=function) if matches else gone)
+        found.append(replace(matches[0], name=name, function=function, address=address) if matches else gone)
     known = {(kernel.file, kernel.function) for kernel in found}
     others = [
         k for each in listed.values() for k in each if not k.failure and (k.file, k.function) not in known
@@ -77,10 +80,13 @@ def _kernel_record(kernel: KernelInfo, folder: Path) -> dict[str, Any]:
         "code": kernel.code,
         "own_code": kernel.own_code,
         "source": kernel.source,
-    }
+    } | ({"address": kernel.address} if kernel.address else {})
 
 
-def _file_of(record: Mapping[str, Any], folder: Path) -> Path:
+def _file_of(record: Mapping[str, Any], folder: Path, start: StartJob) -> Path:
+    if address := as_address(str(record.get("address"))):
+        with contextlib.suppress(BadInput):  # its file then shows what has become of it
+            return locate(address, start)[0]
     if record.get("file") is None:
         name = str(record.get("function"))
         return bundled_files().get(name, Path(f"{name}.py").absolute())

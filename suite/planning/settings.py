@@ -13,6 +13,7 @@ from pybench.runners.registry import REFERENCE, adapter_addresses
 from pybench.runners.worker.decoding import decode_text
 from pybench.runners.worker.job import LEVEL, Variant
 from pybench.suite.errors import BadInput, unknown
+from pybench.suite.planning.addresses import as_address
 from pybench.suite.planning.options import (
     RunOptions,
     parse_allocator,
@@ -144,7 +145,7 @@ def _kernel_specs(texts: list[str], folder: Path) -> Iterator[str]:
     for text in (text.replace("\\", "/") for text in texts):
         for spec in filter(None, [text] if (folder / text).exists() else map(str.strip, text.split(","))):
             is_path = not spec.startswith("~") and (".py" in spec or "/" in spec or (folder / spec).is_dir())
-            yield os.path.relpath(folder / spec) if is_path else spec
+            yield os.path.relpath(folder / spec) if is_path and not as_address(spec) else spec
 
 
 def _thresholds(table: dict[str, Any], prefix: str) -> dict[str, float]:
