@@ -20,6 +20,7 @@ def reached_code(name: str, file: str, sources: dict[str, str]) -> str:
     statements = _reached(ast.parse(sources[file]).body, name.partition(".")[0])
     imports = [node for each in statements for node in ast.walk(each) if isinstance(node, _IMPORTS)]
     is_alone = all(_is_library(module, sources) for node in imports for module in _modules(node))
+    is_alone &= not any("Captured" in ast.unparse(each) for each in statements)  # which imports by name
     others = [] if is_alone else sorted(text for other, text in sources.items() if other != file)
     texts = [*map(ast.unparse, statements), *others]
     return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from pybench.kernels.definition import arguments, kernel
 
 # `compile` is left out, so that `from pybench import *` does not hide the built-in.
-__all__ = ["Benchmark", "Failure", "Results", "arguments", "kernel", "load", "run"]
+__all__ = ["Benchmark", "Captured", "Failure", "Results", "arguments", "kernel", "load", "run"]
 
 _HOMES = {
     "Benchmark": "pybench.suite.api.benchmark",
+    "Captured": "pybench.runners.capture.replay",
     "Failure": "pybench.runners.failures",
     "Results": "pybench.suite.api.results",
     "compile": "pybench.suite.api.compiling",
@@ -21,6 +22,7 @@ _HOMES = {
 }
 
 if _TYPE_CHECKING:
+    from pybench.runners.capture.replay import Captured
     from pybench.runners.failures import Failure
     from pybench.suite.api.benchmark import Benchmark
     from pybench.suite.api.compiling import compile as compile

@@ -70,7 +70,7 @@ _CASE_OPTIONS = (
         multiple=True,
         metavar="K",
         shell_complete=_complete_kernel,
-        help="A bundled name, all, FILE.py[:NAME], package.module:NAME or a folder. Repeat it, or use commas.",
+        help="A bundled name, all, FILE.py[:NAME], package.module:NAME or a folder. Repeat, or use commas.",
     ),
     click.option(
         "--frameworks",

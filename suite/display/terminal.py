@@ -38,12 +38,12 @@ def status_style(word: str) -> str:
     return _STYLES.get(word, "")
 
 
-def show_table(table: Table, title: str = "") -> None:
+def show_table(table: Table, title: str = "", stderr: bool = False) -> None:
     grid = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading, is_numeric in zip(table.headings, table.numeric, strict=True):
         grid.add_column(heading, justify="right" if is_numeric else "left", overflow="fold")
     for row in table.rows:
         grid.add_row(*(Text(printable(str(cell)), status_style(cell.text)) for cell in row))
     if title:
-        say(title, "bold")
-    console().print(grid)
+        say(title, "bold", stderr)
+    console(stderr).print(grid)
