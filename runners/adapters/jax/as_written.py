@@ -16,11 +16,11 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.extend.core import jaxprs_in_params
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.as_written import place_of, rebound
 from pybench.runners.adapters.jax.convention import Convention, Input, Output
+from pybench.runners.adapters.jax.replay import equations_in
 from pybench.runners.adapters.jax.traced import Traced, is_numeric, type_of
 from pybench.runners.adapters.reporting import TRY_REWRITES, WARNING
 from pybench.runners.compiler.trees import flatten, leaves_of, map_leaves
@@ -91,9 +91,7 @@ def differs_from(request: Request, translation: Traced) -> bool:
 
 def _algorithms_in(jaxpr: Any) -> set[str]:
     """The operations that are more than one pass over the elements."""
-    own = {eqn.primitive.name for eqn in jaxpr.eqns if eqn.primitive.name.startswith(_ALGORITHMS)}
-    inner = (inner for eqn in jaxpr.eqns for inner in jaxprs_in_params(eqn.params))
-    return own.union(*map(_algorithms_in, inner))
+    return {eqn.primitive.name for eqn in equations_in(jaxpr) if eqn.primitive.name.startswith(_ALGORITHMS)}
 
 
 def _may_loop(node: ast.AST) -> bool:

@@ -10,7 +10,7 @@ from jax.extend.core import jaxpr_as_fun
 from jax.extend.mlir import ir
 
 from pybench.runners.adapter import Request
-from pybench.runners.adapters.jax import as_written, hlo
+from pybench.runners.adapters.jax import as_written, hlo, slow_forms
 from pybench.runners.adapters.jax.devices import find_device
 from pybench.runners.adapters.jax.options import Options, unknown_option
 from pybench.runners.adapters.jax.traced import Traced
@@ -42,6 +42,8 @@ class Compilation:
         with self.clock.timing("trace"):
             self.traced = trace(request)
         self.notes = list(self.traced.notes)
+        if self.device.platform == "cpu":
+            self.notes += slow_forms.warnings_for(self.traced.jaxpr.jaxpr)
         with self.clock.timing("lower"):
             self.lowered = self._lower()
             self._apply_passes()

@@ -1,10 +1,11 @@
-"""Evaluates a jaxpr one equation at a time, leaving it to the caller how each is applied."""
+"""Walks a jaxpr, or evaluates it one equation at a time as the caller sees fit."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from jax.extend import source_info_util
-from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, jaxprs_in_params
 
 
 def bind(equation: JaxprEqn, inputs: Sequence[Any]) -> list[Any]:
@@ -33,3 +34,15 @@ def replay(
             if not isinstance(var, Literal) and last_use[var] is equation and var not in kept:
                 values.pop(var, None)
     return list(map(value, jaxpr.outvars))
+
+
+def equations_in(jaxpr: Jaxpr) -> Iterator[JaxprEqn]:
+    """Those of its loops, branches and calls too."""
+    for equation in jaxpr.eqns:
+        yield equation
+        for inner in jaxprs_in_params(equation.params):
+            yield from equations_in(inner)
+
+
+def size_of(variable: Any) -> int:
+    return math.prod(variable.aval.shape)

@@ -7,10 +7,10 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
+from pybench.runners.adapters.jax import slow_forms
 from pybench.runners.adapters.jax.translator import blocks, layout
-from pybench.runners.adapters.jax.translator.affine import emit, up_to
+from pybench.runners.adapters.jax.translator.affine import Index
 from pybench.runners.adapters.jax.translator.geometry import (
     Extent,
     Span,
@@ -25,7 +25,7 @@ from pybench.runners.adapters.jax.translator.geometry import (
     window_of,
 )
 from pybench.runners.adapters.jax.translator.storage import Dense, Lazy, Mask, Selection
-from pybench.runners.adapters.jax.translator.tracing import current
+from pybench.runners.adapters.jax.translator.tracing import current, next_serial
 from pybench.runners.adapters.jax.translator.values import (
     Array,
     Scalar,
@@ -81,7 +81,8 @@ def converted(value: Any, dtype: Any) -> Any:
 def key_of(value: Any) -> int:
     """A number that is the same only for values that are."""
     if isinstance(value, Array):
-        return _number((value.storage.snapshot().key, value.view))
+        is_derived = value.storage.root is not value.storage
+        return _number((next_serial() if is_derived else value.storage.content.key, value.view))
     return _number(value if isinstance(value, Scalar) else repr(value))
 
 
@@ -154,10 +155,12 @@ def _filled_one_by_one(target: Array, data: Any, value: Any) -> Any:
     length = length_of(target.shape[0])
     element = jnp.reshape(cast(data_of(value), target.dtype), (1,) * data.ndim)
 
-    def put(position: Any, data: Any) -> Any:
-        return blocks.write(data, target.view.spans([Span(up_to(length - 1, position), 1, 1)]), element)
+    def put(position: Index, data: Any) -> Any:
+        return blocks.write(data, target.view.spans([Span(position, 1, 1)]), element)
 
-    return lax.fori_loop(np.int64(0), emit(length), put, data)
+    if data.size >= slow_forms.SMALLEST:
+        current().note(slow_forms.STRIDED_FILL)
+    return blocks.element_loop(length, put, data)
 
 
 def short_axis(shape: Sequence[Extent]) -> tuple[int, Varying] | None:
@@ -167,8 +170,7 @@ def short_axis(shape: Sequence[Extent]) -> tuple[int, Varying] | None:
 
 
 def _block(target: Array, value: Any, window: Window) -> tuple[Window, Any, Any]:
-    if target.varies:
-        target.frozen()
+    target.log_padding()
     spans = target.view.spans(window)
 
     def arranged(data: Any) -> Any:

@@ -9,7 +9,6 @@ a loop that runs at most once. XLA's own cure, `xla_cpu_copy_insertion_use_regio
 answers for nested loops.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -20,7 +19,7 @@ import numpy as np
 from jax import lax
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
-from pybench.runners.adapters.jax.replay import bind, replay
+from pybench.runners.adapters.jax.replay import bind, replay, size_of
 
 _SMALLEST_ARRAY = 128  # elements; copying fewer costs about as much as the fence
 _SMALL_READ = 1 / 4  # of the array; a larger read costs about as much as the copy
@@ -81,10 +80,6 @@ def _zeros(var: Any) -> Any:
     return jnp.zeros_like(var.aval)
 
 
-def _size(var: Any) -> int:
-    return math.prod(var.aval.shape)
-
-
 def _variables(atoms: Any) -> set[Any]:
     return {atom for atom in atoms if not isinstance(atom, Literal)}
 
@@ -99,7 +94,7 @@ def _updated(equation: JaxprEqn) -> set[Any]:
     else:
         outputs = [var.aval for var in equation.outvars] if name == "cond" else []
         candidates = [var for var in equation.invars if var.aval in outputs]
-    return {var for var in _variables(candidates) if _size(var) >= _SMALLEST_ARRAY}
+    return {var for var in _variables(candidates) if size_of(var) >= _SMALLEST_ARRAY}
 
 
 def _position_operand(equation: JaxprEqn) -> int:
@@ -126,8 +121,8 @@ def _hazards(jaxpr: Any) -> dict[int, list[int]]:
                 elif _is_masked_write(jaxpr, jaxpr.eqns[reader], equation):
                     hazards.pop(id(jaxpr.eqns[reader]), None)
         for var in _variables(equation.invars):
-            is_small = sum(map(_size, equation.outvars)) <= _size(var) * _SMALL_READ
-            if _size(var) >= _SMALLEST_ARRAY and is_small:
+            is_small = sum(map(size_of, equation.outvars)) <= size_of(var) * _SMALL_READ
+            if size_of(var) >= _SMALLEST_ARRAY and is_small:
                 readers[var].append(position)
                 if var in just_written and equation.primitive.name not in ("while", "cond"):
                     hazards[id(equation)] = []

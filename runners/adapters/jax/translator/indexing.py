@@ -1,11 +1,14 @@
 """`array[key]` and `array[key] = value`: views, elements, index arrays and boolean masks."""
 
+import math
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 
-from pybench.runners.adapters.jax.translator.affine import emit, highest, index_origins, lowest, up_to
+from pybench.runners.adapters.jax.translator import blocks
+from pybench.runners.adapters.jax.translator.affine import Index, emit, highest, index_origins, lowest, up_to
 from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.elementwise import (
     assign,
@@ -16,7 +19,14 @@ from pybench.runners.adapters.jax.translator.elementwise import (
     unselected,
 )
 from pybench.runners.adapters.jax.translator.gathering import Gather
-from pybench.runners.adapters.jax.translator.geometry import Varying, broadcast, limit_of, packed_window_of
+from pybench.runners.adapters.jax.translator.geometry import (
+    Span,
+    Varying,
+    broadcast,
+    length_of,
+    limit_of,
+    packed_window_of,
+)
 from pybench.runners.adapters.jax.translator.storage import Mask, Repetition
 from pybench.runners.adapters.jax.translator.tracing import Untranslatable, current, fix_arguments
 from pybench.runners.adapters.jax.translator.values import (
@@ -83,9 +93,19 @@ def mask_of(condition: Array, padded_shape: tuple[int, ...]) -> Mask:
     chosen = jnp.ravel(cast(condition.filled(0, shape), bool))
     size = len(chosen)
     current().events.append(Repetition(None))
-    ranks = jnp.where(chosen, jnp.cumsum(chosen) - 1, size)
-    positions = jnp.zeros(size, np.int64).at[ranks].set(jnp.arange(size), mode="drop")
-    count = up_to(size, jnp.sum(chosen, dtype=np.int64))
+    index_type = np.int32 if size < 2**31 else np.int64
+
+    def keep(position: Index, state: tuple[Any, Any]) -> tuple[Any, Any]:
+        count, positions = state
+        place = cast(emit(position), index_type).reshape(1)
+        positions = lax.dynamic_update_slice(positions, place, [count], allow_negative_indices=False)
+        return count + blocks.read(chosen, [Span(position, 1, 1)])[0], positions
+
+    # A native loop over the true length is many times as fast as a running total and a scatter.
+    end = length_of(condition.shape[0]) * math.prod(padded_shape[1 : condition.ndim])
+    positions = jnp.zeros(size, index_type)
+    positions = blocks.element_loop(end, keep, (np.int64(0), positions))[1] if size else positions
+    count = up_to(size, jnp.sum(chosen, dtype=index_type))
     return Mask(key_of(condition), chosen, positions, Varying(count, size))
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -10,7 +11,7 @@ import numpy as np
 from jax import lax
 
 from pybench.runners.adapters.jax.translator.affine import emit, floor_divide, up_to
-from pybench.runners.adapters.jax.translator.elementwise import converted, selected, selection_of, unselected
+from pybench.runners.adapters.jax.translator.elementwise import selected, selection_of, unselected
 from pybench.runners.adapters.jax.translator.geometry import (
     Extent,
     Span,
@@ -23,12 +24,13 @@ from pybench.runners.adapters.jax.translator.geometry import (
     widths_of,
     window_of,
 )
+from pybench.runners.adapters.jax.translator.storage import Triangle
 from pybench.runners.adapters.jax.translator.tracing import current
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
 from pybench.runners.adapters.jax.translator.values import Array, as_scalar, cast, common_dtype
 
 REDUCERS: dict[np.ufunc, Callable[..., Any]] = {
-    np.add: jnp.sum,
+    np.add: partial(jnp.sum, promote_integers=False),
     np.multiply: jnp.prod,
     np.maximum: jnp.max,
     np.minimum: jnp.min,
@@ -78,9 +80,7 @@ class _Reducer:
     def total(self, data: Any, valid: Any = None) -> Any:
         data = cast(data, self.dtype)
         data = data if valid is None else jnp.where(valid, data, self.identity)
-        for each in (
-            sorted(self.axes, reverse=True) if self.ufunc.__name__.startswith("bitwise") else [self.axes]
-        ):
+        for each in sorted(self.axes)[::-1] if self.ufunc.__name__.startswith("bitwise") else [self.axes]:
             data = REDUCERS[self.ufunc](data, axis=each)
         return cast(data, self.dtype)
 
@@ -89,15 +89,15 @@ def reduce(ufunc: np.ufunc, array: Array, axis: Any = None, dtype: Any = None, k
     axes = axes_of(array, axis)
     reducer = _Reducer(ufunc, axes, ufunc.reduce(np.ones(1, array.dtype), dtype=dtype, keepdims=True).dtype)
     kept = [extent for i, extent in enumerate(array.shape) if i not in axes]
-    window = window_of(array.shape)
+    window, may_loop = window_of(array.shape), array.varies and not current().is_vectorised
     if selection := selection_of(array):
         chosen = selection.mask.chosen.reshape(-1, *[1] * (array.ndim - 1))
         data = reducer.total(unselected(array), chosen if 0 in axes else None)
         result = Array.padded(data, kept) if 0 in axes else selected(selection.mask, data)
-    elif array.varies and len(kept) == len(axes) == 1 and limit_of(kept[0]) >= 2 * _TILE:
+    elif may_loop and len(kept) == len(axes) == 1 and limit_of(kept[0]) >= 2 * _TILE:
         current().note(_LOOPED)
         result = _by_tiles(array.frozen(), reducer)
-    elif (looped := _axis_to_loop_over(array, axes)) is not None:
+    elif may_loop and (looped := _axis_to_loop_over(array, axes)) is not None:
         current().note(_LOOPED)
         result = Array.padded(_accumulate(array.frozen(), window, looped, reducer), kept)
     else:
@@ -174,14 +174,14 @@ def _piece(extent: Extent, number: Any, width: int) -> Span:
 def matrix_product(left: Array, right: Array) -> Any:
     """`left @ right` for vectors and matrices."""
     dtype = common_dtype(left, right)
-    if left.ndim == 1 and right.ndim == 2:
-        return reduce(np.add, apply_ufunc(np.multiply, left.rearranged([0, None]), right), 0, dtype)
-    if right.ndim == 1:
-        return reduce(np.add, apply_ufunc(np.multiply, left, right), -1, dtype)
-    (inner,) = broadcast(left.shape[1:], right.shape[:1])
-    rows, middle, columns = window_of([left.shape[0], inner, right.shape[1]])
-    first = converted(left, dtype).read([rows, middle])
-    second = converted(right, dtype).read([middle, columns])
-    if (valid := validity([inner], [middle])) is not None:
-        first, second = jnp.where(valid, first, 0), jnp.where(valid[:, None], second, 0)
-    return Array.padded(cast(jnp.matmul(first, second), dtype), [left.shape[0], right.shape[1]])
+    current().events.append(Triangle(is_product=True))
+    if 1 in (left.ndim, right.ndim) and not current().is_vectorised:
+        terms = apply_ufunc(np.multiply, left.rearranged([0, None]) if right.ndim == 2 else left, right)
+        return reduce(np.add, terms, -right.ndim, dtype)
+    inner = broadcast(left.shape[-1:], right.shape[:1])
+    rows, middle, columns = map(window_of, (left.shape[:-1], inner, right.shape[1:]))
+    first, second = cast(left.read(rows + middle), dtype), cast(right.read(middle + columns), dtype)
+    if (valid := validity(inner, middle)) is not None:
+        first, second = jnp.where(valid, first, 0), jnp.where(valid[:, None] if columns else valid, second, 0)
+    result = Array.padded(cast(jnp.matmul(first, second), dtype), [*left.shape[:-1], *right.shape[1:]])
+    return result if result.ndim else as_scalar(result)

@@ -40,7 +40,16 @@ class Repetition:
     count: Index | None
 
 
+@dataclass(frozen=True)
+class Triangle:
+    """Work on a length that only the counters of loops decide, so that about half of it is padding."""
+
+    is_product: bool = False
+
+
 class Content(ABC):
+    factors: tuple[Any, Any] | None = None
+    """A number and an array, if it is their product."""
     is_state = False
     """It is a traced array already, which a loop can carry at no cost."""
 
@@ -252,3 +261,15 @@ class DerivedStorage(Storage):
 
     def replace(self, content: Content, spans: Window | None = None) -> None:
         self._put(content.state())
+
+
+class FrozenStorage(Storage):
+    """Another's content as it is now. What is read later counts as read from that one, and here."""
+
+    def __init__(self, origin: Storage) -> None:
+        super().__init__(origin.content if origin.root is origin else origin.snapshot(), is_tracked=False)
+        self._origin, self._events = origin.serial, current().events
+
+    def read(self, spans: Window) -> Any:
+        self._events.append(Access(self._origin, tuple(spans), False))
+        return self.content.read(spans)

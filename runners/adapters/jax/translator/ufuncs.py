@@ -64,7 +64,14 @@ def apply_ufunc(ufunc: np.ufunc, *operands: Any, dtype: Any = None) -> Any:
 
         return combine(compute, operands, (ufunc, which, outputs[which]))
 
-    return tuple(map(output, range(ufunc.nout))) if ufunc.nout > 1 else output(0)
+    if ufunc.nout > 1:
+        return tuple(map(output, range(ufunc.nout)))
+    result = output(0)
+    if ufunc is np.multiply and isinstance(result, Array) and result.ndim > 1 and not result.varies:
+        number, array = sorted(operands, key=lambda operand: len(shape_of(operand)))
+        if not shape_of(number) and array.dtype == result.dtype and result.dtype.char in "fdFD":
+            result.storage.content.factors = cast(data_of(number), result.dtype), array.read()
+    return result
 
 
 def apply_operator(kind: type[ast.AST], *operands: Any) -> Any:
@@ -155,12 +162,19 @@ def _implementation(ufunc: np.ufunc, operands: tuple[Any, ...], inputs: list[Any
         return lambda left, right: (
             left / lax.optimization_barrier(right)
         )  # as exact, where that costs nothing
+    if ufunc in (np.floor_divide, np.remainder) and dtype.kind in "iu" and _is_power_of_two(operands[1]):
+        bits = dtype.type(int(operands[1]).bit_length() - 1)
+        return lambda left, right: left >> bits if ufunc is np.floor_divide else left & (right - 1)
     if ufunc is np.floor_divide and dtype.kind in "iu":
         return lambda left, right: jnp.where(right == 0, 0, jnp.floor_divide(left, right))
     if not hasattr(jnp, ufunc.__name__):
         raise Untranslatable(f"JAX has no {ufunc.__name__}. Write it with other NumPy functions")
     function: Callable[..., Any] = getattr(jnp, ufunc.__name__)
     return function
+
+
+def _is_power_of_two(value: Any) -> bool:
+    return isinstance(value, int | np.integer) and value > 0 and int(value).bit_count() == 1
 
 
 def _compared_by_value(compare: Callable[..., Any], left: Any, right: Any) -> Any:

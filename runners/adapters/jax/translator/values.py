@@ -20,7 +20,14 @@ from pybench.runners.adapters.jax.translator.geometry import (
     window_of,
 )
 from pybench.runners.adapters.jax.translator.measuring import constant_of
-from pybench.runners.adapters.jax.translator.storage import Content, Dense, Repetition, Storage
+from pybench.runners.adapters.jax.translator.storage import (
+    Content,
+    Dense,
+    FrozenStorage,
+    Repetition,
+    Storage,
+    Triangle,
+)
 from pybench.runners.adapters.jax.translator.tracing import (
     DATA,
     NeedsConstant,
@@ -93,14 +100,22 @@ class Array:
 
     def frozen(self) -> "Array":
         """The values as they are now, whatever is written later."""
-        current().events.append(Repetition(None))
-        return Array(Storage(self.storage.snapshot(), is_tracked=False), self.view)
+        self.log_padding()
+        return (
+            self if isinstance(self.storage, FrozenStorage) else Array(FrozenStorage(self.storage), self.view)
+        )
+
+    def log_padding(self) -> None:
+        """Tell the enclosing loops that the work here differs between their iterations."""
+        for extent in self.shape:
+            if isinstance(extent, Varying):
+                current().events.append(Repetition(None) if extent.may_be_short else Triangle())
 
     def read(self, window: Window | None = None) -> Any:
         if window is None:
             window = window_of(self.fixed_shape)
-        elif self.varies:
-            current().events.append(Repetition(None))
+        else:
+            self.log_padding()
         return self.view.from_storage(self.storage.read(self.view.spans(window)), window)
 
     def filled(self, padding: Any, shape: Sequence[Extent] | None = None) -> Any:

@@ -1,6 +1,5 @@
 """A choice that depends on a traced value."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +8,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import lax
 
+from pybench.runners.adapters.jax.replay import size_of
 from pybench.runners.adapters.jax.translator.control import aliases, joins
 from pybench.runners.adapters.jax.translator.control.staging import Staged, stage
 from pybench.runners.adapters.jax.translator.in_place import one_of
@@ -51,7 +51,7 @@ class _Arm:
     def is_cheap(self) -> bool:
         """Running it needlessly costs less than a branch."""
         equations = self.code.jaxpr.eqns
-        sizes = [math.prod(getattr(var.aval, "shape", ())) for eqn in equations for var in eqn.outvars]
+        sizes = [size_of(var) for eqn in equations for var in eqn.outvars]
         has_control = any(eqn.primitive.name in ("while", "cond", "scan") for eqn in equations)
         is_small = len(equations) <= _CHEAP_OPERATIONS and max(sizes, default=0) <= _CHEAP_ELEMENTS
         return is_small and not has_control and not self.code.written

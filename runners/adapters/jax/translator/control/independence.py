@@ -14,7 +14,7 @@ from pybench.runners.adapters.jax.translator.affine import (
     terms_of,
 )
 from pybench.runners.adapters.jax.translator.geometry import Span, Window
-from pybench.runners.adapters.jax.translator.storage import Access, Repetition, Storage
+from pybench.runners.adapters.jax.translator.storage import Access, Repetition, Storage, Triangle
 from pybench.runners.adapters.jax.translator.tracing import Source, current
 
 _WIDEST_MARGIN = 4  # a slab may be this many times wider than what is used of it
@@ -54,6 +54,9 @@ class Independence:
 
     def plans(self, events: Sequence[Any]) -> dict[Storage, Plan] | None:
         """None unless the iterations are independent, and each does the same amount of work."""
+        triangles = [event for event in events if isinstance(event, Triangle)]
+        if triangles and not any(triangle.is_product for triangle in triangles):
+            return None  # only a matrix product gains enough to pay for the padding
         accesses: dict[int, list[Access]] = defaultdict(list)
         for event in events:
             if isinstance(event, Repetition) and not self._is_uniform(event.count):

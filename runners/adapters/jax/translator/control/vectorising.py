@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import jaxpr_as_fun
 
+from pybench.runners.adapters.jax.replay import equations_in, size_of
 from pybench.runners.adapters.jax.translator import blocks
 from pybench.runners.adapters.jax.translator.affine import Index, Symbol, index_origins, terms_of
 from pybench.runners.adapters.jax.translator.control.independence import Independence, Plan, Slab
@@ -103,7 +104,8 @@ def run_at_once(
         code = stage(all_iterations, Region(counter.serial, counter.origins, True, count))
     finally:
         trace.is_vectorised = was_vectorised
-    if _largest_value(code) > max(_LARGEST_TEMPORARY, *(math.prod(storage.shape) for storage in plans)):
+    sizes = (size_of(result) for equation in equations_in(code.jaxpr.jaxpr) for result in equation.outvars)
+    if max(sizes, default=0) > max(_LARGEST_TEMPORARY, *(math.prod(storage.shape) for storage in plans)):
         return None
     trace.note("independent iterations run as one array operation")
     trace.events += code.events
@@ -132,13 +134,3 @@ def _across(slab: Slab, counter: Symbol, count: int) -> list[Span]:
     step = terms_of(start)[counter]
     swept = Span(start - counter.index * step, step, count, False)
     return [swept if dimension == slab.dimension else span for dimension, span in enumerate(slab.spans)]
-
-
-def _largest_value(code: Staged) -> int:
-    largest, pending = 0, [code.jaxpr.jaxpr]
-    while pending:
-        for equation in pending.pop().eqns:
-            sizes = [math.prod(getattr(var.aval, "shape", ())) for var in equation.outvars]
-            largest = max([largest, *sizes])
-            pending += [value.jaxpr for value in equation.params.values() if hasattr(value, "jaxpr")]
-    return largest

@@ -87,7 +87,7 @@ def _by_twin_or_written_out(
     function: Any, name: str, varies: bool, args: list[Any], keywords: dict[str, Any]
 ) -> Any:
     args = map_leaves(_listed, args)
-    if not shared.is_preferred(name, varies):
+    if not shared.is_preferred(name, varies) or keywords.get("method", "linear") != "linear":
         try:
             return call_twin(function, args, keywords)
         except Untranslatable as error:

@@ -17,10 +17,11 @@ _ALWAYS = {
     "JAX searches for each bin, even where they are equal": "histogram",
     "a part of the result can be computed without the rest": "take outer",
     "JAX would call the kernel's function on its own arrays": "fromfunction piecewise apply_along_axis",
+    "JAX sorts floats slowly": "median quantile percentile",
     "JAX only raises": "fromiter",
 }
 _FOR_VARYING_LENGTHS = (
-    "count_nonzero mean median quantile percentile nanmedian nanquantile nanpercentile nanmax nanmin "
+    "count_nonzero mean nanmedian nanquantile nanpercentile nanmax nanmin "
     "isin interp ptp average var std cov corrcoef nansum nanprod nancumsum nanmean nanvar nanstd "
     "nanargmax nanargmin inner vdot vecdot linalg.norm trace tril triu diff ediff1d trapezoid polyval "
     "polyfit diag append stack hstack vstack column_stack round around angle sinc nan_to_num isclose allclose"

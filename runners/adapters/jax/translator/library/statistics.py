@@ -26,7 +26,7 @@ from pybench.runners.adapters.jax.translator.library.registry import rule, varyi
 from pybench.runners.adapters.jax.translator.library.views import ravel
 from pybench.runners.adapters.jax.translator.reductions import identity_of, reduce
 from pybench.runners.adapters.jax.translator.storage import Dense
-from pybench.runners.adapters.jax.translator.tracing import DATA
+from pybench.runners.adapters.jax.translator.tracing import DATA, current
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
 from pybench.runners.adapters.jax.translator.values import (
     Array,
@@ -105,10 +105,23 @@ def argsort(a: Array, axis: int = -1, kind: Any = None) -> Any:
     return Array.of(Dense(jnp.lexsort((data, is_padding), axis=axis)), a.shape)
 
 
-@varying_rule(np.sort)
-def sort(a: Array, axis: int = -1, kind: Any = None) -> Any:
-    order = argsort(a, axis).storage.content.state()
-    return Array.of(Dense(jnp.take_along_axis(a.read(packed_window_of(a.shape)), order, axis)), a.shape)
+@rule(np.sort)
+def sort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Any:
+    array, along = (ravel(a), 0) if axis is None else (as_array(a), axis)
+    if is_known(array):
+        return NotImplemented
+    data = array.filled(identity_of(np.fmin, array.dtype))
+    if array.dtype.kind != "f":
+        return Array.of(Dense(jnp.sort(data, along)), array.shape)
+    # XLA sorts integers five times as fast. A negative float's other bits count the wrong way.
+    current().note("floats are sorted by their bits")
+    integers = np.iinfo(f"i{array.dtype.itemsize}")
+
+    def flipped(bits: Any) -> Any:
+        return jnp.where(bits < 0, bits ^ integers.max, bits)
+
+    keys = flipped(jnp.where(jnp.isnan(data), np.nan, data).view(integers.dtype))
+    return Array.of(Dense(flipped(jnp.sort(keys, along)).view(array.dtype)), array.shape)
 
 
 @rule(np.repeat)

@@ -12,7 +12,7 @@ from pybench.runners.adapters.jax.translator.indexing import update_at
 from pybench.runners.adapters.jax.translator.library.fallback import traced_call
 from pybench.runners.adapters.jax.translator.reductions import REDUCERS, identity_of, reduce
 from pybench.runners.adapters.jax.translator.storage import Dense
-from pybench.runners.adapters.jax.translator.tracing import Untranslatable
+from pybench.runners.adapters.jax.translator.tracing import Untranslatable, current
 from pybench.runners.adapters.jax.translator.ufuncs import apply_ufunc
 from pybench.runners.adapters.jax.translator.values import Array, as_array, cast, data_of, is_known, new_array
 
@@ -23,7 +23,7 @@ _SCATTERS = {
     np.maximum: "max",
     np.minimum: "min",
 }
-_ASSOCIATIVE = {*REDUCERS, np.logaddexp, np.logical_xor, np.gcd}
+_UNROLLED = 8  # steps of a running total; this halved its time
 
 
 def call_ufunc_method(method: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
@@ -61,14 +61,20 @@ def accumulate(ufunc: np.ufunc, array: Any, axis: int = 0, dtype: Any = None) ->
     array = as_array(array)
     if is_known(array):
         return ufunc.accumulate(array.read(), axis, dtype)
-    if ufunc not in _ASSOCIATIVE:
+    if not hasattr(jnp, ufunc.__name__):
         return NotImplemented
     dtype = ufunc.accumulate(np.ones(1, array.dtype), dtype=dtype).dtype
-    data, axis = cast(array.read(packed_window_of(array.shape)), dtype), axis % array.ndim
-    native = {np.add: lax.cumsum, np.multiply: lax.cumprod, np.maximum: lax.cummax, np.minimum: lax.cummin}
-    if ufunc in native and dtype.kind != "b":
-        return Array.of(Dense(native[ufunc](data, axis)), array.shape)
-    return Array.of(Dense(lax.associative_scan(getattr(jnp, ufunc.__name__), data, axis=axis)), array.shape)
+    data = jnp.moveaxis(cast(array.read(packed_window_of(array.shape)), dtype), axis, 0)
+
+    def step(total: Any, item: Any) -> tuple[Any, Any]:
+        total = cast(getattr(jnp, ufunc.__name__)(total, item), dtype)
+        return total, total
+
+    if len(data) > 1:  # XLA's own scans do several times the work, in order to be parallel
+        current().note("a running total is one pass")
+        unroll = _UNROLLED if data.ndim == 1 or len(data) <= _UNROLLED else 1
+        data = jnp.concatenate([data[:1], lax.scan(step, data[0], data[1:], unroll=unroll)[1]])
+    return Array.of(Dense(jnp.moveaxis(data, 0, axis)), array.shape)
 
 
 def _at(ufunc: np.ufunc, array: Array, key: Any, value: Any = None) -> Any:

@@ -127,3 +127,37 @@ def test_built_ins_with_keys_searches_and_a_modulus(n):
     extremes = max(range(9), key=lambda i: n[i]), min(n - 2, key=abs)
     extremes += max(n[n > 5], default=-1), min([t for t in n if t > 1], default=0), math.hypot(-n[0])
     return order, extremes, items.index(n[5]), items.count(n[5]), pow(int(n[0]) + 2, 12345, 1009)
+
+
+@translates(floats(70, 70), floats(70), 0.3, note="a factor is moved out")
+def test_products_of_scaled_and_transposed_matrices(a, x, share):
+    scaled = share * a
+    a[0] = 1
+    products = scaled @ x, scaled.T @ x, x @ scaled[::-1].T, np.dot(2 * a, scaled), scaled.T @ scaled
+    scaled[1] = 2
+    return products, scaled @ x, x[:, None] @ x[None], a[None] @ a.T, a.T @ a[None]
+
+
+@translates(np.array([[np.nan, -0.0, 3, -np.inf, -np.nan], [1e-300, -2, np.inf, -1e300, 0]]), note="bits")
+def test_floats_sort_by_their_bits_with_nan_last(a):
+    return np.sort(a), np.sort(a, 0), np.sort(a.astype(np.float32), None), np.sort(a[0][a[1] < 1])
+
+
+@translates(floats(300, 300), note="both halves")
+def test_a_symmetric_product_says_why_it_is_slow(a):
+    return a.T @ a
+
+
+@translates(floats(300, 300), floats(300, 300, seed=1), without_note="XLA")
+def test_other_products_and_small_sorts_get_no_warning(a, b):
+    return a.T @ b, a.ravel() @ a.ravel(), np.median(a[0]), a[a.argmax(0)].sum(0)
+
+
+@translates(floats(2**16), note="sorts several times slower")
+def test_a_long_sort_says_why_it_is_slow(x):
+    return np.percentile(x, 5)
+
+
+@translates(floats(4, 40, 40), integers(4, 50), note="all the gathered slices")
+def test_a_sum_of_many_gathered_slices_says_why_it_is_slow(table, index):
+    return table[index].sum(0)

@@ -154,3 +154,30 @@ def test_searching_and_interpolating_in_a_prefix(x):
     for i in range(1, 9):
         result[i] = np.searchsorted(knots[:i], x, "right"), np.interp(x + 0.01, knots[:i], x[:i])
     return result
+
+
+@translates(floats(20, 30), floats(30, 30), floats(20, 20), note="one array operation")
+def test_independent_products_over_a_triangle_are_one_product(table, upper, lower):
+    table[:, 0] = np.inf
+    for j in range(1, 30):
+        upper[j, j:] = table[:, j] @ table[:, j:]
+    for i in range(20):
+        lower[i, : i + 1] += 0.5 * (table[: i + 1, 1:] @ table[i, 1:])
+    for i in range(20):
+        for j in range(1, 30):
+            table[i, j] += np.dot(lower[i + 1 :, i], table[i + 1 :, j])
+
+
+@translates(floats(20, 20), floats(20), without_note="one array operation")
+def test_products_over_a_triangle_that_an_earlier_iteration_wrote_run_in_order(a, x):
+    for i in range(20):
+        x[i] -= a[i, :i] @ (x[:i] / 2)
+    for i in range(20):
+        a[i, i:] = a[:i, i] @ a[:i, i:]
+
+
+@translates(integers(9, 70_001), 7, note="computed step")
+def test_long_masks_and_strided_fills(n, last):
+    for step in range(5, last + 1):
+        n[step :: n[0] + step] = 1
+    return n[n > 3]

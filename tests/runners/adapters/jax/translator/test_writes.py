@@ -215,3 +215,9 @@ def test_listing_an_array_that_the_loop_writes_is_refused(state):
         state += 1
         history.append(state)
     return np.array(history)
+
+
+@translates(integers(99, 12), floats(6, 8), floats(3, 4, seed=1))
+def test_strided_writes_that_span_the_whole_array(n, a, b):
+    n[1::2], n[::3], n[5::4] = n[:6], n[-4:], 7
+    a[::2, 1::2], a[1::2, ::-2] = b, -b
