@@ -22,6 +22,7 @@ from pybench.runners.compiler.passes.integer_checks import mark_integer_checks
 from pybench.runners.compiler.passes.itertools_loops import ItertoolsLoops
 from pybench.runners.compiler.passes.long_expressions import LongExpressions
 from pybench.runners.compiler.passes.named_expressions import NamedExpressions
+from pybench.runners.compiler.passes.random_draws import RandomDraws
 from pybench.runners.compiler.recursion import room_to_recurse
 
 PASSES: tuple[Callable[[Program], Program], ...] = (
@@ -31,8 +32,9 @@ PASSES: tuple[Callable[[Program], Program], ...] = (
     Generators.apply,  # no generator expression, `map` or `filter`
     ChainedComparisons.apply,  # a comparison has two sides
     BooleanValues.apply,  # `and` and `or` stand only in tests
+    RandomDraws.apply,  # no two random draws share a statement
     LongExpressions.apply,  # no expression is very deep
-    NamedExpressions.apply,  # no `:=`, which the three before it write
+    NamedExpressions.apply,  # no `:=`, which the four before it write
 )
 
 
