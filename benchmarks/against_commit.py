@@ -2,13 +2,15 @@
 
 python benchmarks/against_commit.py COMMIT wait
     A warm `pybench run` of the default kernels: today's time over the commit's.
-python benchmarks/against_commit.py COMMIT kernels [--warm] [KERNEL]...
-    Each compiler's speed and compile time on the bundled kernels at size S: today's over the commit's.
+python benchmarks/against_commit.py COMMIT kernels [--size S] [--warm] [KERNEL]...
+    Each compiler's speed and compile time, today over the commit's, and today's cliffs. The kernels are the
+    bundled ones and those of slow_kernels.py, each at the smallest size where NumPy takes a millisecond.
 
-Both sides use the system's allocator, and the caches in PYBENCH_CACHE_DIR if that is set. With --warm, the
+Both sides have the same allocator, and the caches in PYBENCH_CACHE_DIR if that is set. With --warm, the
 builds in them are reused, and so compile times are not compared.
 """
 
+import argparse
 import csv
 import io
 import os
@@ -17,14 +19,21 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import timeit
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from harness import report, timed
 
 from pybench.kernels.catalog import bundled_files
+from pybench.runners.worker.user_files import import_file, kernels_in
+from pybench.suite.records import HUGE_PAGES_SETTING
 
 ROOT = Path(__file__).parents[1]
-COMPILERS = ("jax", "numba", "pythran", "dace")
+COMPILERS = ("jax", "numba", "numba:parallel", "pythran", "dace")
+SLOW = Path(__file__).with_name("slow_kernels.py")
 
 
 class Side:
@@ -38,11 +47,13 @@ class Side:
 
     def run(self, *arguments: str) -> float:
         os.environ["PYTHONPATH"] = str(self.source / "src")
-        return timed(self.folder, "run", *arguments, *self.flags)
+        return timed(self.folder, "run", *arguments, *self.flags, may_fail=True)
 
-    def rows(self) -> dict[tuple[str, str], dict[str, str]]:
+    def column(self, name: str) -> dict[tuple[str, str], float]:
+        """By kernel and framework, for the cases that are `ok`."""
         tables = (file.read_text().splitlines() for file in sorted(self.folder.glob("results/*/summary.csv")))
-        return {(row["kernel"], row["framework"]): row for table in tables for row in csv.DictReader(table)}
+        rows = (row for table in tables for row in csv.DictReader(table) if row["status"] == "ok")
+        return {(row["kernel"], row["framework"]): float(row[name]) for row in rows}
 
 
 def compare_waits(old: Side, new: Side) -> None:
@@ -55,37 +66,81 @@ def compare_waits(old: Side, new: Side) -> None:
     report(what, measured, "<= 1.15", now <= 1.15 * before)
 
 
-def compare_kernels(old: Side, new: Side, names: list[str], is_warm: bool) -> None:
-    options = ("--frameworks", ",".join(COMPILERS), "--size", "S", "--quick", "--no-plots")
-    for number, name in enumerate(names):
+def measure_kernels(old: Side, new: Side, options: argparse.Namespace) -> list[str]:
+    os.environ.update([HUGE_PAGES_SETTING.split("=", 1)])
+    files = bundled_files() | dict.fromkeys(kernels_in(import_file(SLOW)), SLOW)
+    flags = ("--frameworks", ",".join(("numpy", *COMPILERS)), "--quick", "--no-plots")
+    for number, name in enumerate(names := options.kernels or list(files)):
+        size = options.size or first_size_of_a_millisecond(kernels_in(import_file(files[name]))[name])
+        chosen = ("--kernel", f"{SLOW}:{name}") if files[name] == SLOW else ("--kernel", name, "--size", size)
         for side in (old, new) if number % 2 else (new, old):
-            side.run("--kernel", name, *options, *("--no-cache",) * (not is_warm))
-    before, now = old.rows(), new.rows()
-    for compiler in COMPILERS:
-        for column, most in (("median_s", 1.03), ("compile_s", 1.0))[: 2 - is_warm]:
-            ratios = {n: float(now[n, compiler][column]) / float(before[n, compiler][column]) for n in names}
+            side.run(*chosen, *flags, *("--no-cache",) * (not options.warm))
+        before, now = old.column("median_s"), new.column("median_s")
+        speeds = (
+            f"{side.get((name, 'numpy'), 0) / side.get((name, compiler), np.inf):7.2f}"
+            for compiler in COMPILERS
+            for side in (before, now)
+        )
+        print(f"{name:<20}{size:<2}", *speeds, flush=True)
+    return names
+
+
+def first_size_of_a_millisecond(kernel: Any) -> str:
+    for size, params in kernel.sizes.items():
+        calls = (
+            partial(kernel.function, *kernel.inputs(np.random.default_rng(0), **params)) for _ in range(2)
+        )
+        if min(timeit.timeit(call, number=1) for call in calls) >= 1e-3:
+            return size
+    return "L"
+
+
+def compare_kernels(old: Side, new: Side, names: list[str], is_warm: bool) -> None:
+    for column, most in (("median_s", 0.8), ("compile_s", 1.0))[: 2 - is_warm]:
+        before, now = old.column(column), new.column(column)
+        for compiler in COMPILERS:
+            ratios = {key[0]: now[key] / before[key] for key in now if key[1] == compiler and key in before}
             mean, worst = statistics.geometric_mean(ratios.values()), max(ratios, key=ratios.__getitem__)
             what = f"{compiler} {column} (worst: {worst}, {ratios[worst]:.2f})"
             report(what, f"{mean:.3f}", f"<= {most}", mean <= most)
+    times = new.column("median_s")
+    for compiler, base, least in [
+        *((each, "numpy", 0.8) for each in COMPILERS),
+        ("numba:parallel", "numba", 0.9),
+    ]:
+        speeds = {name: times.get((name, base), 0) / times.get((name, compiler), np.inf) for name in names}
+        under = [f"{name} {speed:.2f}" for name, speed in speeds.items() if speed < least]
+        mean = statistics.geometric_mean(filter(None, speeds.values()))
+        report(f"{compiler}, {mean:.2f} times {base}: cases under {least}", str(len(under)), "0", not under)
+        print(f"    {', '.join(under)}\n" * bool(under), end="")
+    (name, compiler), seconds = max(new.column("compile_s").items(), key=lambda item: item[1])
+    report(f"the longest build: {name} on {compiler}", f"{seconds:.1f} s", "<= 30 s", seconds <= 30)
 
 
 def main() -> None:
-    commit, what, *rest = sys.argv[1:]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("commit")
+    parser.add_argument("what", choices=("wait", "kernels"))
+    parser.add_argument("kernels", nargs="*")
+    parser.add_argument("--size")
+    parser.add_argument("--warm", action="store_true")
+    options = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ.setdefault("PYBENCH_CACHE_DIR", str(folder / "cache"))
-        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True).stdout
+        archive = subprocess.run(
+            ["git", "archive", options.commit], cwd=ROOT, capture_output=True, check=True
+        ).stdout
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder / "commit", filter="tar")
         for source in (folder / "commit", ROOT):
             packages = [f"src/pybench/{package}" for package in ("", "kernels", "runners", "suite")]
             subprocess.run([sys.executable, "-m", "compileall", "-q", *packages], cwd=source, check=True)
         old, new = Side(folder / "commit", folder / "old"), Side(ROOT, folder / "new")
-        if what == "wait":
+        if options.what == "wait":
             compare_waits(old, new)
         else:
-            names = [each for each in rest if each != "--warm"] or list(bundled_files())
-            compare_kernels(old, new, names, "--warm" in rest)
+            compare_kernels(old, new, measure_kernels(old, new, options), options.warm)
 
 
 if __name__ == "__main__":
