@@ -1,8 +1,9 @@
 """The @kernel decorator, and `arguments` for its inputs."""
 
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 Array: TypeAlias = Any
 """A NumPy array in a kernel's annotations. Loose on purpose: kernels are plain NumPy, not typed NumPy."""
@@ -45,7 +46,7 @@ def kernel(
     atol: float | None = None,
     same_as: Callable[..., Any] | None = None,
 ) -> Callable[[Function], Function]:
-    """Mark a plain NumPy function as a kernel. The function itself is returned, unchanged.
+    """Mark a NumPy function, a method or a callable object as a kernel. It can be called as before.
 
     `inputs(rng, **params)` returns the arguments, as a tuple or through `arguments`. `sizes` maps each
     preset's name to its params. `rtol` and `atol` replace the tolerances that pybench derives.
@@ -69,8 +70,13 @@ def kernel(
             raise ValueError(f"@kernel: {name} must be a finite number, 0 or more, not {tolerance!r}")
 
     def mark(function: Function) -> Function:
-        setattr(function, _MARK, Kernel(function, inputs, presets, rtol, atol, original=original))
-        return function
+        marked: Any = function
+        definition = Kernel(function, inputs, presets, rtol, atol, original=original)
+        try:
+            setattr(marked, _MARK, definition)
+        except AttributeError:  # a bound method, or a frozen object
+            setattr(marked := functools.partial(function), _MARK, definition)
+        return cast(Function, marked)
 
     return mark
 

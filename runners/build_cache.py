@@ -19,6 +19,7 @@ from functools import cache
 from pathlib import Path
 
 from pybench.runners.adapter import Adapter, Request
+from pybench.runners.adapters.packing import unpacked
 from pybench.runners.compiler.recursion import room_to_recurse
 from pybench.runners.failures import Unsupported
 from pybench.runners.machine import cpu_flags, this_machine, versions
@@ -45,12 +46,13 @@ class BuildCache:
         self._builds, self._scratch, self._salt = root / "builds", scratch, salt
 
     def find(self, adapter: Adapter, request: Request) -> StoredBuild | None:
-        general, exact = self._folders(adapter, request)
+        general, exact = self._folders(*unpacked(adapter, request))
         return _open(general) or _open(exact)
 
     def get_or_build(
         self, adapter: Adapter, request: Request, report_phase: Callable[[str], None] = lambda _: None
     ) -> StoredBuild:
+        adapter, request = unpacked(adapter, request)
         general, exact = self._folders(adapter, request)
         self._builds.mkdir(parents=True, exist_ok=True)
         # Whoever needs the same build waits for it, rather than making it a second time.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pybench.runners.adapter import Build, Compiled, Request
+from pybench.runners.adapters.packing import Packing
 from pybench.runners.measure.arguments import Snapshot
 from pybench.runners.measure.validation import run_reference
 from pybench.runners.registry import load_adapter
@@ -33,6 +34,7 @@ def request_for(function, *args, **fields):
 def build(framework, function, *args, **fields):
     """`fields` are those of Request: options, passes, threads..."""
     adapter, request = load_adapter(framework), request_for(function, *args, **fields)
+    adapter = adapter if framework == "numpy" else Packing(adapter)
     request.toolchain_folder.mkdir(parents=True, exist_ok=True)
     adapter.set_up(request)
     folder = Path(tempfile.mkdtemp(dir=os.environ["PYBENCH_CACHE_DIR"]))

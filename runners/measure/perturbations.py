@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from pybench.runners import system
+from pybench.runners.compiler.trees import with_arrays
 from pybench.runners.measure.arguments import Arguments
 from pybench.runners.measure.outputs import leaves
 
@@ -39,7 +40,8 @@ def perturbations(call_seconds: float) -> Iterator[tuple[Perturbation, ...]]:
     for number in range(_NUDGES):
         yield tuple(Perturbation(partial(_nudged, number=number, sign=sign)) for sign in (1, -1))
     # Moving the inputs shows neither what a formula absorbs, as in 1 - cos(x), nor data made in the kernel.
-    yield (Perturbation(partial(_widened, past_double=call_seconds < _LONG_DOUBLE_SECONDS)),)
+    widened = partial(_widened, past_double=call_seconds < _LONG_DOUBLE_SECONDS)
+    yield (Perturbation(partial(with_arrays, widened)),)
     yield tuple(Perturbation(conditions=partial(system.directed_rounding, up)) for up in (True, False))
 
 
@@ -64,13 +66,8 @@ def _nudge(values: np.ndarray, number: int, sign: int) -> None:
 
 
 def _widened(value: Any, past_double: bool) -> Any:
-    if isinstance(value, dict):
-        return {key: _widened(item, past_double) for key, item in value.items()}
-    if type(value) in (tuple, list):
-        return type(value)(_widened(item, past_double) for item in value)
-    if isinstance(value, np.ndarray | np.generic) and (wider := _WIDER.get(value.dtype.char)):
-        return value.astype(wider) if past_double or wider not in "gG" else value
-    return value
+    wider = _WIDER.get(value.dtype.char)
+    return value.astype(wider) if wider and (past_double or wider not in "gG") else value
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ from types import CellType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from pybench.runners.adapter import Request
-from pybench.runners.compiler.frontend.closure import _is_helper
+from pybench.runners.compiler.frontend.closure import is_helper
 from pybench.runners.measure.arguments import Arguments, Snapshot
 
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -87,7 +87,7 @@ def survey(request: Request, most_seconds: float = math.inf) -> list[Helper]:
             return
         code = frame.f_code
         if id(code) not in seen:
-            is_users = _is_helper(bare_function(code, frame.f_globals))
+            is_users = is_helper(bare_function(code, frame.f_globals))
             seen[id(code)] = code, is_users, _helper_in(frame) if is_users else None
         _, is_users, helper = seen[id(code)]
         if is_users and event == "call":

@@ -1,18 +1,54 @@
-"""Settles a call's keywords once, so that adapters, checks and timers see only positional arguments."""
+"""Settles a call's keywords and its `self` once, so that all else sees positional arguments."""
 
 import functools
 import inspect
 import linecache
 from collections.abc import Callable
+from dataclasses import replace
 from keyword import iskeyword
-from types import FunctionType
+from types import FunctionType, MethodType
 from typing import Any
 
-from pybench.kernels.definition import Call
+from pybench.kernels.definition import Call, Kernel
+from pybench.runners.compiler.trees import is_record
 from pybench.runners.failures import Failure
 
 Keywords = tuple[str, ...]
 """The names of a call's last arguments."""
+
+
+def taken_apart(function: Callable[..., Any]) -> tuple[Callable[..., Any], Call]:
+    """The plain function in a bound method, callable object, `partial` or cache, and what it is given."""
+    if isinstance(function, functools.partial):
+        inner, own = function.func, Call(function.args, function.keywords)
+    elif isinstance(function, MethodType):
+        inner, own = function.__func__, Call((function.__self__,), {})
+    elif is_record(function) and callable(function):
+        inner, own = type(function).__call__, Call((function,), {})
+    elif hasattr(function, "cache_info"):
+        inner, own = vars(function)["__wrapped__"], Call((), {})
+    else:
+        return function, Call((), {})
+    plain, first = taken_apart(inner)
+    return plain, joined(first, own)
+
+
+def joined(first: Call, second: Call) -> Call:
+    return Call((*first.args, *second.args), {**first.kwargs, **second.kwargs})
+
+
+def unbound(kernel: Kernel) -> Kernel:
+    """Its object becomes its first argument, and so is restored and checked like any other."""
+    function, first = taken_apart(kernel.function)
+    if function is kernel.function or kernel.original:
+        return kernel
+    return replace(kernel, function=function, inputs=functools.partial(_inputs_after, first, kernel.inputs))
+
+
+def _inputs_after(first: Call, inputs: Callable[..., Any], rng: Any, /, **params: Any) -> Any:
+    given = inputs(rng, **params)
+    given = Call(tuple(given), {}) if isinstance(given, tuple | list) else given
+    return joined(first, given if isinstance(given, Call) else Call((given,), {}))
 
 
 def in_order(function: Callable[..., Any], call: Call) -> tuple[tuple[Any, ...], Keywords]:

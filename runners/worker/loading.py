@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -10,14 +11,16 @@ import numpy as np
 
 from pybench.kernels.definition import Call, Kernel
 from pybench.runners.adapter import Adapter, Request
+from pybench.runners.adapters.packing import Packing
 from pybench.runners.build_cache import BuildCache
+from pybench.runners.compiler.trees import with_arrays
 from pybench.runners.failures import Failure, Unavailable, Unsupported
 from pybench.runners.measure.arguments import Arguments, byte_size
 from pybench.runners.measure.outputs import leaves
 from pybench.runners.partial.adapter import PartialAdapter
 from pybench.runners.registry import BUILT_IN, REFERENCE, load_adapter
 from pybench.runners.worker.job import Job
-from pybench.runners.worker.keywords import Keywords, by_position, in_order
+from pybench.runners.worker.keywords import Keywords, by_position, in_order, unbound
 from pybench.runners.worker.plain_functions import use_plain_functions
 from pybench.runners.worker.user_files import import_file, kernels_in
 
@@ -37,7 +40,7 @@ def import_kernel(job: Job, report_phase: ReportPhase) -> Kernel:
     kernels = kernels_in(import_file(Path(job.file)))
     if job.function not in kernels:
         raise Failure(f"{Path(job.file).name} no longer defines the kernel {job.function}")
-    return kernels[job.function]
+    return unbound(kernels[job.function])
 
 
 def make_inputs(kernel: Kernel, job: Job, report_phase: ReportPhase) -> tuple[Kernel, Arguments]:
@@ -56,7 +59,11 @@ def make_inputs(kernel: Kernel, job: Job, report_phase: ReportPhase) -> tuple[Ke
             f"out of memory: checking and restoring these inputs takes {needed / 2**20:,.0f} MB, over the "
             f"limit of {job.memory_limit / 2**20:,.0f} MB. Try a smaller --size or raise --memory-limit"
         )
-    args = tuple(args) if job.dtype is None else _converted(tuple(args), np.dtype(job.dtype), {})
+    args = (
+        tuple(args)
+        if job.dtype is None
+        else with_arrays(partial(_converted, np.dtype(job.dtype)), tuple(args))
+    )
     return with_keywords(kernel, len(args), keywords), args
 
 
@@ -72,9 +79,11 @@ def load_request(kernel: Kernel, args: Arguments, job: Job) -> tuple[Adapter, Re
         raise Unavailable(f"{variant.framework} cannot be imported ({error}). Install it again.") from error
     if adapter.platforms is not None and (platform not in adapter.platforms or (platform == "cpu" and index)):
         raise Unavailable(f"{variant.framework} cannot run on {job.device}. Leave out --device, or use jax.")
+    is_compiler = variant.framework in BUILT_IN and variant.framework != REFERENCE
+    adapter = Packing(adapter) if is_compiler else adapter
     if variant.options.get("partial") is True:
         adapter = PartialAdapter(adapter, build_cache(job))
-    elif variant.framework in BUILT_IN and variant.framework != REFERENCE and not variant.source:
+    elif is_compiler and not variant.source:
         _refuse_array_subclasses(args)
     port = _hand_port(variant.source, job.function) if variant.source else None
     if isinstance(port, FunctionType):  # one that is already compiled takes them in its parameters' order
@@ -128,15 +137,8 @@ def _load_pass(address: str) -> Any:
     return rewrite
 
 
-def _converted(value: Any, dtype: np.dtype[Any], seen: dict[int, Any]) -> Any:
+def _converted(dtype: np.dtype[Any], value: Any) -> Any:
     """Floating-point values at the width of `dtype`. Python floats stay: they take an array's width."""
-    if isinstance(value, dict):
-        return {key: _converted(item, dtype, seen) for key, item in value.items()}
-    if type(value) in (tuple, list):
-        return type(value)(_converted(item, dtype, seen) for item in value)
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fc":
-        wanted = dtype if value.dtype.kind == "f" else np.result_type(dtype, np.complex64)
-        if id(value) not in seen:  # an array that is passed twice stays one array
-            seen[id(value)] = value.astype(wanted, copy=False)
-        return seen[id(value)]
-    return value
+    if value.dtype.kind not in "fc":
+        return value
+    return value.astype(dtype if value.dtype.kind == "f" else np.result_type(dtype, np.complex64), copy=False)

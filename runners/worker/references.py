@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pybench.kernels.definition import Kernel
+from pybench.runners.compiler.trees import is_record, leaves_of
 from pybench.runners.failures import Failure
 from pybench.runners.measure.arguments import Arguments, Snapshot, byte_size
 from pybench.runners.measure.evidence import require_evidence, weaknesses
@@ -18,6 +19,7 @@ from pybench.runners.worker.installed import loaded_files
 from pybench.runners.worker.job import Job
 from pybench.runners.worker.keywords import by_position
 from pybench.runners.worker.loading import COPIES_OF_INPUTS, ReportPhase, import_kernel, make_inputs
+from pybench.runners.worker.pickling import Pickler
 from pybench.runners.worker.plain_functions import use_plain_functions
 
 FIRST, SECOND = "first.pickle", "second.pickle"
@@ -79,16 +81,24 @@ def _second_reference(
 def _store(reference: Reference, path: Path) -> None:
     with path.open("wb") as file:
         try:
-            pickle.dump(replace(reference, function=tuple), file, protocol=5)  # each process has its own
+            Pickler(file, protocol=5).dump(replace(reference, function=tuple))  # each process has its own
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise Failure(
                 f"the arguments or the result cannot be stored ({error}). Use arrays, numbers and tuples"
             ) from error
 
 
+def _with_fields(args: Arguments) -> list[Any]:
+    return [part for arg in args for part in (leaves_of(arg) if is_record(arg) else [arg])]
+
+
 def _main_dtype(args: Arguments) -> str:
     """The dtype of the largest floating-point array, or failing that of the largest value of any kind."""
-    values = [np.asarray(arg) for arg in args if isinstance(arg, np.ndarray | np.generic | int | float)]
+    values = [
+        np.asarray(arg)
+        for arg in _with_fields(args)
+        if isinstance(arg, np.ndarray | np.generic | int | float)
+    ]
     main = max(values, key=lambda v: (v.ndim > 0, v.dtype.kind in "fc", v.nbytes), default=None)
     return "none" if main is None else main.dtype.name
 
@@ -96,5 +106,7 @@ def _main_dtype(args: Arguments) -> str:
 def _outline(args: Arguments) -> str:
     """The arrays' dtypes and shapes. Two times for different ones are not comparable."""
     return " ".join(
-        f"{a.dtype.name}[{'x'.join(map(str, a.shape))}]" for a in args if isinstance(a, np.ndarray)
+        f"{a.dtype.name}[{'x'.join(map(str, a.shape))}]"
+        for a in _with_fields(args)
+        if isinstance(a, np.ndarray)
     )

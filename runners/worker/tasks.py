@@ -9,6 +9,7 @@ from typing import Any
 
 from pybench.kernels.definition import Kernel
 from pybench.runners.adapter import Compiled, Outputs
+from pybench.runners.adapters.packing import unpacked
 from pybench.runners.build_cache import StoredBuild
 from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.compiler.known_limits import refuse_known_limits
@@ -114,8 +115,8 @@ def _time(kernel: Kernel, reference: Reference, job: Job, report_phase: ReportPh
             compiled.diagnose()
             # The faults of a port or a pass are the user's own, and helpers were looked at one by one.
             if not (job.variant.source or job.variant.passes or job.variant.options.get("partial")):
-                program, args = collect(kernel.function), reference.inputs.fresh()
-                refuse_known_limits(program, args, compiled.copies_to_transpose)
+                _, plain = unpacked(*load_request(kernel, reference.inputs.fresh(), job))
+                refuse_known_limits(collect(plain.function), plain.args, compiled.copies_to_transpose)
             raise
         report_phase("a call")
         return notes

@@ -12,20 +12,22 @@ import numpy as np
 from pybench.kernels.definition import Call, Kernel, Param, kernel, kernel_of
 from pybench.runners.compiler.trees import leaves_of
 from pybench.runners.measure.arguments import Snapshot
-from pybench.runners.worker.keywords import Keywords, call_of
+from pybench.runners.worker.keywords import Keywords, call_of, joined, taken_apart, unbound
 from pybench.suite.errors import BadInput
 from pybench.suite.planning.sizes import ONLY_SIZE, format_params
 
 
 def define(function: Any, call: Call | None, rtol: float | None, atol: float | None) -> Kernel:
     """What is given here replaces what @kernel says. The function itself is left unmarked."""
+    marked = kernel_of(function)
+    function, first = taken_apart(function)
     if not isinstance(function, FunctionType):
         raise BadInput(
             f"the kernel is a {type(function).__name__}. Give a plain NumPy function, "
             "written with def and not yet compiled"
         )
     kernel(inputs=tuple, rtol=rtol, atol=atol)  # which checks the tolerances
-    own = kernel_of(function)
+    own, call = marked and unbound(marked), call and joined(first, call)
     if own is None and call is None:
         raise BadInput(f"{function.__name__} has no inputs. Give args=(...), or mark it with @kernel")
     own = own or Kernel(function, tuple, {})

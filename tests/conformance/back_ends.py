@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from pybench.runners.adapters.numpy import NumpyAdapter
+from pybench.runners.adapters.packing import Packing
 from pybench.runners.adapters.source.convention import TranslatedCall
 from pybench.runners.adapters.source.listing import Listing
 from pybench.runners.adapters.source.target import Target
@@ -22,12 +24,17 @@ def compiled(framework, function, args):
 
 def interpreted(target, function, args):
     """The translation for Numba or Pythran is plain Python, which runs at once."""
-    request = request_for(function, *args)
-    translation, namespace = translate(request, target), {"prange": range}
-    exec(Listing.of(translation.module).text, namespace)
-    return partial(
-        _call, TranslatedCall(namespace[translation.entry.name], translation.convention, request)
-    ), ()
+    return partial(_call, Packing(_Interpreted(target)).load(request_for(function, *args), None)), ()
+
+
+class _Interpreted(NumpyAdapter):
+    def __init__(self, target):
+        self.target = target
+
+    def load(self, request, folder):
+        translation, namespace = translate(request, self.target), {"prange": range}
+        exec(Listing.of(translation.module).text, namespace)
+        return TranslatedCall(namespace[translation.entry.name], translation.convention, request)
 
 
 def _call(loaded, *args):

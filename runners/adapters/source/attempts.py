@@ -4,12 +4,10 @@ import ast
 import contextlib
 from collections.abc import Callable
 from dataclasses import replace
-from types import FunctionType
 from typing import TypeVar
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.reporting import WARNING
-from pybench.runners.adapters.source.convention import leaves
 from pybench.runners.adapters.source.inference.random_numbers import OtherRandomNumbers
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.translation import Translation, translate, untranslated
@@ -21,9 +19,6 @@ _NO_REWRITE = ("compiled as written", "no prange", "no loop is provably independ
 
 
 def compile_translated(request: Request, target: Target, compile_: Callable[[Translation], Result]) -> Result:
-    if any(isinstance(leaf, FunctionType) for leaf in leaves(request.args)):
-        reason = "a Python function cannot be an argument of compiled code. Call it by its name"
-        raise request.program.unsupported(request.program.functions[-1], reason)
     try:
         return _compile_rewritten(request, target, compile_)
     except Unsupported as refusal:

@@ -81,8 +81,7 @@ def _rebuilt(
 def _display(structure: Structure, items: list[ast.expr]) -> ast.expr:
     if structure.kind is dict:
         return ast.Dict([ast.Constant(key) for key in structure.keys], items)
-    kept = ast.List(items, ast.Load()) if structure.kind is list else ast.Tuple(items, ast.Load())
-    return nodes.marked(kept, "fields", structure.fields)
+    return ast.List(items, ast.Load()) if structure.kind is list else ast.Tuple(items, ast.Load())
 
 
 class _ZeroDimensional(ast.NodeTransformer):

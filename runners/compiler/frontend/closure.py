@@ -20,11 +20,13 @@ from pybench.runners.compiler.frontend.program import LINES_PER_FILE, MODULES, P
 from pybench.runners.compiler.frontend.source import definition_of, drop_needless_passes
 from pybench.runners.compiler.library.names import name_of
 from pybench.runners.compiler.recursion import room_to_recurse
+from pybench.runners.compiler.trees import is_record
 from pybench.runners.failures import Unsupported
 from pybench.runners.worker.user_imports import is_user_code
 
 _LOOP_TOOLS = (itertools.product, itertools.combinations, itertools.count)
 _MISSING = object()
+_PROGRAM = "__pybench_program__"
 
 
 @room_to_recurse()
@@ -34,37 +36,54 @@ def collect(function: Callable[..., Any]) -> Program:
         raise Unsupported(
             f"the kernel is a {type(function).__name__}. Write it as a plain function, with def"
         )
-    collector = _Collector()
-    entry = collector.add_function(function)
-    functions = tuple(collector.functions)
-    for definition in functions:
-        _rename_hiding_locals(definition, collector.taken)
-    return Program(entry, functions, collector.constants, tuple(collector.files), tuple(collector.notes))
+    if isinstance(own := getattr(function, _PROGRAM, None), Program):
+        return own
+    collector = Collector([])
+    collector.add_function(function)
+    return collector.program(collector.functions.pop())
 
 
-class _Collector:
-    def __init__(self) -> None:
+@room_to_recurse()
+def function_of(program: Program) -> FunctionType:
+    """The reverse of `collect`."""
+    namespace: dict[str, Any] = {**MODULES, **program.constants, "__name__": __name__}
+    exec(compile(program.module(), program.files[0], "exec"), namespace)
+    function: FunctionType = namespace[program.entry]
+    setattr(function, _PROGRAM, program)
+    return function
+
+
+class Collector:
+    def __init__(self, files: list[str]) -> None:
         self.functions: list[ast.FunctionDef] = []
         self.constants: dict[str, Any] = {}
-        self.files: list[str] = []
+        self.files = files
         self.notes: set[str] = set()
         self.taken = set(MODULES)
         self._names: dict[int, str] = {}
+
+    def program(self, entry: ast.FunctionDef) -> Program:
+        for helper in (*self.functions, entry):
+            _rename_hiding_locals(helper, self.taken)
+        functions, notes = (*self.functions, entry), tuple(sorted(self.notes))
+        return Program(entry.name, functions, self.constants, tuple(self.files), notes)
+
+    def read(self, function: FunctionType) -> ast.FunctionDef:
+        """With line numbers that tell its file too."""
+        definition, file = definition_of(function), function.__code__.co_filename
+        if file not in self.files:
+            self.files.append(file)
+        return ast.increment_lineno(definition, self.files.index(file) * LINES_PER_FILE)
 
     def add_function(self, function: FunctionType, place: ast.expr | None = None) -> str:
         """`place` is for one of our own: messages then cite the user's line, not ours."""
         if id(function) in self._names:
             return self._names[id(function)]
-        definition = definition_of(function)
+        definition = definition_of(function) if place else self.read(function)
         definition.name = self._name(function, definition.name)
         if place:
             for part in ast.walk(definition):
                 ast.copy_location(part, place)
-        else:
-            file = function.__code__.co_filename
-            if file not in self.files:
-                self.files.append(file)
-            ast.increment_lineno(definition, self.files.index(file) * LINES_PER_FILE)
         _Resolver(self, function).resolve(definition)
         self.functions.append(ast.fix_missing_locations(definition))
         return definition.name
@@ -75,9 +94,9 @@ class _Collector:
         if isinstance(plain := standard_library.written_out(value), FunctionType):
             self.notes.add(f"{value.__name__} written as a plain function")
             expression = _global_name(self.add_function(plain, node))
-        elif (text := _literal(value) or _library_name(value)) is not None:
+        elif (text := _literal(value) or library_name(value)) is not None:
             expression = ast.parse(text, mode="eval").body
-        elif isinstance(value, FunctionType) and _is_helper(value):
+        elif isinstance(value, FunctionType) and is_helper(value):
             expression = _global_name(self.add_function(value))
         elif _is_data(value):
             name = self._name(value, getattr(node, "attr", getattr(node, "id", "constant")))
@@ -112,7 +131,7 @@ class _Collector:
 class _Resolver(ast.NodeTransformer):
     """Replaces each name that one function takes from outside itself by what it stands for."""
 
-    def __init__(self, collector: _Collector, function: FunctionType) -> None:
+    def __init__(self, collector: Collector, function: FunctionType) -> None:
         self.collector = collector
         self.function = function
         self.outside = dict(function.__globals__)
@@ -191,10 +210,11 @@ class _Resolver(ast.NodeTransformer):
             return self.outside.get(node.id, _MISSING)
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
             owner = self._value_of(node.value)
-            is_namespace = not (_literal(owner) or _library_name(owner) or _is_data(owner))
+            is_namespace = not (_literal(owner) or library_name(owner) or _is_data(owner))
             if isinstance(owner, ModuleType) and standard_library.written_out(vars(owner).get(node.attr)):
                 is_namespace = True
-            if owner is not _MISSING and (is_namespace or node.attr in getattr(owner, "_fields", ())):
+            is_computed = isinstance(getattr(type(owner), node.attr, None), property) and is_record(owner)
+            if owner is not _MISSING and is_namespace and not is_computed:
                 return getattr(owner, node.attr, _MISSING)
         return _MISSING
 
@@ -203,7 +223,7 @@ def _global_name(name: str) -> ast.Name:
     return ast.Name(name, ast.Load())
 
 
-def _is_helper(function: FunctionType) -> bool:
+def is_helper(function: FunctionType) -> bool:
     """The user's own function, even where their project is installed like a library."""
     top = (function.__module__ or "").partition(".")[0]
     file = function.__code__.co_filename
@@ -218,7 +238,7 @@ def _literal(value: Any) -> str | None:
         return repr(value) if cmath.isfinite(value) else None
     if value is None or value is ... or type(value) in (bool, int, float, str):
         return "..." if value is ... else repr(value)
-    if isinstance(value, tuple):
+    if type(value) is tuple or (isinstance(value, tuple) and not hasattr(value, "_fields")):
         items = [_literal(item) for item in value]
         return None if None in items else "(" + "".join(f"{item}, " for item in items) + ")"
     if isinstance(value, slice | range):
@@ -226,7 +246,7 @@ def _literal(value: Any) -> str | None:
     return None
 
 
-def _library_name(value: Any) -> str | None:
+def library_name(value: Any) -> str | None:
     """`np.linalg.norm` for that function, under whatever name it was imported."""
     if isinstance(value, np.dtype) and value.isbuiltin:
         value = value.type
@@ -251,7 +271,7 @@ def _library_name(value: Any) -> str | None:
 def _is_data(value: Any) -> bool:
     if isinstance(value, dict):
         value = list(value.items())
-    if isinstance(value, tuple | list):
+    if isinstance(value, tuple | list) and not hasattr(value, "_fields"):
         return all(_literal(item) or _is_data(item) for item in value)
     return isinstance(value, np.generic | complex) or (
         type(value) is np.ndarray and not value.dtype.hasobject

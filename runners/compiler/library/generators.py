@@ -10,8 +10,8 @@ from pybench.runners.compiler.library.pcg64 import (
     HAS_SPARE,
     HIGH,
     LENGTH,
-    LOW,
     SPARE,
+    STEP_HIGH,
     below,
     edges_table,
     exponential,
@@ -41,7 +41,9 @@ def state_of(generator: np.random.Generator) -> Value:
 def restore(generator: np.random.Generator, rng: Value) -> None:
     """Moves it on to where compiled code left its array."""
     state: Value = generator.bit_generator.state
-    state["state"]["state"] = int(rng[HIGH]) << 64 | int(rng[LOW])
+    state["state"] = {
+        key: int(rng[at]) << 64 | int(rng[at + 1]) for key, at in (("state", HIGH), ("inc", STEP_HIGH))
+    }
     generator.bit_generator.state = state | {"has_uint32": int(rng[HAS_SPARE]), "uinteger": int(rng[SPARE])}
 
 

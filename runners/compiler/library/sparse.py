@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pybench.runners.compiler.library.registry import Value
+from pybench.runners.compiler.objects.stand_ins import surely
 
 
 def stand_in(value: Value) -> "Compressed | None":
@@ -19,6 +20,8 @@ def stand_in(value: Value) -> "Compressed | None":
 
 @dataclass
 class Compressed:
+    stands_for = object
+
     data: Value
     indices: Value
     indptr: Value
@@ -62,12 +65,12 @@ class Compressed:
         return (self.T @ np.ascontiguousarray(other.T)).T
 
     def __mul__(self, other: Value) -> Value:
-        if np.ndim(other) == 0:
+        if surely(np.ndim(other) == 0):
             return self._with_values(self.data * other)
         return self._as_matrix() @ other
 
     def __rmul__(self, other: Value) -> Value:
-        return self * other if np.ndim(other) == 0 else other @ self._as_matrix()
+        return self * other if surely(np.ndim(other) == 0) else other @ self._as_matrix()
 
     def __truediv__(self, divisor: Value) -> Value:
         return self._with_values(self.data / float(divisor))
@@ -82,6 +85,16 @@ class Compressed:
                 if self.indices[k] == i:
                     out[i] += self.data[k]
         return out
+
+    def tocsr(self) -> Value:
+        if self.format != "csr":
+            raise NotImplementedError("compiled code cannot convert a sparse matrix. Convert it beforehand")
+        return self
+
+    def original(self) -> Value:
+        """For one that is returned. This runs as ordinary Python."""
+        kind = getattr(sys.modules["scipy.sparse"], f"{self.format}_{self.kind}")
+        return kind((self.data, self.indices, self.indptr), self.shape)
 
     def _with_values(self, data: Value) -> Value:
         return Compressed(data, self.indices, self.indptr, self.shape, self.format, self.kind)

@@ -1,6 +1,5 @@
 """Python's constructs"""
 
-import collections
 import functools
 import itertools
 import operator
@@ -196,14 +195,6 @@ def _factorial(n):
 def recursion(k):  # refused: jax dace
     """Recursion whose depth depends on data"""
     return _factorial(k[0] + 2)
-
-
-_State = collections.namedtuple("_State", "place speed")
-
-
-def own_class(x, B):  # refused: jax numba pythran dace
-    """Classes of your own, `lru_cache`"""
-    return _State(x, B[0]).speed
 
 
 def other_library(x):  # refused: jax numba pythran dace

@@ -10,7 +10,7 @@ from pybench.runners.adapters.dace.lowering.elementwise import as_array
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.library.arithmetic import imag, real
 from pybench.runners.adapters.dace.lowering.library.shapes import swapaxes, transpose
-from pybench.runners.adapters.dace.lowering.lists import FixedDict, StoredList
+from pybench.runners.adapters.dace.lowering.lists import StoredList
 from pybench.runners.adapters.dace.lowering.sizes import integer
 from pybench.runners.adapters.dace.lowering.values import Array, Flat, Value, View, describe, is_number
 
@@ -21,15 +21,9 @@ class Method:
     name: str
 
 
-class Record(FixedDict):
-    """A named tuple among the arguments."""
-
-
 def get_attribute(b: Builder, owner: Value, name: str) -> Value:
     if isinstance(owner, Array) or is_number(owner):
         return _of_array(b, owner, name)
-    if isinstance(owner, Record) and name in owner:
-        return owner[name]
     if isinstance(owner, list | tuple | dict | StoredList):
         return Method(owner, name)
     readable = ModuleType | np.dtype | np.finfo | np.iinfo | np.ufunc | slice | str | range

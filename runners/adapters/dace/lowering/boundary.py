@@ -13,7 +13,6 @@ from pybench.runners.adapters.dace.interface import (
     argument_leaves,
 )
 from pybench.runners.adapters.dace.lowering import ir
-from pybench.runners.adapters.dace.lowering.attributes import Record
 from pybench.runners.adapters.dace.lowering.builder import Builder
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import INDEX, DType, Role
@@ -139,8 +138,6 @@ class Boundary:
             made = fixed_list(self.b, parts)
         elif structure.kind is dict:
             made = FixedDict(zip(structure.keys, parts, strict=True))
-        elif structure.fields:
-            made = Record(zip(structure.fields, parts, strict=True))
         else:
             return tuple(parts)
         made.depth = -1

@@ -181,7 +181,7 @@ def _or_else(frame: Frame, end: ast.expr, open_end: ast.expr) -> ast.expr:
 
 @_visit.register
 def _tuple(node: ast.Tuple | ast.List, frame: Frame) -> ast.expr:
-    like = Group((), "list" if isinstance(node, ast.List) else "tuple", nodes.mark_of(node, "fields") or ())
+    like = Group((), "list" if isinstance(node, ast.List) else "tuple")
     return nodes.group(calls.spread(frame, node.elts), like)
 
 

@@ -65,10 +65,10 @@ def test_the_parallel_variant_keeps_sums_overlapping_writes_and_broadcasts_right
 
 def test_what_only_numba_has_is_compiled_as_written():
     def kernel(x):
-        try:
-            x[0] = 1
-        except Exception:
-            x[0] = 2
+        seen = {0: 1.0}
+        for value in x:
+            seen[int(10 * value)] = value
+        x[0] = len(seen)
 
     assert agrees("numba", kernel, random(3)).build.notes[0].startswith("compiled as written")
 
