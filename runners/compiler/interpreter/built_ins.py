@@ -93,7 +93,8 @@ def _extreme(
 
 def _better(ufunc: np.ufunc, it: Operations, best: Value, other: Value) -> Value:
     """Python keeps the first unless the other compares as better, which decides what a NaN does."""
-    if not isinstance(best, tuple | list) and _is_integer(it, best) and _is_integer(it, other):
+    dtypes = {np.asarray(it.example(x)).dtype for x in (best, other) if not isinstance(x, tuple | list)}
+    if len(dtypes) == 1 and dtypes.pop().kind in "biu":  # NumPy would not fit -1 into an unsigned type
         return _like(it, it.apply(ufunc, best, other), best, other)
     beats = it.truth(it.operate(ast.Gt if ufunc is np.maximum else ast.Lt, other, best))
     return it.choose(beats, lambda: other, lambda: best)

@@ -24,7 +24,6 @@ from pybench.runners.adapters.dace.lowering.sizes import at_least, broadcast_sha
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
     Counted,
-    Flat,
     Index,
     LazyArray,
     Scalar,
@@ -36,7 +35,7 @@ from pybench.runners.adapters.dace.lowering.values import (
     is_number,
     is_plain,
 )
-from pybench.runners.adapters.dace.lowering.views import broadcast_to, ravel, remap, stretched
+from pybench.runners.adapters.dace.lowering.views import broadcast_to, remap, stretched
 from pybench.runners.compiler.analyses.polynomial import ONE, ZERO, Poly
 
 
@@ -44,8 +43,6 @@ def as_array(b: Builder, value: Value, dtype: DType | None = None) -> Array:
     """As np.asarray. A number becomes an array without axes."""
     if isinstance(value, StoredList):
         value = value.as_array(b)
-    elif isinstance(value, Flat):
-        value = ravel(b, value.array)
     elif is_number(value):
         scalar = settle(b, convert(as_scalar(value), dtype) if dtype else as_scalar(value))
         value = LazyArray((), scalar.dtype, lambda _: scalar.expr, cheap=True)

@@ -2,11 +2,11 @@
 
 import ast
 from collections.abc import Callable
+from types import ModuleType
 
 import numpy as np
 
 from pybench.runners.adapters.dace.lowering import array_lists, branches, inlining, ir, iteration
-from pybench.runners.adapters.dace.lowering.attributes import get_attribute
 from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign, elementwise
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, Unstable
 from pybench.runners.adapters.dace.lowering.interpreter import Interpreter
@@ -20,7 +20,6 @@ from pybench.runners.adapters.dace.lowering.lists import (
 )
 from pybench.runners.adapters.dace.lowering.memory import settle
 from pybench.runners.adapters.dace.lowering.operators import operate
-from pybench.runners.adapters.dace.lowering.scalars import FLOAT, convert
 from pybench.runners.adapters.dace.lowering.sizes import (
     as_shape,
     as_size,
@@ -41,16 +40,19 @@ from pybench.runners.adapters.dace.lowering.values import (
     as_scalar,
     cast,
     constant,
+    describe,
     is_number,
 )
-from pybench.runners.adapters.dace.lowering.views import reshape
+from pybench.runners.adapters.dace.lowering.views import flat_of, reshape
 from pybench.runners.compiler.analyses.polynomial import ZERO, Poly
-from pybench.runners.compiler.interpreter.frames import Frame
-from pybench.runners.compiler.passes.integer_checks import OUTGROWS, is_reduced
+from pybench.runners.compiler.interpreter import arrays, built_ins
+from pybench.runners.compiler.interpreter.frames import Bound, Frame
+from pybench.runners.compiler.passes.integer_checks import is_reduced
 from pybench.runners.compiler.passes.jumps import RESULT, spoken
 from pybench.runners.compiler.syntax import dotted, mark_of
+from pybench.runners.compiler.trees import map_leaves
 
-_INDEX_TRICKS = {id(getattr(np, name)): f"np.{name}" for name in ("mgrid", "ogrid", "r_", "c_")}
+_READABLE = ModuleType | np.dtype | np.finfo | np.iinfo | np.ufunc | slice | str | range | tuple
 
 
 class SymbolicOperations(Interpreter):
@@ -79,6 +81,9 @@ class SymbolicOperations(Interpreter):
         frame.variables[name] = value if stays and self.depth == frame.depth else settle(self.b, value)
 
     def operate(self, kind: type[ast.AST], *operands: Value) -> Value:
+        if kind in (ast.In, ast.NotIn):
+            found = built_ins.contains(self, *reversed(operands))
+            return found if kind is ast.In else self.negation(found)
         return operate(self.b, kind, *operands)
 
     def combine(self, op: ast.operator, left: Value, right: Value) -> Value:
@@ -100,17 +105,25 @@ class SymbolicOperations(Interpreter):
             self.b.require(holds.expr, otherwise)
 
     def check_integers(self, kind: type[ast.AST], left: Value, right: Value) -> None:
-        sides = [as_scalar(side) for side in (left, right) if is_number(side)]
-        if len(sides) < 2 or not all(side.weak and side.dtype == ir.INDEX for side in sides):
-            return
-        first, second = (convert(side, FLOAT) for side in sides)
-        if kind is ast.LShift:
-            kind, second = ast.Mult, self.operate(ast.Pow, 2.0, second)
-        size = self.call(abs, [self.operate(kind, first, second)], {})
-        self.require(self.operate(ast.Lt, size, 2.0**63), OUTGROWS)
+        if all(is_number(x) and as_scalar(x).weak and as_scalar(x).dtype == ir.INDEX for x in (left, right)):
+            built_ins.require_64_bits(self, kind, left, right)
 
     def attribute(self, owner: Value, name: str) -> Value:
-        return get_attribute(self.b, owner, name)
+        if isinstance(owner, Array) and name == "flat":
+            return flat_of(self.b, owner)
+        if isinstance(owner, View) and name == "strides":
+            return tuple(integer(self.b, stride * owner.dtype.itemsize) for stride in owner.strides)
+        if isinstance(owner, Array) or is_number(owner):
+            if (found := arrays.attribute(self, owner, name)) is not None:
+                return found
+        elif isinstance(owner, list | dict | StoredList):
+            if method := getattr(dict if isinstance(owner, dict) else list, name, None):
+                return Bound(method, (owner,))
+        elif hasattr(owner, name) and (
+            isinstance(owner, _READABLE) or type(owner).__module__.startswith("scipy.stats")
+        ):
+            return getattr(owner, name)
+        raise Inexpressible(f".{name} of {describe(owner)} is not lowered. Write it with simpler functions")
 
     def set_attribute(self, target: ast.Attribute, value: Value) -> None:
         if target.attr == "shape":
@@ -144,8 +157,8 @@ class SymbolicOperations(Interpreter):
     def item(self, owner: Value, key: Value) -> Value:
         if isinstance(key, Scalar) and key.known is None and (walk := self._long_list(owner)):
             return walk.item(from_start(self.b, as_size(self.b, key), walk.count))
-        if id(owner) in _INDEX_TRICKS:
-            return inlining.written_out(self, _INDEX_TRICKS[id(owner)], [key], {})
+        if id(owner) in arrays.INDEX_TRICKS:
+            return inlining.written_out(self, arrays.INDEX_TRICKS[id(owner)], [key], {})
         return key if owner is np.s_ else get_item(self.b, owner, key)
 
     def set_item(self, owner: Value, key: Value, value: Value) -> None:
@@ -154,8 +167,9 @@ class SymbolicOperations(Interpreter):
     def example(self, value: Value) -> Value:
         if isinstance(value, Scalar):
             return value.dtype.type(1).item() if value.weak else value.dtype.type(1)
-        if isinstance(value, StoredList):
-            return [self.example(iteration.stored_items(self.b, value).item(ZERO))]
+        if isinstance(value, StoredList | Counted):
+            items = value if isinstance(value, Counted) else iteration.stored_items(self.b, value)
+            return [map_leaves(self.example, items.item(ZERO))]
         return np.ones((1,) * value.ndim, value.dtype) if isinstance(value, Array) else value
 
     def python_number(self, value: Value) -> Value:

@@ -1,80 +1,80 @@
-"""Calls of NumPy, `math` and the built-ins: folded, inlined from the library, or lowered by a rule."""
+"""Calls of NumPy, `math` and the built-ins: folded, lowered by a rule, or inlined from the library."""
 
 import cmath
 import math
-from dataclasses import dataclass
-from types import FunctionType
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
-from pybench.runners.adapters.dace.lowering.attributes import Method
-from pybench.runners.adapters.dace.lowering.elementwise import assign
+from pybench.runners.adapters.dace.lowering.elementwise import as_array
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.interpreter import Interpreter
-from pybench.runners.adapters.dace.lowering.library.table import lowering_of, method_of
-from pybench.runners.adapters.dace.lowering.memory import settle
-from pybench.runners.adapters.dace.lowering.values import Value, is_number, is_plain
-from pybench.runners.compiler.library import lookup, mapping
+from pybench.runners.adapters.dace.lowering.library.table import lowerings
+from pybench.runners.adapters.dace.lowering.lists import StoredList
+from pybench.runners.adapters.dace.lowering.operators import folded
+from pybench.runners.adapters.dace.lowering.values import Value, describe, is_number, is_plain
+from pybench.runners.compiler.interpreter import arrays, built_ins
+from pybench.runners.compiler.library import lookup
 
-_ALWAYS_FOLDED = (np.dtype, np.finfo, np.iinfo, np.issubdtype, np.promote_types, np.can_cast, str)
-_FOLDED_ON_NUMBERS = (abs, bool, complex, divmod, float, int, max, min, pow, round)
-
-
-@dataclass(frozen=True)
-class _Vectorized:
-    function: Value
-    otypes: Value
+_FOLDED = (np.dtype, np.issubdtype, np.promote_types, np.can_cast, str, complex, *built_ins.RULES)
 
 
 def call_library(it: Interpreter, callee: Value, args: list[Value], keywords: dict[str, Value]) -> Value:
-    if callee is np.vectorize and len(args) == 1 and keywords.keys() <= {"otypes"}:
-        return _Vectorized(args[0], keywords.get("otypes"))
-    if isinstance(callee, _Vectorized):
-        return written_out(it, "np.vectorize", [callee.function, callee.otypes, *args], keywords)
-    if callee is sorted and keywords and keywords.keys() <= {"key", "reverse"}:
-        return it.call(mapping.sorted_by, args, keywords)
-    if (callee is max or callee is min) and keywords.keys() == {"key"}:
-        items = args[0] if len(args) == 1 else tuple(args)
-        return it.call(mapping.best_by, [items, keywords["key"], callee is max], {})
-    if isinstance(callee, Method):
-        callee, args = method_of(callee.owner, callee.name), [callee.owner, *args]
+    if not callable(callee):
+        raise Inexpressible(f"{describe(callee)} cannot be called here. Call a function by its name")
     if _can_fold(callee, [*args, *keywords.values()]):
-        try:
-            with np.errstate(all="ignore"):
-                return callee(*args, **keywords)
-        except (ArithmeticError, TypeError, ValueError) as error:
-            raise Inexpressible(f"this raises {type(error).__name__} ({error}). Mend it") from error
-    if (callee is np.matmul or callee is np.dot) and len(args) == 3:
-        args, keywords = args[:2], keywords | {"out": args[2]}
-    if (callee is np.matmul or not isinstance(callee, np.ufunc)) and keywords.get("out") is not None:
-        out = settle(it.b, keywords["out"])
-        assign(it.b, out, it.call(callee, args, {k: v for k, v in keywords.items() if k != "out"}))
-        return out
-    found = lowering_of(it.b, callee, args, keywords)
-    if found is callee:
+        return folded(it.b, partial(callee, **keywords), args)
+    inputs = 2 if callee is np.dot else getattr(callee, "nin", len(args))
+    if len(args) > inputs:
+        args, keywords = args[:inputs], keywords | {"out": tuple(args[inputs:])}
+    if "out" in keywords:
+        return arrays.with_out(it, callee, args, keywords)
+    definition = lookup.definition_for(callee)
+    rules = list(_rules_for(it, callee, has_definition=bool(definition)))
+    for rule in rules:
+        if lookup.accepts(rule, args, keywords) and (result := rule(*args, **keywords)) is not NotImplemented:
+            return result
+    if definition is callee:
         return it.call(lookup.interpreted(callee), args, keywords)
-    if isinstance(found, FunctionType):
+    if definition and lookup.accepts(definition, args, keywords):
         return written_out(it, lookup.name_of(callee), args, keywords)
-    return found(*args, **keywords)
+    name = getattr(callee, "__name__", describe(callee))
+    if not rules and not definition:
+        raise Inexpressible(f"{name} is not lowered. Write it with simpler functions, or as loops")
+    form = f" with {', '.join(f'{keyword}=' for keyword in keywords)}" if keywords else ""
+    raise Inexpressible(f"this form of {name}{form} is not lowered. Use a simpler one")
 
 
 def written_out(it: Interpreter, name: str, args: list[Value], keywords: dict[str, Value]) -> Value:
     if not it.frame.is_library:
         it.b.note(f"{name} written out")
+    args = [as_array(it.b, arg) if isinstance(arg, StoredList) else arg for arg in args]
     return it.call(lookup.interpreted(lookup.definitions()[name]), args, keywords)
 
 
-def _can_fold(callee: Any, args: list[Value]) -> bool:
-    if any(callee is function for function in _ALWAYS_FOLDED) or isinstance(
-        getattr(callee, "__self__", 0), str
-    ):
+def _rules_for(it: Interpreter, callee: Value, has_definition: bool) -> Iterator[Callable[..., Value]]:
+    """Our own, the interpreter's, and last the one for the function's whole family."""
+    own, owner = lowerings(), getattr(callee, "__self__", None)
+    if callee in own:
+        yield partial(own[callee], it.b)
+    yield from (partial(rules[callee], it) for rules in (built_ins.RULES, arrays.RULES) if callee in rules)
+    if isinstance(callee, np.ufunc) and not has_definition:
+        yield partial(own["ufunc"], it.b, callee)
+    elif isinstance(owner, np.ufunc) and (method := own.get(f"ufunc.{callee.__name__}")):
+        yield partial(method, it.b, owner)
+    elif _is_dtype(callee):
+        yield partial(own["dtype"], it.b, callee)
+
+
+def _is_dtype(callee: Value) -> bool:
+    return isinstance(callee, type) and issubclass(callee, np.generic)
+
+
+def _can_fold(callee: Value, args: list[Value]) -> bool:
+    owner = getattr(callee, "__self__", None)
+    if callee in _FOLDED or isinstance(owner, str):
         return is_plain(args)
-    is_arithmetic = (
-        isinstance(callee, np.ufunc)
-        or lookup.is_table(callee)
-        or (isinstance(callee, type) and issubclass(callee, np.generic))
-        or getattr(callee, "__self__", None) in (math, cmath)
-        or any(callee is function for function in _FOLDED_ON_NUMBERS)
-    )
-    return is_arithmetic and all(isinstance(x, str) or (is_number(x) and is_plain(x)) for x in args)
+    is_arithmetic = isinstance(callee, np.ufunc) or _is_dtype(callee) or owner in (math, cmath)
+    are_numbers = all(isinstance(x, str) or (is_number(x) and is_plain(x)) for x in args)
+    return are_numbers and (is_arithmetic or lookup.is_table(callee))

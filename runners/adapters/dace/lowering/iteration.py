@@ -2,12 +2,12 @@
 
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.builder import Builder
-from pybench.runners.adapters.dace.lowering.elementwise import as_array, row, unwrapped
+from pybench.runners.adapters.dace.lowering.elementwise import row, unwrapped
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible, NotConstant
 from pybench.runners.adapters.dace.lowering.lists import FixedList, ItemType, StoredList
 from pybench.runners.adapters.dace.lowering.memory import in_memory, settle
 from pybench.runners.adapters.dace.lowering.sizes import as_size, fixed, integer, steps_within
-from pybench.runners.adapters.dace.lowering.values import Array, Counted, Flat, Scalar, Value, describe
+from pybench.runners.adapters.dace.lowering.values import Array, Counted, Scalar, Value, describe
 from pybench.runners.compiler.analyses.polynomial import ONE, ZERO, Poly
 
 LONGEST_UNROLLING = 64
@@ -29,8 +29,6 @@ def iterate(b: Builder, value: Value) -> list[Value] | Counted:
         return list(value)
     if isinstance(value, StoredList):
         return stored_items(b, value)
-    if isinstance(value, Flat):
-        value = as_array(b, value)
     if isinstance(value, Array) and value.ndim:
         stored = in_memory(b, value)
         return Counted(stored.shape[0], lambda k: unwrapped(row(stored, k)))
@@ -41,13 +39,13 @@ def stored_items(b: Builder, source: StoredList) -> Counted:
     columns, fields = source.columns(b), source.item.fields
 
     def item(k: Poly) -> Value:
-        parts = tuple(map(as_item, fields or [source.item], (unwrapped(row(x, k)) for x in columns)))
+        parts = tuple(map(_as_item, fields or [source.item], (unwrapped(row(x, k)) for x in columns)))
         return parts if fields else parts[0]
 
     return Counted(columns[0].shape[0], item)
 
 
-def as_item(kind: ItemType, element: Value) -> Value:
+def _as_item(kind: ItemType, element: Value) -> Value:
     """A list of Python numbers gives Python numbers back."""
     return Scalar(element.expr, element.dtype, kind.weak) if isinstance(element, Scalar) else element
 

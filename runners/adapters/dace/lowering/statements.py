@@ -4,17 +4,18 @@ import ast
 from collections import Counter
 from functools import partial
 
+import numpy as np
+
 from pybench.runners.adapters.dace.lowering import inlining, loops
-from pybench.runners.adapters.dace.lowering.attributes import Method
 from pybench.runners.adapters.dace.lowering.branches import branch
-from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign, converted
+from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign, converted, row
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.expressions import SymbolicOperations
 from pybench.runners.adapters.dace.lowering.interpreter import RAISED
-from pybench.runners.adapters.dace.lowering.iteration import extend
+from pybench.runners.adapters.dace.lowering.iteration import extend, stored_like
 from pybench.runners.adapters.dace.lowering.lists import FixedList, StoredList
 from pybench.runners.adapters.dace.lowering.sizes import at_least
-from pybench.runners.adapters.dace.lowering.values import Array, LazyArray, Value, View
+from pybench.runners.adapters.dace.lowering.values import Array, Counted, LazyArray, Value, View
 from pybench.runners.adapters.dace.lowering.views import window
 from pybench.runners.compiler.analyses import names
 from pybench.runners.compiler.analyses.aliasing import unshared_containers
@@ -32,11 +33,23 @@ _MOST_CALLS = 5_000
 
 class Lowering(SymbolicOperations):
     _calls = 0
+    _call_site: ast.Call | None = None
     _rows_of_arrays: frozenset[ast.AST] = frozenset()
     """The comprehensions for the rows of an `np.array(...)`, which are never seen as lists."""
 
     def call_library(self, function: Value, args: list[Value], keywords: dict[str, Value]) -> Value:
-        return inlining.call_library(self, function, args, keywords)
+        if function is not list and function is not list.copy and function is not np.ndarray.tolist:
+            return inlining.call_library(self, function, args, keywords)
+        items = args[0] if args else ()
+        if isinstance(items, StoredList):
+            return stored_like(self.b, items, items)
+        if function is np.ndarray.tolist:
+            if not isinstance(items, Array) or items.ndim != 1:
+                raise Inexpressible("tolist is lowered for one dimension only. Index the array itself")
+            vector = self.held(items)
+            items = Counted(items.shape[0], lambda k: self.python_number(row(vector, k)))
+        extend(self.b, made := self.new_list([], self._call_site), items)
+        return made
 
     def inline(self, function: Function, variables: dict[str, Value]) -> Value:
         is_library = function.enclosing.is_library
@@ -88,14 +101,9 @@ class Lowering(SymbolicOperations):
         self, site: ast.Call, function: Value, args: list[Value], keywords: dict[str, Value]
     ) -> Value:
         """A list that a call makes is given a site, so that it can be kept in memory."""
-        if function is list and args and not self.frame.is_library and not isinstance(args[0], StoredList):
-            items = args[0]
-        else:
-            items = self.call(function, args, keywords)
-            if not (function.name == "tolist" if isinstance(function, Method) else function is sorted):
-                return items
-        extend(self.b, made := self.new_list([], site), items)
-        return made
+        if not self.frame.is_library:
+            self._call_site = site
+        return self.call(function, args, keywords)
 
     def visit_ListComp(self, node: Comprehension) -> Value:
         items = super().visit_ListComp(node)

@@ -19,7 +19,6 @@ from pybench.runners.adapters.dace.lowering.sizes import as_size, from_start, sl
 from pybench.runners.adapters.dace.lowering.values import (
     Array,
     Counted,
-    Flat,
     Scalar,
     Value,
     constant,
@@ -27,14 +26,11 @@ from pybench.runners.adapters.dace.lowering.values import (
     is_number,
     is_plain,
 )
-from pybench.runners.adapters.dace.lowering.views import ravel
 
 
 def get_item(b: Builder, owner: Value, key: Value) -> Value:
     if isinstance(owner, StoredList):
         return _from_stored(b, owner, key)
-    if isinstance(owner, Flat):
-        return indexing.read(b, ravel(b, owner.array), key)
     if isinstance(owner, Array | Counted | Scalar | np.generic):
         return indexing.read(b, as_array(b, owner), key)
     if isinstance(owner, tuple | list) and isinstance(key, Scalar) and key.known is None:
@@ -54,11 +50,6 @@ def set_item(b: Builder, owner: Value, key: Value, value: Value) -> None:
             raise Inexpressible("only single numbers can be replaced in a list in a loop. Use an array")
         owner.admit(b, value)
         indexing.write(b, owner.columns(b)[0], key, value)
-    elif isinstance(owner, Flat):
-        flat = ravel(b, owner.array)
-        if getattr(flat, "storage", None) is not getattr(owner.array, "storage", owner):
-            raise Inexpressible("this array is not contiguous, so .flat is not lowered. Index each axis")
-        indexing.write(b, flat, key, value)
     elif isinstance(owner, Array):
         indexing.write(b, owner, key, value)
     elif isinstance(owner, FixedList):

@@ -102,13 +102,6 @@ class LazyArray(Array):
 
 
 @dataclass(frozen=True)
-class Flat:
-    """`array.flat`"""
-
-    array: Array
-
-
-@dataclass(frozen=True)
 class Maybe:
     """A variable that is None on some of the paths that lead here."""
 

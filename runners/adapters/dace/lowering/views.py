@@ -109,6 +109,14 @@ def ravel(b: Builder, array: Array) -> Array:
     return reshape(b, array, (array.size,))
 
 
+def flat_of(b: Builder, array: Array) -> Array:
+    """`array.flat`"""
+    flat = ravel(b, array)
+    if isinstance(flat, View) and flat.storage is not getattr(array, "storage", None):
+        flat.storage.buffers[0].read_only_because = "this array's .flat cannot be written. Index each axis"
+    return flat
+
+
 def _split_axes(b: Builder, old: Shape, new: Shape) -> list[Axis] | None:
     """Where no two axes merge, the result is an affine view, whose accesses DaCe can analyse."""
     olds = [axis for axis, extent in enumerate(old) if extent != ONE]

@@ -1,16 +1,14 @@
 """Functions that make an array."""
 
-from functools import partial
-
 import numpy as np
 
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.builder import Builder
-from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign, converted, ufunc, unwrapped
+from pybench.runners.adapters.dace.lowering.elementwise import as_array, converted, ufunc, unwrapped
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import INDEX, DType, Shape
 from pybench.runners.adapters.dace.lowering.iteration import counted_range
-from pybench.runners.adapters.dace.lowering.library.arithmetic import dtype_of, result_type
+from pybench.runners.adapters.dace.lowering.library.arithmetic import dtype_of
 from pybench.runners.adapters.dace.lowering.library.table import lowers
 from pybench.runners.adapters.dace.lowering.memory import allocate, copy_of, in_memory
 from pybench.runners.adapters.dace.lowering.scalars import FLOAT, convert
@@ -49,9 +47,8 @@ def empty_like(
 
 def _like(b: Builder, prototype: Value, dtype: Value, shape: Value) -> tuple[Shape, DType]:
     model = as_array(b, prototype)
-    return model.shape if shape is None else as_shape(b, shape), model.dtype if dtype is None else dtype_of(
-        dtype
-    )
+    kind = model.dtype if dtype is None else dtype_of(dtype)
+    return model.shape if shape is None else as_shape(b, shape), kind
 
 
 def _filled(b: Builder, shape: Shape, dtype: DType | None, value: Value) -> Value:
@@ -65,29 +62,10 @@ def full(b: Builder, shape: Value, fill_value: Value, dtype: Value = None, order
 
 
 @lowers(np.full_like)
-def full_like(b: Builder, a: Value, fill_value: Value, dtype: Value = None, *, shape: Value = None) -> Value:
-    return _filled(b, *_like(b, a, dtype, shape), fill_value)
-
-
-def _constant(value: int, b: Builder, shape: Value, dtype: Value = float, order: Value = "C") -> Value:
-    return full(b, shape, value, float if dtype is None else dtype)
-
-
-def _constant_like(
-    value: int, b: Builder, a: Value, dtype: Value = None, order: Value = "K", *, shape: Value = None
+def full_like(
+    b: Builder, a: Value, fill_value: Value, dtype: Value = None, order: Value = "K", *, shape: Value = None
 ) -> Value:
-    return full_like(b, a, value, dtype, shape=shape)
-
-
-lowers(np.zeros)(partial(_constant, 0))
-lowers(np.ones)(partial(_constant, 1))
-lowers(np.zeros_like)(partial(_constant_like, 0))
-lowers(np.ones_like)(partial(_constant_like, 1))
-
-
-@lowers(np.ndarray.fill)
-def fill_with(b: Builder, a: Value, value: Value) -> None:
-    assign(b, a, value)
+    return _filled(b, *_like(b, a, dtype, shape), fill_value)
 
 
 @lowers(np.asarray, np.asanyarray, np.asfortranarray)
@@ -122,7 +100,7 @@ def copied(b: Builder, a: Value, order: Value = "K") -> Value:
     return a if is_number(a) else array(b, a)
 
 
-@lowers(np.ndarray.astype, np.astype)
+@lowers(np.astype)
 def astype(
     b: Builder, a: Value, dtype: Value, *, copy: Value = True, casting: Value = None, order: Value = "K"
 ) -> Value:
@@ -150,7 +128,7 @@ def view(b: Builder, a: Value, dtype: Value = None) -> Value:
 def arange(b: Builder, start: Value, stop: Value = None, step: Value = 1, dtype: Value = None) -> Value:
     start, stop = (0, start) if stop is None else (start, stop)
     wish = None if dtype is None else dtype_of(dtype)
-    if result_type(b, start, stop, step).kind in "iub":
+    if all(as_scalar(value).dtype.kind in "iub" for value in (start, stop, step)):
         return as_array(b, counted_range(b, start, stop, step), wish)
     first, last, stride = (convert(as_scalar(value), FLOAT) for value in (start, stop, step))
     count: Scalar = ufunc(b, np.ceil, ufunc(b, np.divide, ufunc(b, np.subtract, last, first), stride))

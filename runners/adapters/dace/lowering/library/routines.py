@@ -1,20 +1,19 @@
 """Sorting, searching and the Fourier transform, for which DaCe has nothing fast. They call our headers."""
 
-from functools import partial
-
 import numpy as np
 
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.builder import Builder
-from pybench.runners.adapters.dace.lowering.elementwise import as_array, assign, elementwise, ufunc
+from pybench.runners.adapters.dace.lowering.elementwise import as_array, elementwise
 from pybench.runners.adapters.dace.lowering.errors import Inexpressible
 from pybench.runners.adapters.dace.lowering.ir import INDEX
 from pybench.runners.adapters.dace.lowering.library.table import lowers
-from pybench.runners.adapters.dace.lowering.memory import allocate, copy_of, fill, in_memory
-from pybench.runners.adapters.dace.lowering.sizes import as_size, at_most, axis_of, integer
-from pybench.runners.adapters.dace.lowering.values import Array, LazyArray, Scalar, Value, View
+from pybench.runners.adapters.dace.lowering.memory import allocate, copy_of, in_memory
+from pybench.runners.adapters.dace.lowering.sizes import axis_of
+from pybench.runners.adapters.dace.lowering.values import Array, Scalar, Value, View
 from pybench.runners.adapters.dace.lowering.views import moved_back, moved_last, ravel
 from pybench.runners.compiler.analyses.polynomial import Poly
+from pybench.runners.compiler.library import fft
 
 
 def require_host(b: Builder, what: str) -> None:
@@ -45,11 +44,6 @@ def sort(b: Builder, a: Value, axis: Value = -1, kind: Value = None, *, stable: 
     return moved_back(ordered, along)
 
 
-@lowers(np.ndarray.sort)
-def sort_in_place(b: Builder, a: Value, axis: Value = -1, kind: Value = None) -> None:
-    assign(b, a, sort(b, a, axis))
-
-
 @lowers(np.argsort)
 def argsort(b: Builder, a: Value, axis: Value = -1, kind: Value = None, *, stable: Value = None) -> Array:
     require_host(b, "sorting")
@@ -74,27 +68,10 @@ def searchsorted(b: Builder, a: Value, v: Value, side: Value = "left") -> Value:
     return elementwise(b, position, v)
 
 
-def _fourier(sign: int, b: Builder, a: Value, n: Value = None, axis: Value = -1, norm: Value = None) -> Value:
+@lowers(fft.transform_rows)
+def transform_rows(b: Builder, rows: Array, sign: int) -> Array:
+    """The library does the rest of np.fft: the axes, the lengths and the scaling."""
     require_host(b, "np.fft")
     b.note("FFT supplied by pybench")
-    rows, along = _rows(b, a, axis)
-    dtype = np.result_type(rows.dtype, np.complex64) if rows.dtype.kind in "fc" else np.dtype(np.complex128)
-    length = rows.shape[-1] if n is None else as_size(b, n)
-    given, zero = at_most(b, length, rows.shape[-1]), as_array(b, 0, rows.dtype).at(())
-
-    def padded(index: tuple[ir.Expr, ...]) -> ir.Expr:
-        value = rows.at(index)
-        return value if given == length else ir.Select(ir.call("less", index[-1], given), value, zero)
-
-    spectrum = allocate(b, (*rows.shape[:-1], length), dtype)
-    fill(b, spectrum, LazyArray(spectrum.shape, rows.dtype, padded))
-    _on_each_row(b, "fft", spectrum, extra=(Poly.of(sign),))
-    result = moved_back(spectrum, along)
-    if norm != "ortho" and (norm == "forward") == (sign > 0):
-        return result
-    divisor = ufunc(b, np.power, integer(b, length), -0.5 if norm == "ortho" else -1.0)
-    return ufunc(b, np.multiply, result, Scalar(divisor.expr, divisor.dtype, weak=True))
-
-
-lowers(np.fft.fft)(partial(_fourier, -1))
-lowers(np.fft.ifft)(partial(_fourier, 1))
+    _on_each_row(b, "fft", spectra := copy_of(b, rows), extra=(Poly.of(sign),))
+    return spectra

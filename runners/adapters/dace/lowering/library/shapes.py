@@ -35,17 +35,6 @@ def shape_of(b: Builder, a: Value) -> Value:
     return tuple(integer(b, extent) for extent in as_array(b, a).shape)
 
 
-@lowers(np.ndim)
-def ndim_of(b: Builder, a: Value) -> Value:
-    return as_array(b, a).ndim
-
-
-@lowers(np.size)
-def size_of(b: Builder, a: Value, axis: Value = None) -> Value:
-    array = as_array(b, a)
-    return integer(b, array.size if axis is None else array.shape[axis_of(axis, array.ndim)])
-
-
 @lowers(np.reshape)
 def reshape(b: Builder, a: Value, shape: Value, order: Value = "C") -> Array:
     if order == "F":
@@ -53,11 +42,6 @@ def reshape(b: Builder, a: Value, shape: Value, order: Value = "C") -> Array:
     if order != "C":
         raise Inexpressible("an order that depends on the layout in memory is not lowered. Use 'C' or 'F'")
     return views.reshape(b, as_array(b, a), as_shape(b, shape))
-
-
-@lowers(np.ndarray.reshape)
-def reshape_method(b: Builder, a: Value, *shape: Value, order: Value = "C") -> Array:
-    return reshape(b, a, shape[0] if len(shape) == 1 else shape, order)
 
 
 @lowers(np.ravel)
@@ -68,28 +52,10 @@ def ravel(b: Builder, a: Value, order: Value = "C") -> Array:
     return converted(flat, flat.dtype) if is_copy else flat
 
 
-@lowers(np.ndarray.flatten)
-def flatten(b: Builder, a: Value, order: Value = "C") -> Array:
-    flat = ravel(b, a, order)
-    return converted(flat, flat.dtype)
-
-
 @lowers(np.transpose, np.permute_dims)
 def transpose(b: Builder, a: Value, axes: Value = None) -> Array:
     array = as_array(b, a)
     return arranged(array, range(array.ndim)[::-1] if axes is None else axes_of(axes, array.ndim))
-
-
-@lowers(np.ndarray.transpose)
-def transpose_method(b: Builder, a: Value, *axes: Value) -> Array:
-    return transpose(b, a, axes[0] if len(axes) == 1 else axes or None)
-
-
-@lowers(np.swapaxes)
-def swapaxes(b: Builder, a: Value, axis1: Value, axis2: Value) -> Array:
-    array = as_array(b, a)
-    first, second = axes_of((axis1, axis2), array.ndim)
-    return arranged(array, [{first: second, second: first}.get(axis, axis) for axis in range(array.ndim)])
 
 
 @lowers(np.squeeze)
