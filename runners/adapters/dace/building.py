@@ -6,6 +6,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from dace.codegen.compiler import generate_program_folder
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.as_written import place_of
 from pybench.runners.adapters.cxx import CxxError
-from pybench.runners.adapters.dace import as_written, map_work, optimise
+from pybench.runners.adapters.dace import as_written, map_work, optimise, tuning
 from pybench.runners.adapters.dace.calls import MANIFEST, library_path
 from pybench.runners.adapters.dace.flags import compiler_for, dace_folder, has_blas
 from pybench.runners.adapters.dace.generation import generate
@@ -27,7 +28,6 @@ from pybench.runners.adapters.dace.lowering.kernel import Lowered
 from pybench.runners.adapters.dace.options import parse_options
 from pybench.runners.adapters.dace.safeguards import safeguarded
 from pybench.runners.adapters.dace.translation import translate
-from pybench.runners.adapters.dace.tuning import tune
 from pybench.runners.adapters.reporting import TRY_REWRITES, WARNING, StageClock, first_line
 from pybench.runners.adapters.variants import apply_passes
 from pybench.runners.failures import Failure, Unsupported
@@ -97,11 +97,11 @@ class Building:
     def _finish(self, draft: Draft, optimiser: optimise.Optimiser) -> None:
         sdfg = draft.sdfg
         lacks_blas = not (self._gpu or self._request.unaided or has_blas()) and _has_products(sdfg)
+        if optimiser is optimise.auto_optimise and draft.lowered and not self._gpu:
+            optimiser = partial(tuning.optimise, draft.lowered.body)
         with self._clock.timing("optimise"), _daces_own_faults():
             with safeguarded(sdfg) if draft.lowered else contextlib.nullcontext():
                 optimiser(sdfg, dace.DeviceType.GPU if self._gpu else dace.DeviceType.CPU)
-            if draft.lowered and not self._gpu:
-                tune(sdfg, draft.lowered.body)
             with dace.config.temporary_config():
                 draft.notes += apply_passes("dace", self._request, sdfg, sdfg.validate, optimise.as_text)
         sdfg.name = SDFG_NAME

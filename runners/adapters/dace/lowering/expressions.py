@@ -52,7 +52,7 @@ from pybench.runners.compiler.passes.jumps import RESULT, spoken
 from pybench.runners.compiler.syntax import dotted, mark_of
 from pybench.runners.compiler.trees import map_leaves
 
-_READABLE = ModuleType | np.dtype | np.finfo | np.iinfo | np.ufunc | slice | str | range | tuple
+_READABLE = ModuleType | np.dtype | np.finfo | np.iinfo | np.ufunc | slice | str | range
 
 
 class SymbolicOperations(Interpreter):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pybench.runners.adapters import cxx
-from pybench.runners.adapters.dace import generation, optimise
+from pybench.runners.adapters.dace import generation, tuning
 from pybench.runners.adapters.dace.adapter import DaceAdapter
 from pybench.runners.failures import Failure, Status, Unavailable, Unsupported, Wrong
 from support import agrees, build, request_for
@@ -149,7 +149,7 @@ def crash(*args):
 
 
 def test_a_kernel_on_which_the_optimiser_breaks_down_is_built_without_it_and_says_so(monkeypatch):
-    monkeypatch.setattr(optimise, "auto_optimise", crash)
+    monkeypatch.setattr(tuning, "optimise", crash)
     notes = agrees("dace", doubled, RNG.random(5)).build.warnings
     assert any("without auto_optimize" in note and "RuntimeError" in note for note in notes)
 
