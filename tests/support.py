@@ -33,8 +33,12 @@ def request_for(function, *args, **fields):
 
 def build(framework, function, *args, **fields):
     """`fields` are those of Request: options, passes, threads..."""
-    adapter, request = load_adapter(framework), request_for(function, *args, **fields)
-    adapter = adapter if framework == "numpy" else Packing(adapter)
+    adapter = load_adapter(framework)
+    return build_with(adapter if framework == "numpy" else Packing(adapter), function, *args, **fields)
+
+
+def build_with(adapter, function, *args, **fields):
+    request = request_for(function, *args, **fields)
     request.toolchain_folder.mkdir(parents=True, exist_ok=True)
     adapter.set_up(request)
     folder = Path(tempfile.mkdtemp(dir=os.environ["PYBENCH_CACHE_DIR"]))

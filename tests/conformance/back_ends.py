@@ -2,24 +2,42 @@
 
 from functools import partial
 
+from pybench.runners.adapter import Build
+from pybench.runners.adapters.numba.adapter import NumbaAdapter
 from pybench.runners.adapters.numpy import NumpyAdapter
 from pybench.runners.adapters.packing import Packing
 from pybench.runners.adapters.source.convention import TranslatedCall
 from pybench.runners.adapters.source.listing import Listing
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.translation import translate
-from support import build, request_for
+from pybench.runners.registry import load_adapter
+from support import build_with, request_for
 
 
 def compiled(framework, function, args):
-    built = build(framework, function, *args)
+    adapter = _UnstoredNumba() if framework == "numba" else load_adapter(framework)
+    built = build_with(Packing(adapter), function, *args)
 
     def call(*others):
         # A build for lengths that were measured on the first arguments holds for no others.
         is_measured = getattr(getattr(built.compiled, "convention", None), "measured_on", None)
-        return _call(build(framework, function, *others).compiled if is_measured else built.compiled, *others)
+        fitting = build_with(Packing(adapter), function, *others) if is_measured else built
+        return _call(fitting.compiled, *others)
 
     return call, built.build.notes
+
+
+class _UnstoredNumba(NumbaAdapter):
+    """Unoptimised code is built twice as fast, but holds this process's addresses: it cannot be stored."""
+
+    def build(self, request, folder):
+        from pybench.runners.adapters.numba.compiling import compile_kernel
+
+        self.product = compile_kernel(request)
+        return Build(notes=self.product.notes)
+
+    def load(self, request, folder):
+        return TranslatedCall(self.product.result.entry_point, self.product.convention, request)
 
 
 def interpreted(target, function, args):

@@ -20,8 +20,8 @@ from pybench.runners.failures import Unsupported
 
 _FALLBACKS = ("second attempt", "compiled as written", "built without")
 _PYTHON_KINDS = {bool: "b", int: "iu", float: "f", complex: "c"}
-_QUICK_BUILDS = {"CXXFLAGS": "-O0"}
-"""The C++ is not optimised. What is checked is the translation, and each framework's own optimiser."""
+_QUICK_BUILDS = {"CXXFLAGS": "-O0", "NUMBA_OPT": "0"}
+"""g++ and LLVM do not optimise. What is checked is the translation, and each framework's own optimiser."""
 
 
 @dataclass(frozen=True)
