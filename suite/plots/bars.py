@@ -76,15 +76,17 @@ def _overview(
         min(values.min(), start) / (1.15 if origin else 1),
         max(values.max(), start * 1.2),
         True,
-        room=0.14,
+        room=0.35 if rows["same_as"].any() else 0.14,
     )
     position, ticks = 0, []
     for group in groups:
         ticks.append(position + (len(group) - 1) / 2)
         for _, row in group.iterrows():
             if row[column] > 0:
-                axes.barh(position, row[column] - start, 0.85, left=start, color=colour(row["label"]))
-                label_bar(axes, max(row[column], start), position, text_of(row[column]) + marks(row), 8)
+                framework, rival = _framework_and_rival(row["label"])
+                axes.barh(position, row[column] - start, 0.85, left=start, color=colour(framework))
+                text = f"{text_of(row[column])}{marks(row)}  {short(rival, 24)}".rstrip()
+                label_bar(axes, max(row[column], start), position, text, 8)
             else:
                 label_gap(
                     axes,
@@ -99,10 +101,17 @@ def _overview(
     ]
     axes.set_yticks(ticks, [_workload_label(group.iloc[0], varying) for group in groups])
     axes.set_ylim(position - 1.2, -0.8)
-    labels = sorted(rows["label"].unique(), key=framework_order)
+    labels = sorted({_framework_and_rival(label)[0] for label in rows["label"]}, key=framework_order)
     handles = [Patch(color=colour(label), label=short(label, 24)) for label in labels]
-    axes.legend(handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=min(len(labels), 5))
+    columns = 5 if max(map(len, labels)) < 15 else 3
+    axes.legend(handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns)
     return figure, axes
+
+
+def _framework_and_rival(label: str) -> tuple[str, str]:
+    """A legend cannot hold each kernel's rivals, so an overview names them beside their bars."""
+    framework, _, rival = label.partition(" (")
+    return framework, rival.removesuffix(")")
 
 
 def _workload_label(row: "pd.Series[Any]", varying: list[str]) -> str:

@@ -83,7 +83,7 @@ def _plots(frame: pd.DataFrame) -> Iterator[Plot]:
             yield Plot(
                 file_name("overview-speedup", suffix), partial(bars.speedup_overview, page), "speedups"
             )
-        for page in _pages(rows, "compile_s"):
+        for page in _pages(rows[rows["framework"] != REFERENCE], "compile_s"):
             yield Plot(file_name("overview-compile", suffix), partial(bars.compile_overview, page), "compile")
 
 

@@ -60,6 +60,20 @@ def test_a_time_with_a_warning_is_marked():
     assert list(bars_of(figure)) == ["numpy", "jax‡"] and "‡ has a warning" in figure.get_supxlabel()
 
 
+def test_overviews_name_a_rival_beside_its_bar_and_not_in_the_legend():
+    rival = {"kernel": "by_sums", "same_as": "k"}
+    run = [measured("numpy", 4.0), measured("numpy", 2.0, **rival)]
+    run += [measured("jax", 1.0, compile_s=3.0), measured("jax", 0.5, compile_s=2.0, **rival)]
+    (speedups,), (builds,) = (drawn(kind, run) for kind in ("speedups", "compile"))
+    assert [text.get_text() for text in speedups.axes[0].texts] == [
+        "4.00×",
+        "2.00×  by_sums",
+        "8.00×  by_sums",
+    ]
+    assert [text.get_text() for text in speedups.axes[0].get_legend().texts] == ["numpy", "jax"]
+    assert [text.get_text() for text in builds.axes[0].texts] == ["3.00 s", "2.00 s  by_sums"]
+
+
 def test_a_thousandfold_range_gets_a_log_scale():
     scales = [
         drawn("bars", [measured("numpy", 1.0), measured("jax", fast)])[0].axes[0].get_xscale()
