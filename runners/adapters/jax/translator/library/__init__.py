@@ -6,6 +6,7 @@ from pybench.runners.adapters.jax.translator.library import (  # noqa: F401
     products,
     python,
     sets,
+    solvers,
     statistics,
     varying,
     views,
