@@ -12,7 +12,18 @@ from typing import NoReturn
 import click
 
 from pybench.suite.cache import cache_root
-from pybench.suite.commands import baseline, bisect, catalog, check, explain, merge, report, run, tune
+from pybench.suite.commands import (
+    baseline,
+    bisect,
+    capture,
+    catalog,
+    check,
+    explain,
+    merge,
+    report,
+    run,
+    tune,
+)
 from pybench.suite.errors import BadInput, Exit, Stopped
 from pybench.suite.text import printable
 
@@ -41,6 +52,7 @@ for command in (
     run.run,
     tune.tune,
     run.plot,
+    capture.capture,
     merge.merge,
     report.report,
     baseline.baseline,

@@ -74,7 +74,9 @@ def keep(file: str, function: FunctionType, args: Sequence[Argument], modules: M
         module, script = next(iter(reach.scripts.items()), ("", ""))
         keywords = [arg.name if arg.is_keyword else None for arg in args]
         contents = {"keywords": keywords, "globals": variables, "script": module, "made": reach.made}
-        archive.writestr("call.json", json.dumps({"format": FORMAT} | contents))
+        archive.writestr(
+            "call.json", json.dumps({"format": FORMAT, "modules": list(reach.imported)} | contents)
+        )
     home = function.__globals__["__name__"]
     return {"module": "" if home == module else home, "script": script, "checksum": checksum}
 

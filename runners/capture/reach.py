@@ -54,6 +54,8 @@ class Reach:
         """It grows while they are written, since a value may be of a class that reads more."""
         self.scripts: dict[str, str] = {}
         """The file of each, by its module's name."""
+        self.imported: dict[str, None] = {}
+        """The other modules that it leads to."""
         self.made: list[str] = []
         """A script's names for code that only running their assignments can give, such as a namedtuple."""
 
@@ -91,6 +93,8 @@ class Reach:
                 self.made.append(name)
                 for needed in _needed_to_define(file, name):
                     self._add_name(namespace, needed)
+        else:
+            self.imported[namespace["__name__"]] = None
         if is_data and (is_script or self._modules.has_changed(namespace, name)):
             self.variables.append((namespace, name))
         self.add(value)

@@ -39,6 +39,8 @@ class Captured:
             self._contents = json.loads(archive.read("call.json"))
             if self._contents["format"] > FORMAT:
                 raise Failure(f"{data} is from a newer pybench. Upgrade pybench")
+            for each in self._contents["modules"]:  # now, so that a check or a cluster knows of them
+                importlib.import_module(each)
             script = script or (home if self._contents["script"] else "")
             self._script = self._script_in(here / script) if script else None
             self._restore_globals(archive)

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from operator import is_not
-from types import FunctionType
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from pybench.runners.adapter import Compiled
 from pybench.runners.compiler.trees import Structure, flatten, leaves_of, map_leaves
 from pybench.runners.failures import OtherBuildNeeded
 from pybench.runners.measure.arguments import Arguments, exact_signature, overlapping_groups
-from pybench.runners.partial.lifting import is_fixed
+from pybench.runners.partial.lifting import is_fixed, is_local, opened, passed
 from pybench.runners.partial.survey import Helper
 from pybench.runners.partial.swapping import StandIn
 
@@ -25,13 +25,12 @@ class LiveCall:
     def __init__(self, compiled: Compiled, values: Arguments, answer: Any, only_for: str) -> None:
         """`answer` is Python's for `values`. `only_for` is the exact signature of a specialised build."""
         self._compiled, self._only_for = compiled, "" if compiled.checks_scalars else only_for
-        self._passed = [place for place, value in enumerate(values) if not is_fixed(value)]
-        self._passes_all = len(self._passed) == len(values)
-        self._is_flat = not any(flatten(values[place])[0].kind for place in self._passed)
+        self._passes_all = not any(is_local(value) or is_fixed(value) for value in values)
+        self._is_flat = not any(flatten(value)[0].kind for value in passed(values))
         self._form = map_leaves(type, answer)
 
     def __call__(self, values: Arguments) -> Any:
-        return self.with_passed(values if self._passes_all else tuple(values[at] for at in self._passed))
+        return self.with_passed(values if self._passes_all else passed(values))
 
     def with_passed(self, args: Arguments) -> Any:
         if self._only_for and exact_signature(args) != self._only_for:
@@ -96,9 +95,10 @@ def _describe(values: Sequence[Any], kind: list[Hashable], arrays: list[np.ndarr
             arrays.append(value)
         elif type(value) in _NUMBERS:
             kind.append(type(value))
-        elif is_fixed(value):  # a local function is made anew each time
-            is_local = isinstance(value, FunctionType) and "<locals>" in value.__qualname__
-            kind.append(value.__code__ if is_local else value)
+        elif is_local(value):
+            _describe([each.__code__ if is_local(each) else each for each in opened([value])], kind, arrays)
+        elif is_fixed(value) or type(value) is CodeType:
+            kind.append(value)
         elif (flat := flatten(value))[0].kind:
             kind.append(flat[0])
             _describe(flat[1], kind, arrays)

@@ -21,7 +21,7 @@ from pybench.runners.failures import Failure, Unavailable, Unsupported, Wrong
 from pybench.runners.measure.arguments import Arguments, Snapshot, exact_signature
 from pybench.runners.measure.validation import Reference, TooSensitive, run_reference
 from pybench.runners.partial.calls import Dispatcher, LiveCall
-from pybench.runners.partial.lifting import is_fixed, request_for
+from pybench.runners.partial.lifting import is_fixed, opened, request_for
 from pybench.runners.partial.survey import Helper
 from pybench.runners.partial.swapping import Swap
 
@@ -146,7 +146,11 @@ class Attempt(Dispatcher):
 
 def build_key(adapter: Adapter, request: Request, values: Arguments) -> str:
     """What tells one helper's builds apart, in any process."""
-    fixed = [(place, _name_of(value)) for place, value in enumerate(values) if is_fixed(value)]
+    fixed = [
+        (place, _name_of(value))
+        for place, value in enumerate(opened(values))
+        if callable(value) or is_fixed(value)
+    ]
     return hashlib.sha256(repr((fixed, adapter.signature(request))).encode()).hexdigest()
 
 

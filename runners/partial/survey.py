@@ -78,17 +78,29 @@ class _Enough(BaseException):
 
 def survey(request: Request, most_seconds: float = math.inf) -> list[Helper]:
     """The slowest first. The kernel is among them. After `most_seconds` it is left unfinished."""
+    modules, helpers = len(sys.modules), _survey(request, most_seconds)
+    # An import inside the kernel takes longer than all the rest, but only once.
+    return helpers if len(sys.modules) == modules else _survey(request, most_seconds)
+
+
+def _survey(request: Request, most_seconds: float) -> list[Helper]:
     seen: dict[int, tuple[CodeType, bool, Helper | None]] = {}
     running: dict[Helper, tuple[FrameType, float]] = {}
-    args, previous, clock = Snapshot(request.args).fresh(), sys.getprofile(), time.perf_counter
+    args, previous, lost = Snapshot(request.args).fresh(), sys.getprofile(), 0.0
+
+    def clock() -> float:
+        """One that other programs do not move, so that the same helpers are chosen on a busy machine."""
+        return time.thread_time() - lost
 
     def watch(frame: FrameType, event: str, _value: object) -> None:
+        nonlocal lost
         if event != "call" and event != "return":
             return
         code = frame.f_code
         if id(code) not in seen:
-            is_users = is_helper(bare_function(code, frame.f_globals))
+            before, is_users = clock(), is_helper(bare_function(code, frame.f_globals))
             seen[id(code)] = code, is_users, _helper_in(frame) if is_users else None
+            lost += clock() - before
         _, is_users, helper = seen[id(code)]
         if is_users and event == "call":
             if helper:
@@ -109,7 +121,7 @@ def survey(request: Request, most_seconds: float = math.inf) -> list[Helper]:
         sys.setprofile(previous)
     end, helpers = clock(), [helper for *_, helper in seen.values() if helper]
     for helper in helpers:
-        helper.share = (helper.share + end - running.get(helper, (None, end))[1]) / (end - start)
+        helper.share = (helper.share + end - running.get(helper, (None, end))[1]) / max(end - start, 1e-9)
     return sorted(helpers, key=lambda helper: -helper.share)
 
 

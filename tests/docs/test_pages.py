@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 
 import pytest
 
@@ -17,11 +18,12 @@ def follow(page, folder):
         if name := re.match(r"# (\w+\.(?:py|toml))\n", block):
             (folder / name[1]).write_text(block)
         elif language == "sh":
-            printed += [pybench(folder, *shlex.split(line)[1:]) for line in block.splitlines()]
+            lines = block.replace("-- python", f"-- {shlex.quote(sys.executable)}").splitlines()
+            printed += [pybench(folder, *shlex.split(line)[1:]) for line in lines]
     return printed
 
 
-@pytest.mark.parametrize("page", ["docs/kernels.md", "docs/variants.md"])
+@pytest.mark.parametrize("page", ["docs/kernels.md", "docs/variants.md", "docs/existing-package.md"])
 def test_a_pages_commands_measure_every_case(page, tmp_path):
     follow(page, tmp_path)
     assert {row["status"] for run in runs(tmp_path) for row in rows(run)} == {"ok"}

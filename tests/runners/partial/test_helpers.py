@@ -114,6 +114,27 @@ def with_closure(y):
     return minimize(cost, np.ones(2), method="Nelder-Mead", options={"maxiter": 9}).x
 
 
+def with_sibling(y):
+    def model(p, scale=y[0]):
+        return scale * p[0] * y
+
+    def cost(p):
+        return ((model(p) - y) ** 2).sum()
+
+    return minimize(cost, np.ones(1) * 3, method="Nelder-Mead", options={"maxiter": 9}).x
+
+
+def with_closure_argument(y):
+    return opaque(sum(applied(lambda x, k=k: k * slope(x) + y, y) for k in (2.0, 3.0)))
+
+
+def with_recursive_closure(y):
+    def repeated(x, n):
+        return repeated(slope(x), n - 1) if n else x
+
+    return opaque(repeated(y, 3))
+
+
 def with_signature_read(y):
     def line(x, a, b):
         return a * x + b
@@ -164,6 +185,9 @@ Y = np.linspace(1.0, 2.0, 8)
         (with_args, "decay"),
         (with_lambda, "the lambda at test_helpers.py"),
         (with_closure, "cost"),
+        (with_sibling, "cost"),
+        (with_closure_argument, "applied"),
+        (with_recursive_closure, "slope"),
         (with_signature_read, "line"),
         (with_count, "slope"),
         (with_keywords, "scaled"),
@@ -331,7 +355,7 @@ def test_with_nothing_to_compile_it_is_unsupported(run):
 
 def test_a_refusal_names_the_variant_only_where_it_would_run():
     def hinted(function, adapter):
-        return str(with_hint(Unsupported("no"), "some", adapter, request_for(function, Y)))
+        return str(with_hint(Unsupported("no"), "some", adapter, request_for(function, np.ones(20_000))))
 
     class Silent(Interpreted):
         translates = Adapter.translates

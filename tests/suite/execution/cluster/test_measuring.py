@@ -2,7 +2,9 @@
 
 import itertools
 import json
+import sys
 
+from cli_support import pybench
 from pybench.runners.machine import this_machine
 from pybench.runners.system import usable_cores
 
@@ -105,6 +107,31 @@ def test_all_that_a_kernel_needs_travels(two_hosts, project, tmp_path, eventuall
 
     assert client.wait(120) == 0, project.said
     assert [row.status for row in project.stored.measurements] == ["ok", "ok"]
+
+
+def test_captured_calls_and_kernels_named_by_module_reach_the_workers(two_hosts, project):
+    project.write("src/flow/__init__.py", "")
+    project.write("src/flow/state.py", "class State:\n    rate = 3.0")
+    project.write(
+        "src/flow/marked.py",
+        "import pybench\nhalf = pybench.kernel(inputs=lambda rng: (rng.random(4),))(lambda x: x / 2)",
+    )
+    project.write(
+        "simulate.py",
+        """
+        import sys
+        sys.path.append("src")
+        import flow.state
+        def grow(x, state):
+            return x * state.rate
+        grow(2.0, flow.state.State())
+        """,
+    )
+    pybench(project.folder, "capture", "simulate:grow", "--", sys.executable, "simulate.py")
+
+    flags = ("-k", "captured.py,flow.marked:half", "-f", "numpy", "--scheduler", two_hosts.address)
+    assert project.run(*flags) == 0, project.said
+    assert {row.case.kernel for row in project.stored.measurements if row.ok} == {"grow", "half"}
 
 
 def test_a_crashing_kernel_costs_its_row_and_no_worker(two_hosts, project):
