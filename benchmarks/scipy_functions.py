@@ -56,7 +56,10 @@ def kernel_for(case, values):
     names = [name for name in values if re.search(rf"\b{name}\b", case)]
     text, file = f"def kernel({', '.join(names)}):\n    return {case}\n", f"case{len(linecache.cache)}.py"
     linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
-    scope = {module.__name__.rpartition(".")[2]: module for module in MODULES} | {"np": np, "__name__": "case"}
+    scope = {module.__name__.rpartition(".")[2]: module for module in MODULES} | {
+        "np": np,
+        "__name__": "case",
+    }
     exec(compile(text, file, "exec"), scope)
     return scope["kernel"], [values[name] for name in names]
 

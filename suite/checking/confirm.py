@@ -38,7 +38,7 @@ _PAIRED = Schedule(
     ((4, _SUSPECT), (8, _UNSETTLED), (8, _UNSETTLED), (16, _UNSETTLED)),
 )
 _PAIRED_QUICK = Schedule(
-    Effort(1, Sampling(3, 12, 0.3, 0.3), explains=False, pairs=True), ((3, _SUSPECT), (4, _UNSETTLED))
+    Effort(2, Sampling(3, 12, 0.3, 0.3), explains=False, pairs=True), ((2, _SUSPECT), (4, _UNSETTLED))
 )
 
 

@@ -27,7 +27,8 @@ _MOST_SENSITIVE = 1.2  # and slowed kernels by up to this power of what it did t
 _BETWEEN_SPELLS = 0.25
 _NOISY_SPREAD = 1.15
 _TRIMMED = 0.15  # of the pairs, at each end
-_PRIOR_SPREAD = 0.02  # counts as one more pair, so that a few that agree by chance claim no precision
+# A few pairs may agree by chance. So this, or the noise within a pair if that is more, counts as one more.
+_PRIOR_SPREAD = 0.02
 
 
 class Verdict(StrEnum):
@@ -74,19 +75,24 @@ def paired_ratio(old: Sequence[Process], new: Sequence[Process], cases: int = 1)
     """
     from scipy.special import stdtrit
 
-    logs = sorted(
-        median(math.log(b / a) for a, b in zip(before.seconds, after.seconds, strict=False))
-        for before, after in zip(old, new, strict=True)
-    )
+    pairs = [_log_ratio(before.seconds, after.seconds) for before, after in zip(old, new, strict=True)]
+    logs, own_error = sorted(log for log, _ in pairs), median(error for _, error in pairs)
     cut = int(_TRIMMED * len(logs))
     kept = logs[cut : len(logs) - cut]
     clipped, count = kept[:1] * cut + kept + kept[-1:] * cut, len(kept)
-    squares = len(clipped) * pvariance(clipped) + _PRIOR_SPREAD**2
+    squares = len(clipped) * pvariance(clipped) + max(own_error, _PRIOR_SPREAD) ** 2
     error, middle = math.sqrt(squares) / count, fmean(kept)
     risk = _ALARM_RISK / cases / 2  # halved, since a check looks again as it measures more
     low, high = (middle + stdtrit(count, share) * error for share in (risk, 1 - _OTHER_RISK))
     # One pair, among many cases, has a lower end so low that it would round to 0.
     return Interval(math.exp(middle), math.exp(max(low, middle - 10)), math.exp(high))
+
+
+def _log_ratio(old: Sequence[float], new: Sequence[float]) -> tuple[float, float]:
+    """The median over samples that followed each other, and its standard error."""
+    logs = [math.log(after / before) for before, after in zip(old, new, strict=False)]
+    middle = median(logs)
+    return middle, 1.86 * median(abs(log - middle) for log in logs) / math.sqrt(len(logs))
 
 
 def calm(processes: Sequence[Process], best_probe_s: float | None = None) -> list[Process]:

@@ -19,9 +19,9 @@ from pybench.suite.errors import JobFailed
 from pybench.suite.execution.last_builds import LastBuilds
 from pybench.suite.execution.notes import Explainer, maps_fresh_memory, with_plain_process
 from pybench.suite.execution.other_programs import Usage, others_ran, usage_now
+from pybench.suite.execution.pending import PendingCase
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.supervision import Supervised
-from pybench.suite.execution.trials import Trial
 from pybench.suite.execution.workers import Workers, cores_for
 from pybench.suite.planning.plan import PlannedCase, group_cases
 from pybench.suite.records import Measurement
@@ -113,74 +113,74 @@ class Executor:
             if not each.kernel.failure and _source(each) not in references:
                 references[_source(each)] = self._start_reference(each)
         self._build(group, references, unbuilt)
-        trials = []
-        for trial in (Trial(each, last_builds.get(each)) for each in group):
+        pending = []
+        for case in (PendingCase(each, last_builds.get(each)) for each in group):
             try:
-                self._collect(trial, references)
-                trials.append(trial)
+                self._collect(case, references)
+                pending.append(case)
             except JobFailed as failure:
-                yield _failed(trial, failure)
+                yield _failed(case, failure)
         for number in range(1, effort.processes + 1):
             rotation, label = next(self._rounds), f"{number}/{effort.processes}"
-            job_for = partial(Trial.timing_job, sampling=effort.sampling, rotation=rotation)
+            job_for = partial(PendingCase.timing_job, sampling=effort.sampling, rotation=rotation)
             in_order = (
-                self._in_pairs(trials[:: -1 if rotation % 2 else 1], job_for, label)
+                self._in_pairs(pending[:: -1 if rotation % 2 else 1], job_for, label)
                 if effort.pairs
-                else self._in_turn(list(trials), job_for, effort.loads_ahead)
+                else self._one_by_one(list(pending), job_for, effort.loads_ahead)
             )
-            for trial, loaded in in_order:
+            for case, loaded in in_order:
                 try:
-                    self._time(trial, job_for, loaded, label)
+                    self._time(case, job_for, loaded, label)
                 except JobFailed as failure:
-                    trials.remove(trial)
-                    yield _failed(trial, failure)
+                    pending.remove(case)
+                    yield _failed(case, failure)
                     continue
                 if number == effort.processes:
-                    measurement = self._explained(trial) if effort.explains else trial.measurement()
-                    yield Finished(trial.planned, measurement, loaded=trial.loaded)
+                    measurement = self._explained(case) if effort.explains else case.measurement()
+                    yield Finished(case.planned, measurement, loaded=case.loaded)
 
-    def _explained(self, trial: Trial) -> Measurement:
-        measurement = trial.measurement()
-        if trial.planned.options.allocator == LEVEL and maps_fresh_memory(measurement):
-            job = replace(trial.timing_job(_GLANCE, rotation=0), allocator=SYSTEM)
+    def _explained(self, case: PendingCase) -> Measurement:
+        measurement = case.measurement()
+        if case.planned.options.allocator == LEVEL and maps_fresh_memory(measurement):
+            job = replace(case.timing_job(_GLANCE, rotation=0), allocator=SYSTEM)
             with contextlib.suppress(JobFailed):
                 timing = self._workers.run_alone(job)
                 measurement = with_plain_process(measurement, timing["seconds"], timing["page_faults"])
         return self._explainer.explain(measurement)
 
-    def _in_turn(
-        self, trials: list[Trial], job_for: Callable[[Trial], Job], loads_ahead: bool
-    ) -> Iterator[tuple[Trial, _Loaded | None]]:
-        """Each trial, with its process if that was started beside others and now waits to be timed."""
-        for start in range(0, len(trials), _LOADED_AT_ONCE):
-            batch = trials[start : start + _LOADED_AT_ONCE]
-            ahead = [trial for trial in batch if loads_ahead and _can_wait_loaded(trial)]
+    def _one_by_one(
+        self, pending: list[PendingCase], job_for: Callable[[PendingCase], Job], loads_ahead: bool
+    ) -> Iterator[tuple[PendingCase, _Loaded | None]]:
+        """Each case, with its process if that was started beside others and now waits to be timed."""
+        for start in range(0, len(pending), _LOADED_AT_ONCE):
+            batch = pending[start : start + _LOADED_AT_ONCE]
+            ahead = [case for case in batch if loads_ahead and _can_wait_loaded(case)]
             since, loading = self._usage(), {}
             if len(ahead) > 1 and self._workers.slots > 1:
                 subject = f"{ahead[0].planned.case.kernel} {ahead[0].planned.case.size}"
                 on_phase = partial(self._progress.phase, subject)
                 self._progress.began(subject, "loading")
-                loading = {trial: self._workers.start_paused(job_for(trial), on_phase) for trial in ahead}
+                loading = {case: self._workers.start_paused(job_for(case), on_phase) for case in ahead}
                 wait(loading.values())
                 self._progress.ended(subject)
-            for trial in batch:
-                yield trial, _Loaded(loading[trial], since) if trial in loading else None
+            for case in batch:
+                yield case, _Loaded(loading[case], since) if case in loading else None
 
     def _in_pairs(
-        self, trials: list[Trial], job_for: Callable[[Trial], Job], label: str
-    ) -> Iterator[tuple[Trial, _Loaded | None]]:
-        """As `_in_turn`, after the two sides of a case have alternated. Large ones only follow each other."""
-        for pair in grouped(trials, lambda trial: trial.planned.case.in_plan).values():
+        self, pending: list[PendingCase], job_for: Callable[[PendingCase], Job], label: str
+    ) -> Iterator[tuple[PendingCase, _Loaded | None]]:
+        """As `_one_by_one`, after a case's two sides have alternated. Large ones only follow each other."""
+        for pair in grouped(pending, lambda case: case.planned.case.in_plan).values():
             if len(pair) == 1 or not all(map(_can_alternate, pair)):
-                yield from ((trial, None) for trial in pair)
+                yield from ((case, None) for case in pair)
                 continue
             since, subject = self._usage(), str(pair[0].planned.case)
             on_phase = partial(self._progress.phase, subject)
             self._progress.began(subject, f"timing both sides, process {label}")
-            jobs = [replace(job_for(trial), alternates=True) for trial in pair]
+            jobs = [replace(job_for(case), alternates=True) for case in pair]
             loading = [self._workers.start_paused(job, on_phase) for job in jobs]
             self._workers.alternate([process.result() for process in loading], on_phase)
-            yield from ((trial, _Loaded(each, since)) for trial, each in zip(pair, loading, strict=True))
+            yield from ((case, _Loaded(each, since)) for case, each in zip(pair, loading, strict=True))
 
     def _start_reference(self, planned: PlannedCase) -> _Reference:
         folder = Path(tempfile.mkdtemp(dir=self._workers.scratch))
@@ -221,23 +221,23 @@ class Executor:
         future.add_done_callback(lambda _: self._progress.ended(subject))
         return future
 
-    def _collect(self, trial: Trial, references: dict[_Source, _Reference]) -> None:
-        build = self._builds.pop(trial.planned, None)
-        if trial.planned.kernel.failure:
-            raise trial.planned.kernel.failure
-        reference = references[_source(trial.planned)]
-        trial.references, trial.facts = str(reference.folder), reference.answer.result()
+    def _collect(self, case: PendingCase, references: dict[_Source, _Reference]) -> None:
+        build = self._builds.pop(case.planned, None)
+        if case.planned.kernel.failure:
+            raise case.planned.kernel.failure
+        reference = references[_source(case.planned)]
+        case.references, case.facts = str(reference.folder), reference.answer.result()
         if build:
-            self._take_build(trial, build)
+            self._take_build(case, build)
 
-    def _take_build(self, trial: Trial, build: Future[Any]) -> None:
-        trial.build = build.result()
-        self._last_builds.remember(trial.planned, trial.build["folder"])
+    def _take_build(self, case: PendingCase, build: Future[Any]) -> None:
+        case.build = build.result()
+        self._last_builds.remember(case.planned, case.build["folder"])
 
     def _time(
-        self, trial: Trial, job_for: Callable[[Trial], Job], loaded: _Loaded | None, label: str
+        self, case: PendingCase, job_for: Callable[[PendingCase], Job], loaded: _Loaded | None, label: str
     ) -> None:
-        subject = str(trial.planned.case)
+        subject = str(case.planned.case)
         on_phase = partial(self._progress.phase, subject)
         self._progress.began(subject, f"timing, process {label}")
         before = loaded.since if loaded else self._usage()
@@ -245,17 +245,17 @@ class Executor:
             if loaded:
                 timing = self._workers.finish_alone(loaded.process.result(), on_phase)
             else:
-                timing = self._workers.run_alone(job_for(trial), on_phase)
+                timing = self._workers.run_alone(job_for(case), on_phase)
         finally:
             self._progress.ended(subject)
         if timing is None:
             self._met_stale_build = True
-            self._take_build(trial, self._start_build(trial.planned))
-            self._time(trial, job_for, None, label)
+            self._take_build(case, self._start_build(case.planned))
+            self._time(case, job_for, None, label)
             return
         if not others_ran(before, self._usage()):
             timing["contention"] = 0.0  # its own threads kept each other waiting, as JAX's do
-        trial.add(timing)
+        case.add(timing)
 
     def _usage(self) -> Usage:
         return usage_now(self._workers.paused_cpu_seconds())
@@ -273,17 +273,17 @@ def _has_failed(job: Future[Any]) -> bool:
     return job.done() and job.exception() is not None
 
 
-def _failed(trial: Trial, failure: JobFailed) -> Finished:
-    return Finished(trial.planned, trial.failure(failure), failure.log, trial.loaded)
+def _failed(case: PendingCase, failure: JobFailed) -> Finished:
+    return Finished(case.planned, case.failure(failure), failure.log, case.loaded)
 
 
-def _can_wait_loaded(trial: Trial) -> bool:
+def _can_wait_loaded(case: PendingCase) -> bool:
     """Processes of one thread are all pinned to one core, so they would gain nothing."""
-    case = trial.planned.case
-    return case.threads > 1 and case.device == "cpu" and trial.facts["data_bytes"] <= _SMALL_DATA_BYTES
+    is_small: bool = case.facts["data_bytes"] <= _SMALL_DATA_BYTES
+    return case.planned.case.threads > 1 and case.planned.case.device == "cpu" and is_small
 
 
-def _can_alternate(trial: Trial) -> bool:
+def _can_alternate(case: PendingCase) -> bool:
     """A stopped process keeps its memory, and on an accelerator it may keep most of that."""
-    fits = _MEMORY_OVER_PAIRED_DATA * trial.facts["data_bytes"] <= system.usable_memory()
-    return trial.planned.case.device == "cpu" and bool(fits)
+    fits = _MEMORY_OVER_PAIRED_DATA * case.facts["data_bytes"] <= system.usable_memory()
+    return case.planned.case.device == "cpu" and bool(fits)

@@ -1,6 +1,7 @@
 """The Python environment in which workers run: this one, or the one that --python names."""
 
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -32,8 +33,8 @@ class Environment:
 
 def find_python(text: str, flag: str) -> str:
     """A program, or an environment's folder. Links stay: a virtual environment's Python is one."""
-    path = Path(text).expanduser() if text.startswith("~/") else Path(text)
-    if not text or not (found := shutil.which(path / "bin" / "python") or shutil.which(path)):
+    path = os.path.expanduser(text)  # noqa: PTH111 - a Path would drop the ./ that keeps `which` off the PATH
+    if not path or not (found := shutil.which(f"{path}/bin/python") or shutil.which(path)):
         raise BadInput(f"{flag}: there is no Python at {text!r}. Give one such as .venv/bin/python")
     examine(python := str(Path(found).absolute()))
     return python

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pybench.runners.registry import PARTLY_COMPILED
 from pybench.suite.records import HUGE_PAGES_SETTING, WARNING
 from pybench.suite.store.latest import Result, by_workload, grouped
-from pybench.suite.text import counted, format_seconds
+from pybench.suite.text import counted, format_seconds, listed
 
 Title = Callable[[Result], str]
 
@@ -51,6 +51,10 @@ def keys(results: Sequence[Result], title: Title) -> Iterator[str]:
         yield "rewritten: the speed is the framework's with pybench's rewrites. F:unaided shows F alone"
     if any(result.measurement.notable_untimed_s for result in results):
         yield "untimed: what a caller also pays on each call, to pass NumPy's arrays in and out and free them"
+    used = {pair: None for r in results for pair in r.run.versions_of(r.measurement.case.kernel).items()}
+    by_package = grouped(used, lambda pair: pair[0]).items()
+    if mixed := [f"{name} {listed([v for _, v in pairs])}" for name, pairs in by_package if len(pairs) > 1]:
+        yield f"these were measured with different versions: {'; '.join(mixed)}"
     slower = grouped((result for result in results if result.measurement.plain_process_s), title)
     for name, cases in slower.items():
         times = (f"{r.measurement.label} {format_seconds(r.measurement.plain_process_s)}" for r in cases)

@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+from stored_runs import store, timed
 
 import pybench
 from cli_support import header
@@ -116,3 +117,10 @@ def test_a_failure_is_a_row_without_a_time_and_its_log_is_saved(tmp_path):
 def test_bad_input_is_refused_before_any_measuring(kernel, options, message):
     with pytest.raises(ValueError, match=message):
         pybench.run(kernel, **options)
+
+
+def test_write_plot_saves_every_figure(tmp_path):
+    store(tmp_path / "run", timed(1, "first"), timed(1, "second"))
+    pybench.load(tmp_path / "run").write_plot(tmp_path / "times.svg")
+    assert "first" in (tmp_path / "times.svg").read_text()
+    assert "second" in (tmp_path / "times-2.svg").read_text()

@@ -112,3 +112,26 @@ def test_a_save_that_cannot_work_is_refused_before_measuring(bench, arguments, m
     with pytest.raises(BadInput, match=message):
         command("baseline", "save", *arguments)
     assert not bench.stages
+
+
+def test_an_update_that_ends_while_another_measures_is_kept(bench):
+    command(*SAVE, *TWO_CASES)
+    bench.outcomes, measure = {"go_fast": 2.0, "slow_f": 3.0}, bench.measure
+
+    def after_another_update(planned, effort):
+        bench.measure = measure
+        command(*SAVE, "--update", "--kernel", "slow_f")
+        return measure(planned, effort)
+
+    bench.measure = after_another_update
+    command(*SAVE, "--update", "--kernel", "go_fast")
+    assert medians() == {("go_fast", "numpy", "S"): "2", ("slow_f", "numpy", "S"): "3"}
+
+
+@pytest.mark.parametrize("name", ["run.json", "summary.csv", "samples.csv"])
+def test_a_merge_conflict_in_a_baseline_is_named(name):
+    command(*SAVE, *TWO_CASES)
+    first, second, *rest = (MAIN / name).read_text().splitlines(keepends=True)
+    (MAIN / name).write_text(f"{first}<<<<<<< HEAD\n{second}=======\n{second}>>>>>>> topic\n{''.join(rest)}")
+    with pytest.raises(BadInput, match=f"{name} holds the markers of a merge conflict"):
+        command("check", "--baseline", "main")

@@ -85,3 +85,13 @@ def test_the_plot_shows_each_ratio_worst_first():
     assert texts == ["failed", "2.00× slower", "1.20× inconclusive", "1.00× unchanged"]
     points = [line.get_xdata()[0] for line in axes.lines if line.get_marker() == "o"]
     assert points == pytest.approx([2, 1.2, 1])
+
+
+def test_markdown_fits_a_comment_however_long_the_names_and_messages():
+    store("long", *(failed("error", f"{'é|' * 300}{number}", message="<&>" * 600) for number in range(300)))
+    command("compare", "old", "long", "--markdown", "check.md")
+    text = Path("check.md").read_text()
+    assert (
+        len(text.encode()) <= 65_536 and f"- {304 - text.count('| failed |')} better cases not shown" in text
+    )
+    assert text.count("| failed |") > 3

@@ -108,3 +108,34 @@ def test_threads_get_an_allowance_where_spells_have_become_the_rule():
 
     assert (verdict(new, False), verdict(new, True)) == (Verdict.SLOWER, Verdict.INCONCLUSIVE)
     assert verdict(new[:8], True) is Verdict.SLOWER
+
+
+def in_pairs(rng, count, factor):
+    """Spells of up to twice the time that outlast a sample, each process's own luck, and hiccups."""
+    old, new = [], []
+    for _ in range(count):
+        drags = [drag for _ in range(4) for drag in [rng.uniform(1, 2)] * 5]
+        for side, scale in ((old, 1), (new, factor)):
+            luck = rng.lognormvariate(0, 0.015)
+            side.append(Process([scale * luck * drag * (1 + rng.expovariate(20)) for drag in drags]))
+    return statistics.paired_ratio(old, new)
+
+
+def test_pairs_cancel_spells_and_catch_the_slow_down_that_they_say_they_would():
+    rng = random.Random(0)
+    same = [in_pairs(rng, 8, 1) for _ in range(200)]
+    assert {decide(ratio, 0.05) for ratio in same} == {Verdict.UNCHANGED}
+    stated = sorted(statistics.smallest_caught(ratio, 0.05) for ratio in same)[100]
+    caught = [
+        [decide(in_pairs(rng, 8, factor), 0.05) for _ in range(100)].count(Verdict.SLOWER)
+        for factor in (stated - 0.03, stated, 1.1)
+    ]
+    assert caught[0] < 60 and 80 <= caught[1] < 100 and caught[2] >= 97, (stated, caught)
+
+
+def test_pairs_that_agree_by_chance_are_no_surer_than_their_samples():
+    steady_pair, noisy_pair = (
+        statistics.paired_ratio([Process([1, 1, 1])] * 2, [Process(new)] * 2)
+        for new in ([1, 1, 1], [0.5, 1, 2])
+    )
+    assert (decide(steady_pair, 0.1), decide(noisy_pair, 0.1)) == (Verdict.UNCHANGED, Verdict.INCONCLUSIVE)

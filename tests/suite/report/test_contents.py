@@ -117,3 +117,20 @@ def test_colouring_keeps_every_character_of_a_source_that_is_cut_off():
     pieces = list(highlighted(source))
     assert "".join(text for _, text in pieces) == source
     assert {("comment", "# if"), ("string", '"# 1"'), ("number", "1e-3"), ("keyword", "def")} <= set(pieces)
+
+
+def test_checks_and_timed_blocks_are_kept_apart_from_the_results_of_runs(results):
+    results.add(results.timed(1.0, "method=fft", kernel="benchmark"), command="pybench.Benchmark")
+    results.add(results.timed(1.0))
+    results.add(results.timed(9.0), command="check")
+    (result,), (track,) = results.machine.results, results.machine.tracks
+    assert (result.measurement.median_s, track.has_steps) == (1.0, True)
+    assert sum(caveat.startswith("Kept apart") for caveat in results.gather().caveats) == 2
+    shutil.rmtree(results.folder / "run2")
+    assert [result.measurement.median_s for result in results.machine.results] == [9.0]
+
+
+def test_versions_that_differ_among_the_results_are_named(results):
+    results.add(results.timed(1.0), versions={"numpy": "2.2", "jax": "1"})
+    results.add(results.timed(1.0, "jax"), versions={"numpy": "2.4", "jax": "1"})
+    assert results.machine.keys == ["these were measured with different versions: numpy 2.2 and 2.4"]

@@ -27,3 +27,13 @@ def test_there_is_no_speed_up_across_machines_or_versions_of_the_code():
     assert elsewhere[1].speedup is None
     numpy, jax = latest_results([run(timed(4), code="old"), run(timed(2, framework="jax"))])
     assert (numpy.is_outdated, jax.is_outdated, jax.speedup) == (True, False, None)
+
+
+def test_an_edit_that_a_kernel_cannot_reach_outdates_nothing():
+    def with_code(measurement, code, own_code):
+        return Run(Path(), RunInfo(kernels={"heat": {"code": code, "own_code": own_code}}), (measurement,))
+
+    for own_code, outcome in (("same", (False, 2)), ("other", (True, None))):
+        runs = with_code(timed(4), "old", "same"), with_code(timed(2, framework="jax"), "new", own_code)
+        numpy, jax = latest_results(runs)
+        assert (numpy.is_outdated, jax.speedup) == outcome

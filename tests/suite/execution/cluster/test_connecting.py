@@ -121,3 +121,13 @@ def test_a_file_that_is_no_scheduler_file_is_named(tmp_path, text):
     (tmp_path / "other.json").write_text(text)
     with pytest.raises(BadInput, match=r"other\.json is not a readable scheduler file"):
         Scheduler(str(tmp_path / "other.json")).address()
+
+
+def test_a_paused_worker_gets_no_work_and_another_version_of_dask_is_named(start_dask, project):
+    dask = start_dask()
+    dask.add_worker("full", "--memory-limit", "1MB", startup=OLD_NUMBA.replace("numba", "distributed"))
+    dask.await_workers()
+    assert project.run(*FLAGS, "--scheduler", dask.address, "--scheduler-wait", "3") == 2
+    assert "have been paused or retiring" in project.said.splitlines()[-1]
+    assert "another Dask than this client, which may fail: distributed 0.1, not" in project.said
+    assert "the scheduler has another Dask" not in project.said

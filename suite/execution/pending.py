@@ -26,7 +26,7 @@ _PER_PROCESS = (
 
 
 @dataclass(eq=False)
-class Trial:
+class PendingCase:
     planned: PlannedCase
     last_build: str | None
     """Where there is one, nothing is built unless the first timing finds it stale."""
