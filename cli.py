@@ -19,6 +19,7 @@ from pybench.suite.commands import (
     catalog,
     check,
     explain,
+    export,
     merge,
     report,
     run,
@@ -27,8 +28,28 @@ from pybench.suite.commands import (
 from pybench.suite.errors import BadInput, Exit, Stopped
 from pybench.suite.text import printable
 
+_COMMANDS_BY_PURPOSE: dict[str, tuple[click.Command, ...]] = {
+    "Find the fastest way": (capture.capture, run.run, tune.tune),
+    "Take it into your program": (export.export,),
+    "Show and share results": (run.plot, report.report, merge.merge),
+    "Find out why": (explain.inspect_kernel, explain.profile),
+    "Catch a slow-down": (check.check, bisect.bisect, baseline.baseline, check.compare),
+    "Look at this installation": (catalog.list_kernels, explain.doctor, catalog.cache),
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+
+class _GroupedByPurpose(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for purpose, commands in _COMMANDS_BY_PURPOSE.items():
+            with formatter.section(purpose):
+                formatter.write_dl([(f"{each.name:<8}", each.get_short_help_str(100)) for each in commands])
+
+
+@click.group(
+    cls=_GroupedByPurpose,
+    commands=[command for commands in _COMMANDS_BY_PURPOSE.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="pybench-suite", prog_name="pybench")
 def pybench() -> None:
     """Write a kernel once in NumPy; validate and time it on JAX, Numba, Pythran and DaCe.
@@ -36,36 +57,16 @@ def pybench() -> None:
     \b
     Examples:
       pybench run --kernel heat3d --frameworks jax,dace
-      pybench plot results/
-      pybench run --kernel my.py --size S --quick
-      pybench baseline save main --kernel my.py
-      pybench check --baseline main
+      pybench capture -- python simulate.py
+      pybench run --kernel captured.py
+      pybench export --kernel captured.py --frameworks best --output fast
+      pybench check --kernel captured.py --against main
 
     \b
     Exit codes:
       0 all is well     2 bad usage or input   4 nothing to judge by   130 interrupted
       1 a regression    3 a case failed       70 a fault in pybench
     """
-
-
-for command in (
-    run.run,
-    tune.tune,
-    run.plot,
-    capture.capture,
-    merge.merge,
-    report.report,
-    baseline.baseline,
-    check.check,
-    check.compare,
-    bisect.bisect,
-    explain.inspect_kernel,
-    explain.profile,
-    explain.doctor,
-    catalog.list_kernels,
-    catalog.cache,
-):
-    pybench.add_command(command)
 
 
 def main() -> NoReturn:

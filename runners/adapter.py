@@ -15,7 +15,7 @@ import numpy as np
 
 from pybench.runners.compiler.frontend.closure import collect
 from pybench.runners.compiler.frontend.program import Program
-from pybench.runners.compiler.pipeline import program_of
+from pybench.runners.compiler.pipeline import program_of, with_checks
 from pybench.runners.compiler.trees import map_leaves
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import Unsupported
@@ -39,6 +39,8 @@ class Request:
     threads: int = 1
     platform: str = "cpu"
     device_index: int = 0
+    checked: bool = False
+    """The build will be called for real, so it must raise, with any exception, wherever NumPy would."""
 
     @property
     def unaided(self) -> bool:
@@ -51,7 +53,9 @@ class Request:
 
     @cached_property
     def program(self) -> Program:
-        return collect(self.function) if self.as_written else program_of(self.function)
+        if self.as_written:
+            return collect(self.function)
+        return with_checks(program_of(self.function)) if self.checked else program_of(self.function)
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,32 @@ class Outputs:
 
     returned: Any
     arguments: Arguments
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a caller must know of a build, to call it with other arguments of the same types."""
+
+    written: tuple[Any, ...]
+    """The arrays and lists that a call may write to."""
+    stops_after_writing: bool
+    """It may have written to them by the time that it raises."""
+    fixed_shapes: bool = False
+    fixed_numbers: tuple[Any, ...] = ()
+    """An argument that has one of these values now must keep it."""
+
+
+@dataclass(frozen=True)
+class Export:
+    terms: Terms
+    needs: str = ""
+    """What must be installed beside NumPy to call it."""
+    needs_to_build: str = ""
+    """The same for its `build.py`, if it has one."""
+    overhead: str = ""
+    """Why it may take longer than the build that `run` times, and what to do about that."""
+    wrapper: Callable[[Callable[[Any], str]], str] | None = None
+    """For pybench's own use: the source of what takes objects apart, given a way to spell a value."""
 
 
 class Compiled(ABC):
@@ -116,6 +146,14 @@ class Compiled(ABC):
 
     def dispatch_seconds(self, prepared: Any) -> float | None:
         """For an asynchronous framework: make the call, and say how soon it returned, still unfinished."""
+        return None
+
+    def direct(self, args: Arguments) -> Callable[..., Any] | None:
+        """A function that does all of `run` for such arguments at next to no cost, if it has one."""
+        return None
+
+    def terms(self, args: Arguments) -> Terms | None:
+        """For `args`, which are like the request's. None unless it honours `Request.checked`."""
         return None
 
     def diagnose(self) -> None:  # noqa: B027 - optional
@@ -177,3 +215,11 @@ class Adapter(ABC):
         With None, or a profile without regions, the user is told that only the whole call can be timed.
         """
         return None
+
+    def export(self, request: Request, folder: Path) -> Export:
+        """Write, after `set_up`, modules of a package that does not import pybench.
+
+        `_compiled.py` defines `call`, which takes the request's arguments and does what the kernel does, and
+        `STOPS`, the exceptions with which it gives up. If there is a `build.py`, it is run first.
+        """
+        raise Unsupported("this framework cannot export its code. Use pybench.compile, or another framework")

@@ -1,15 +1,19 @@
 """Stands around a compiler's adapter, so that it sees no objects: only their arrays and numbers."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pybench.runners.adapter import Adapter, Build, Compiled, Outputs, Request
+from pybench.runners.adapter import Adapter, Build, Compiled, Export, Outputs, Request, Terms
+from pybench.runners.adapters import packing_source, spelling
 from pybench.runners.compiler.frontend.closure import function_of
 from pybench.runners.compiler.objects.forms import Assembly, Parts
 from pybench.runners.compiler.objects.unpacking import Unpacked, fact_of, unpack
+from pybench.runners.compiler.trees import leaves_of
 from pybench.runners.explanation import Inspection, Profile
 from pybench.runners.failures import OtherBuildNeeded, Unsupported
 from pybench.runners.measure.arguments import Arguments
@@ -39,6 +43,19 @@ class Packing(Adapter):
         compiled = self.inner.load(plain, folder)
         return PackedCall(compiled, found) if found else compiled
 
+    def export(self, request: Request, folder: Path) -> Export:
+        found, plain = _unpacked(request)
+        if found and not packing_source.can_be_written(found):
+            raise Unsupported(
+                "a sparse matrix, a structured array, a bound method or a long list of objects cannot "
+                "pass into or out of an export. Pass their arrays, or use pybench.compile"
+            )
+        export = self.inner.export(plain, folder)
+        if not found:
+            return export
+        wrapper = partial(packing_source.call_source, found, request.args, "_compiled.call")
+        return replace(export, terms=_with_assumed(export.terms, found, found.leaves), wrapper=wrapper)
+
     def inspect(self, request: Request, folder: Path) -> Inspection:
         return self.inner.inspect(_unpacked(request)[1], folder)
 
@@ -59,6 +76,13 @@ def _unpacked(request: Request) -> tuple[Unpacked | None, Request]:
         vars(request)["unpacked"] = found, plain
     found, plain = vars(request)["unpacked"]
     return found, plain or request
+
+
+def _with_assumed(terms: Terms, found: Unpacked, leaves: Sequence[Any]) -> Terms:
+    facts = [fact for fact, _ in found.assumed]
+    numbers = leaves_of([leaves[fact.leaf] for fact in facts if not fact.is_shape])
+    has_shapes = terms.fixed_shapes or any(fact.is_shape for fact in facts)
+    return replace(terms, fixed_shapes=has_shapes, fixed_numbers=(*terms.fixed_numbers, *numbers))
 
 
 class _Prepared(NamedTuple):
@@ -92,6 +116,20 @@ class PackedCall(Compiled):
     def run(self, args: Arguments) -> Outputs:
         parts = self._taken_apart(args)
         return self._put_together(parts, args, self.inner.run(tuple(parts.leaves)))
+
+    def direct(self, args: Arguments) -> Callable[..., Any] | None:
+        inner = self.inner.direct(tuple(self._taken_apart(args).leaves))
+        if inner is None or not packing_source.can_be_written(self.found):
+            return None
+        names = spelling.Namespace(_call=inner)
+        return names.defined(
+            packing_source.call_source(self.found, args, "_call", names.spell), packing_source.NAME
+        )
+
+    def terms(self, args: Arguments) -> Terms | None:
+        leaves = tuple(self._taken_apart(args).leaves)
+        terms = self.inner.terms(leaves)
+        return terms and _with_assumed(terms, self.found, leaves)
 
     def dispatch_seconds(self, prepared: _Prepared) -> float | None:
         return self.inner.dispatch_seconds(prepared.inner)

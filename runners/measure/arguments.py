@@ -110,11 +110,11 @@ class Snapshot:
         values = (*args, *self._held)
         self._values = list(values)
         self._read_only = [i for i, x in enumerate(values) if _is_array(x) and not x.flags.writeable]
-        self._blocks: list[_Block] = []
+        self.blocks: list[_Block] = []
         for group in overlapping_groups(values):
             needs_block = len(group) > 1 or layout(values[group[0]]) == "strided"
             if needs_block and not any(values[position].dtype.hasobject for position in group):
-                self._blocks.append(_block_of(values, group))
+                self.blocks.append(_block_of(values, group))
                 for position in group:
                     self._values[position] = None
 
@@ -134,7 +134,7 @@ class Snapshot:
 
     def with_own(self, args: Arguments, changed: Iterable[int]) -> Arguments:
         """`args` again, sharing what the kernel only reads, with separate copies of what it changes."""
-        links = [*map(set, self._holders), *({view.position for view in x.views} for x in self._blocks)]
+        links = [*map(set, self._holders), *({view.position for view in x.views} for x in self.blocks)]
         positions, size = set(changed), -1
         while size < (size := len(positions)):
             positions.update(*(link for link in links if link & positions))
@@ -145,7 +145,7 @@ class Snapshot:
         for position in positions:
             if _is_array(value := self._values[position]):
                 values[position] = value.copy(order="K")
-        for block in self._blocks:
+        for block in self.blocks:
             if block.views[0].position in positions:
                 block.copy_into(values)
         for position in positions.intersection(self._read_only):
@@ -158,7 +158,7 @@ class Snapshot:
 
     def original(self, position: int) -> Any:
         """The untouched value, which the caller must not write to."""
-        for block in self._blocks:
+        for block in self.blocks:
             for view in block.views:
                 if view.position == position:
                     return np.ndarray(view.shape, view.dtype, block.contents.data, view.offset, view.strides)

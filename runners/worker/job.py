@@ -80,6 +80,8 @@ class Job:
     """The folder of NumPy's answers."""
     is_thorough: bool = False
     """Also do what a case needs only once: check a second input, and time the work around the call."""
+    checked: bool = False
+    """Build with the checks that `compile` and `export` need."""
     allocator: str = SYSTEM
     memory_limit: int = 0
     python: str | None = None

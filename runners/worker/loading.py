@@ -99,6 +99,7 @@ def load_request(kernel: Kernel, args: Arguments, job: Job) -> tuple[Adapter, Re
         threads=job.threads,
         platform=platform,
         device_index=int(index or 0),
+        checked=job.checked,
     )
     return adapter, request
 

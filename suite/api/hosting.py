@@ -3,18 +3,19 @@
 import contextlib
 import importlib
 import os
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pybench.runners.adapter import Adapter, Outputs, Request
-from pybench.runners.compiler.trees import Structure, flatten, map_leaves
-from pybench.runners.failures import Failure, Unsupported, Wrong
+from pybench.runners.adapter import Adapter, Outputs, Request, Terms
+from pybench.runners.compiler.trees import map_leaves
+from pybench.runners.failures import Failure, Wrong
 from pybench.runners.measure.arguments import Arguments
 from pybench.runners.measure.validation import Reference
+from pybench.runners.partial.calls import LiveCall
 from pybench.runners.worker.job import Variant
 
 
@@ -22,16 +23,41 @@ class HostedBuild:
     def __init__(
         self, adapter: Adapter, request: Request, folder: Path, variant: Variant, is_specialised: bool
     ) -> None:
-        self.is_specialised, self._name = is_specialised, variant.name
+        self.folder, self.is_specialised, self._name = folder, is_specialised, variant.name
         self._jax = importlib.import_module("jax") if variant.framework == "jax" else None
         with _environment_kept(), _configuration_kept(self._jax):
             self._compiled = adapter.load(request, folder)
+        self._is_translated = not request.as_written
+        self.form: Any = None
+        """NumPy's result without its arrays, once that is known."""
+        self.is_proved = False
+        """It has given NumPy's answer for arguments that could have shown a fault."""
 
-    def check(self, structure: Structure, reference: Reference) -> None:
-        """`reference` is over the arguments' leaves. The call is made on copies."""
-        leaves = reference.inputs.fresh()
+    def terms(self, args: Arguments) -> Terms | None:
+        """Source as written has no checks, and nothing is known of what it writes to."""
+        return self._compiled.terms(args) if self._is_translated else None
+
+    def direct(self, args: Arguments) -> Callable[..., Any] | None:
+        return self._compiled.direct(args) if self._is_translated else None
+
+    def caller(self, args: Arguments) -> Callable[[Arguments], Any]:
+        """It takes arguments like these, and changes them as Python would."""
+        live = LiveCall(self._compiled, args, self.form, only_for="")
+
+        def call(own: Arguments) -> Any:
+            with self._settings():
+                return live.with_passed(own)
+
+        return call
+
+    def check(self, reference: Reference) -> None:
+        """The call is made on copies."""
+        args = reference.inputs.fresh()
+        self.form = map_leaves(
+            lambda x: x if isinstance(x, np.number | np.bool_) else None, reference.returned
+        )
         try:
-            reference.check(Outputs(self.call(structure, leaves), leaves))
+            reference.check(Outputs(self.caller(args)(args), args))
         except Wrong as wrong:
             raise Wrong(f"{self._name}: {wrong}. Use another framework") from None
         except Failure:
@@ -42,32 +68,6 @@ class HostedBuild:
                 f"{self._name} fails where NumPy does not ({cause}). Use another framework"
             ) from error
 
-    def call(self, structure: Structure, leaves: Sequence[Any]) -> Any:
-        # New views, because an adapter may take the same object to have the same contents as last time.
-        views = {id(leaf): leaf.view() for leaf in leaves if isinstance(leaf, np.ndarray)}
-        own = [views.get(id(leaf), leaf) for leaf in leaves]
-        with self._settings():
-            prepared = self._compiled.prepare(structure.fill(own))
-            outputs = self._compiled.outputs(prepared, self._compiled.call(prepared))
-            after = refuse_changed_containers(structure, own, outputs.arguments)
-        users: dict[Hashable, np.ndarray] = {}
-        for leaf, view, left in zip(leaves, own, after, strict=True):
-            if isinstance(leaf, np.ndarray):
-                users[_elements(left)] = leaf
-                if left is not view and (leaf.flags.writeable or leaf.tobytes() != left.tobytes()):
-                    np.copyto(leaf, left, casting="equiv")
-
-        def as_numpy_gives(value: Any) -> Any:
-            """An argument that is returned is that very array, and a new array can be written to."""
-            if not isinstance(value, np.ndarray):
-                return value
-            key = _elements(value)
-            if key not in users:
-                users[key] = value if value.flags.writeable else value.copy(order="K")
-            return users[key]
-
-        return map_leaves(as_numpy_gives, outputs.returned)
-
     @contextlib.contextmanager
     def _settings(self) -> Iterator[None]:
         """For this thread and this call only."""
@@ -76,31 +76,6 @@ class HostedBuild:
             return
         with jax.enable_x64(True), jax.debug_nans(False), jax.debug_infs(False), jax.disable_jit(False):
             yield
-
-
-def refuse_changed_containers(
-    structure: Structure, before: Sequence[Any], args: Arguments, same_arrays: bool = False
-) -> list[Any]:
-    """The leaves of `args` after a call. Only what was written into arrays can reach the caller."""
-
-    def is_kept(old: Any, new: Any) -> bool:
-        if isinstance(old, np.ndarray):
-            return new is old or (not same_arrays and isinstance(new, np.ndarray) and new.shape == old.shape)
-        return new is old or bool(np.all(new == old)) or (old != old and new != new)
-
-    now, after = flatten(tuple(args))
-    if now != structure or not all(map(is_kept, before, after)):
-        raise Unsupported(
-            "the function changes a list, a dict or a record that it is given, which compiled code cannot "
-            "pass back. Write into an array, or return the value"
-        )
-    return after
-
-
-def _elements(array: np.ndarray) -> Hashable:
-    if not array.size:
-        return id(array)
-    return array.__array_interface__["data"][0], array.shape, array.strides, array.dtype
 
 
 @contextlib.contextmanager

@@ -10,8 +10,8 @@ from pybench.kernels.definition import Kernel, Param
 from pybench.suite.api.definitions import as_call, define
 from pybench.suite.api.kernel_results import KernelResults
 from pybench.suite.api.messages import Messages
-from pybench.suite.api.parcel import pack
 from pybench.suite.api.results import PathLike, Results
+from pybench.suite.api.sending import pack
 from pybench.suite.errors import BadInput
 from pybench.suite.execution.execute import NORMAL, QUICK, Executor
 from pybench.suite.execution.progress import Progress

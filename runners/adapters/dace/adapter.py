@@ -3,7 +3,7 @@
 import importlib
 from pathlib import Path
 
-from pybench.runners.adapter import Adapter, Build, Compiled, Request
+from pybench.runners.adapter import Adapter, Build, Compiled, Export, Request
 from pybench.runners.adapters.dace.calls import LibraryCall, read_manifest
 from pybench.runners.adapters.dace.flags import compiler_for, has_blas
 from pybench.runners.adapters.dace.gpu import DeviceCall, Gpu
@@ -56,6 +56,11 @@ class DaceAdapter(Adapter):
 
             return ProgramCall(folder, manifest, interface_for)
         return LibraryCall(folder, manifest, interface_for)
+
+    def export(self, request: Request, folder: Path) -> Export:
+        from pybench.runners.adapters.dace import exporting
+
+        return exporting.export(request, folder)
 
     def inspect(self, request: Request, folder: Path) -> Inspection:
         from pybench.runners.adapters.dace.inspection import inspect_build

@@ -23,7 +23,7 @@ from pybench.runners.adapters.dace.generation import generate
 from pybench.runners.adapters.dace.gpu import Gpu
 from pybench.runners.adapters.dace.graph.assembly import to_sdfg
 from pybench.runners.adapters.dace.interface import Interface, Manifest
-from pybench.runners.adapters.dace.internals import LOADER, LOADER_SOURCE, SDFG_NAME
+from pybench.runners.adapters.dace.internals import LOADER, LOADER_SOURCE, SDFG_NAME, stopping_at_faults
 from pybench.runners.adapters.dace.lowering.kernel import Lowered
 from pybench.runners.adapters.dace.options import parse_options
 from pybench.runners.adapters.dace.safeguards import safeguarded
@@ -127,6 +127,8 @@ class Building:
             self._gpu.configure(dace.Config, draft.sdfg)
         generate_program_folder(draft.sdfg, generate(draft.sdfg, work, timed), str(self._folder))
         sources = sorted(path for path in self._folder.glob("src/**/*") if path.suffix in (".cpp", ".cu"))
+        for source in sources if draft.lowered and draft.lowered.checked else ():
+            source.write_text(stopping_at_faults(source.read_text(encoding="utf-8")), encoding="utf-8")
         draft.code = "\n".join(source.read_text(encoding="utf-8") for source in sources)
         return sources
 

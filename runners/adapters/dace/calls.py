@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from pybench.runners.adapter import Compiled, Outputs
+from pybench.runners.adapter import Compiled, Outputs, Terms
 from pybench.runners.adapters.dace.interface import Interface, Manifest
 from pybench.runners.adapters.dace.internals import FINALISE, INITIALISE, PROGRAM, SDFG_NAME
 from pybench.runners.adapters.dace.workspace import reserve
@@ -104,6 +104,9 @@ class LibraryCall(Compiled):
             slot.value = array.ctypes.data
         self._program(*prepared.c_arguments)
         if prepared.workspaces:
+            raise_any_fault(
+                lambda: self._library.np_take_fault(), prepared.interface
+            )  # it may have left no shapes
             copy_out(prepared.interface, prepared.workspaces, results)
         return results
 
@@ -114,6 +117,10 @@ class LibraryCall(Compiled):
     def run(self, args: Arguments) -> Outputs:
         prepared = self.prepare(args)
         return self.outputs(prepared, self.call(prepared))
+
+    def terms(self, args: Arguments) -> Terms | None:
+        """`prepare` itself notices the numbers that the build does not hold for."""
+        return self._interface_for(args).terms(args) if self._manifest.digest else None
 
     def address(self, name: str, array: Any) -> int:
         return int(array.ctypes.data)

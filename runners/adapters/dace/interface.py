@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from pybench.runners.adapter import Terms
 from pybench.runners.compiler.trees import is_record, leaves_of, map_leaves
-from pybench.runners.measure.arguments import Arguments
+from pybench.runners.measure.arguments import Arguments, overlapping_groups
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,14 @@ class Interface:
     """The kernel's return value, with a `Returned...` in the place of all that the call computes."""
     faults: tuple[str, ...] = ()
     """The messages that a call can leave, numbered from 1."""
+    written: frozenset[int] = frozenset()
+    """The positions of the arguments that it writes to. One stands for all that overlap it."""
+    stops_after_writing: bool = True
+
+    def terms(self, args: Arguments) -> Terms:
+        leaves = argument_leaves(args)
+        groups = (group for group in overlapping_groups(tuple(leaves)) if self.written.intersection(group))
+        return Terms(tuple(leaves[at] for group in groups for at in group), self.stops_after_writing, True)
 
     def inputs(self, args: Arguments) -> dict[str, Any]:
         leaves = argument_leaves(args)

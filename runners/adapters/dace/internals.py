@@ -19,6 +19,11 @@ LOADER_SOURCE, LOADER = "codegen/tools/dacestub.cpp", f"libdacestub_{SDFG_NAME}.
 """The stub through which DaCe's own Python classes open a library."""
 
 
+def stopping_at_faults(code: str) -> str:
+    """The generated C++, with its one call of the program's body made through `np_until_fault`."""
+    return code.replace(f"{PROGRAM}_internal(__state", f"np_until_fault({PROGRAM}_internal, __state")
+
+
 def make_constants_sortable(symbolic: Any) -> None:
     """SymPy sorts the terms of `2*n + 2*m` by these tuples, and DaCe's hold a dtype, which has no order."""
     if constant := getattr(symbolic, "TypedConstant", None):

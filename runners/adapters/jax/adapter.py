@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pybench.runners.adapter import Adapter, Build, Compiled, Request
+from pybench.runners.adapter import Adapter, Build, Compiled, Export, Request
 from pybench.runners.adapters.jax.convention import digest_of, same_arrays
 from pybench.runners.adapters.jax.devices import find_device
 from pybench.runners.adapters.jax.options import Options
@@ -79,6 +79,11 @@ class JaxAdapter(Adapter):
                 convention = replace(anew.traced.convention, static=compiled.convention.static)
                 compiled = calls.DeviceCall(anew.executable, convention, device)
         return compiled
+
+    def export(self, request: Request, folder: Path) -> Export:
+        from pybench.runners.adapters.jax import exporting
+
+        return exporting.export(request, folder)
 
     def inspect(self, request: Request, folder: Path) -> Inspection:
         from pybench.runners.adapters.jax import inspection

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from pybench.runners.adapter import Compiled, Outputs
+from pybench.runners.adapter import Compiled, Outputs, Terms
 from pybench.runners.adapters.jax.convention import Convention
 from pybench.runners.compiler.trees import leaves_of
 from pybench.runners.failures import OtherBuildNeeded
@@ -69,6 +69,9 @@ class DeviceCall(Compiled):
     def _require_own_scalars(self, leaves: Sequence[Any]) -> None:
         if any(repr(leaves[at]) != value for at, value in self.convention.static):
             raise OtherBuildNeeded("jax: the build holds the values of other scalars. Build for these")
+
+    def terms(self, args: Arguments) -> Terms:
+        return self.convention.terms(args)
 
     def dispatch_seconds(self, prepared: Prepared) -> float:
         began = time.perf_counter()

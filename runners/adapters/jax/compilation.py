@@ -34,6 +34,14 @@ def trace(request: Request) -> Traced:
     )
 
 
+def jitted(traced: Traced) -> Any:
+    def kernel(*inputs: Any) -> Any:  # a new function, or JAX's caches would share a pass's changes
+        return jaxpr_as_fun(traced.jaxpr)(*inputs)
+
+    donated = [traced.convention.inputs.index(position) for position in traced.convention.donated]
+    return jax.jit(kernel, donate_argnums=donated, keep_unused=True)
+
+
 class Compilation:
     def __init__(self, request: Request, extra_options: dict[str, Any] | None = None) -> None:
         self.request, self.clock = request, StageClock()
@@ -52,19 +60,13 @@ class Compilation:
         self._warn_of_idle_options()
 
     def _lower(self) -> Any:
-        jaxpr, convention = self.traced.jaxpr, self.traced.convention
-
-        def kernel(*inputs: Any) -> Any:  # a new function, or JAX's caches would share a pass's changes
-            return jaxpr_as_fun(jaxpr)(*inputs)
-
         sharding = jax.sharding.make_single_device_sharding(self.device)
         types = [
             jax.ShapeDtypeStruct(aval.shape, aval.dtype, sharding=sharding, weak_type=aval.weak_type)
-            for aval in jaxpr.in_avals
+            for aval in self.traced.jaxpr.in_avals
         ]
-        donated = [convention.inputs.index(position) for position in convention.donated]
-        with jax.default_device(self.device), _as_unsupported():
-            return jax.jit(kernel, donate_argnums=donated, keep_unused=True).lower(*types)
+        with jax.default_device(self.device), as_unsupported():
+            return jitted(self.traced).lower(*types)
 
     def _apply_passes(self) -> None:
         module = self.lowered.compiler_ir("stablehlo")
@@ -72,7 +74,7 @@ class Compilation:
             self.notes += apply_passes("jax", self.request, module, module.operation.verify, str)
 
     def _compile(self, lowered: Any, options: dict[str, Any]) -> Any:
-        with _as_unsupported():
+        with as_unsupported():
             try:
                 return lowered.compile(options)
             except jax.errors.JaxRuntimeError as error:
@@ -94,7 +96,7 @@ class Compilation:
 
 
 @contextmanager
-def _as_unsupported() -> Iterator[None]:
+def as_unsupported() -> Iterator[None]:
     try:
         yield
     except (jax.errors.JaxRuntimeError, NotImplementedError) as error:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pybench.runners.adapter import Outputs
+from pybench.runners.adapter import Outputs, Terms
 from pybench.runners.compiler.trees import Structure, flatten
 from pybench.runners.failures import Unsupported
 
@@ -53,6 +53,12 @@ class Convention:
     """The digest of the arguments, if their contents decided a shape."""
     static: tuple[tuple[int, str], ...] = ()
     """The leaves whose values are part of the program, each with its `repr`."""
+
+    def terms(self, args: Sequence[Any]) -> Terms:
+        """The caller's arrays are written only once every assumption has held."""
+        leaves = flatten(tuple(args))[1]
+        written, fixed = tuple(leaves[at] for at in self.donated), tuple(leaves[at] for at, _ in self.static)
+        return Terms(written, stops_after_writing=False, fixed_shapes=True, fixed_numbers=fixed)
 
     def outputs(self, leaves: Sequence[Any], results: Sequence[Any]) -> Outputs:
         for failure, position in self.assumptions:

@@ -15,7 +15,7 @@ _KNOWN_KEY = [255383827, 267815257]
 _KNOWN_DRAWS = np.array([0.7367313, 0.92771065, 0.91349196, 0.3181516], np.float32)
 # XLA interprets a loop operation by operation unless its body touches fewer bytes than this. Its own limit
 # of 1 kB made a nest of 3 × 3 products 25 times slower. Only XLA_FLAGS can set it.
-_NATIVE_LOOPS = "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=65536"
+NATIVE_LOOPS = "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=65536"
 _SETTINGS = {
     "jax_enable_x64": True,
     "jax_enable_compilation_cache": False,  # its key omits the thread count
@@ -30,7 +30,7 @@ def start(unaided: bool = False) -> ModuleType:
     """Import JAX, with the settings that NumPy's meaning needs, whatever the environment asks for."""
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # builds share a GPU
     if not unaided and "xla_backend_extra_options" not in (flags := os.environ.get("XLA_FLAGS", "")):
-        os.environ["XLA_FLAGS"] = f"{flags} {_NATIVE_LOOPS}".strip()
+        os.environ["XLA_FLAGS"] = f"{flags} {NATIVE_LOOPS}".strip()
     jax: ModuleType = import_framework("jax")
     for name, value in _SETTINGS.items():
         jax.config.update(name, value)

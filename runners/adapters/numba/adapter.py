@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pybench.runners.adapter import Adapter, Build, Compiled, Outputs, Request
+from pybench.runners.adapter import Adapter, Build, Compiled, Export, Outputs, Request
 from pybench.runners.adapters.as_written import refuse_if_unaided, with_defaults
 from pybench.runners.adapters.reporting import describe_build, import_framework
 from pybench.runners.adapters.source.convention import Convention, TranslatedCall, unit_axes
@@ -59,6 +59,11 @@ class NumbaAdapter(Adapter):
         if request.as_written:
             return _AsWrittenCall(function, request)
         return TranslatedCall(function, Convention.read(folder), request)
+
+    def export(self, request: Request, folder: Path) -> Export:
+        from pybench.runners.adapters.numba import exporting
+
+        return exporting.export(request, folder)
 
     def inspect(self, request: Request, folder: Path) -> Inspection:
         from pybench.runners.adapters.numba import compiling, inspection

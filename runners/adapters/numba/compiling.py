@@ -4,7 +4,8 @@ import ast
 import inspect
 import linecache
 import warnings
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from types import FunctionType
 from typing import Any
@@ -37,6 +38,8 @@ class Product:
     convention: Convention = Convention()  # noqa: RUF009 - it is frozen
     notes: tuple[str, ...] = ()
     rewritten: bool = False
+    options: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+    """What `njit` is given for each function of a translation."""
 
 
 def njit_options(request: Request) -> dict[str, Any]:
@@ -76,15 +79,17 @@ def _compile_translation(request: Request, translation: Translation, options: di
     # Loading the machine code imports the module that its functions claim to come from.
     namespace: dict[str, Any] = {"__name__": internals.__name__, "prange": numba.prange}
     exec(compile(listing.text, refusals.FILE, "exec"), namespace)
-    dispatchers = []
+    dispatchers, given = [], {}
     for function in translation.module.body:
         assert isinstance(function, ast.FunctionDef)
         # NumPy's error model makes a division by zero give inf, where Python's would raise.
-        chosen = {"error_model": "numpy", "no_cfunc_wrapper": True} | options
-        chosen["no_cpython_wrapper"] = function is not translation.entry
+        chosen = given[function.name] = {"error_model": "numpy"} | options
         if function.name not in translation.parallel_functions:
             chosen.pop("parallel", None)
-        namespace[function.name] = numba.njit(namespace[function.name], **chosen)
+        if request.checked and not translation.has_checks:
+            chosen["boundscheck"] = True
+        unwrapped = {"no_cfunc_wrapper": True, "no_cpython_wrapper": function is not translation.entry}
+        namespace[function.name] = numba.njit(namespace[function.name], **unwrapped | chosen)
         dispatchers.append(namespace[function.name])
     args = (*leaves(request.args), *translation.convention.constant_arrays(request))
     try:
@@ -98,6 +103,7 @@ def _compile_translation(request: Request, translation: Translation, options: di
         translation.convention,
         translation.notes,
         has_rewrites(translation),
+        given,
     )
 
 

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from pybench.runners.adapter import Adapter, Build, Compiled, Request
+from pybench.runners.adapter import Adapter, Build, Compiled, Export, Request
 from pybench.runners.adapters import cxx
 from pybench.runners.adapters.pythran import extension
 from pybench.runners.adapters.pythran.layouts import accepting_any_layout
@@ -43,6 +43,11 @@ class PythranAdapter(Adapter):
         convention = Convention.read(folder)
         function = accepting_any_layout(extension.open_kernel(folder), request, convention)
         return _Call(function, convention, request)
+
+    def export(self, request: Request, folder: Path) -> Export:
+        from pybench.runners.adapters.pythran import exporting
+
+        return exporting.export(request, folder)
 
     def inspect(self, request: Request, folder: Path) -> Inspection:
         from pybench.runners.adapters.pythran import compiling

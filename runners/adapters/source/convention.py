@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from pybench.runners.adapter import Compiled, Outputs, Request
+from pybench.runners.adapter import Compiled, Outputs, Request, Terms
 from pybench.runners.adapters.as_written import refuse_if_unaided
+from pybench.runners.adapters.spelling import Namespace
 from pybench.runners.compiler.trees import Structure, is_record, leaves_of
 from pybench.runners.failures import Unsupported
 from pybench.runners.measure.arguments import Arguments
@@ -31,6 +32,7 @@ class Convention:
     """The containers that the kernel returns. Its translation returns a tuple for each."""
     written: tuple[int, ...] = ()
     """The places, in the flat list, of the arguments that the kernel may write to."""
+    stops_after_writing: bool = True
 
     def save(self, folder: Path) -> None:
         (folder / _FILE).write_bytes(pickle.dumps(self))
@@ -40,6 +42,13 @@ class Convention:
         saved: Convention = pickle.loads((folder / _FILE).read_bytes())
         return saved
 
+    def terms(self, request: Request, args: Arguments) -> Terms:
+        passed = [leaf for leaf in leaves_of(args, is_passed_whole) if not is_fixed(leaf)]
+        arrays = (passed[place] for place in self.written if isinstance(passed[place], np.ndarray | list))
+        # Numba's parallel pass is told which axes have length 1.
+        is_fixed_by_units = bool(request.options.get("parallel")) and any(unit_axes(args))
+        return Terms(tuple(arrays), self.stops_after_writing, fixed_shapes=is_fixed_by_units)
+
     def constant_arrays(self, request: Request) -> Arguments:
         values = tuple(request.program.constants[name] for name in self.constants)
         return tuple(np.array(leaf, order="C") for leaf in leaves_of(values, is_table) if is_table(leaf))
@@ -48,7 +57,7 @@ class Convention:
 class TranslatedCall(Compiled):
     def __init__(self, function: Callable[..., Any], convention: Convention, request: Request) -> None:
         self.function, self._request = function, request
-        self._result = convention.result
+        self._convention, self._result = convention, convention.result
         self._constants = convention.constant_arrays(request)
 
     def prepare(self, args: Arguments) -> tuple[Arguments, Arguments]:
@@ -69,6 +78,15 @@ class TranslatedCall(Compiled):
 
     def outputs(self, prepared: tuple[Arguments, Arguments], result: Any) -> Outputs:
         return Outputs(_restored(result, self._result), prepared[1])
+
+    def direct(self, args: Arguments) -> Callable[..., Any]:
+        from pybench.runners.adapters.source.calling import TABLES, call_source
+
+        names = Namespace({"kernel": self.function, TABLES: self._constants})
+        return names.defined(call_source(self._request, self._convention, "kernel"), "call")
+
+    def terms(self, args: Arguments) -> Terms:
+        return self._convention.terms(self._request, args)
 
 
 def _restored(value: Any, structure: Structure) -> Any:

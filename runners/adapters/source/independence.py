@@ -95,7 +95,7 @@ def _combiner(name: str, inside: list[ast.AST]) -> str:
 
 def _touches_own_part(counter: str, private: frozenset[str], inside: list[ast.AST]) -> bool:
     """Every use of a shared array that is written has the counter as its index on one and the same axis."""
-    written = frozenset(root for node in inside for root in _roots_written(node))
+    written = frozenset(root for node in inside for root in roots_written(node))
     parents = {id(child): node for node in inside for child in ast.iter_child_nodes(node)}
     patterns: dict[str, set[tuple[str, int, str]]] = {}
     for node in inside:
@@ -112,7 +112,7 @@ def _touches_own_part(counter: str, private: frozenset[str], inside: list[ast.AS
     return all(patterns.values())
 
 
-def _roots_written(node: ast.AST) -> frozenset[str]:
+def roots_written(node: ast.AST) -> frozenset[str]:
     if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
         return roots_of(type_of(node.value))
     if isinstance(node, ast.AugAssign):

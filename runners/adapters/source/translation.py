@@ -8,6 +8,7 @@ from pybench.runners.adapter import Request
 from pybench.runners.adapters.source import boundary, deep_loops, nodes
 from pybench.runners.adapters.source.convention import Convention, leaves, unit_axes
 from pybench.runners.adapters.source.instances import Instance, Instances
+from pybench.runners.adapters.source.late_stops import stops_after_writing
 from pybench.runners.adapters.source.parallel_loops import ParallelLoops
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.compiler.analyses.value_types import Array, Series, Type, is_optional, roots_of
@@ -24,6 +25,7 @@ class Translation:
     convention: Convention
     notes: tuple[str, ...] = ()
     parallel_functions: frozenset[str] = frozenset()
+    has_checks: bool = False
 
     @property
     def entry(self) -> ast.FunctionDef:
@@ -60,15 +62,19 @@ def translate(request: Request, target: Target) -> Translation:
     result, written = kernel.result, _written(kernel, parameters)
     if any(is_optional(part) for part in (result, *getattr(result, "items", ()))):
         raise program.unsupported(entry, "it returns None on some paths only. Return a number such as -1")
-    convention = Convention(tuple(program.constants), boundary.result_structure(result), written)
+    is_late = bool(written) and stops_after_writing(functions)
+    convention = Convention(tuple(program.constants), boundary.result_structure(result), written, is_late)
     module = ast.Module(list(functions), [])
-    return Translation(module, convention, tuple(dict.fromkeys(notes)), frozenset(parallel.functions))
+    return Translation(
+        module, convention, tuple(dict.fromkeys(notes)), frozenset(parallel.functions), program.checked
+    )
 
 
 @room_to_recurse()
 def untranslated(request: Request) -> Translation:
     """The source as it was written, with only what the calling convention needs."""
-    program, definitions = request.program, _definitions(request.program)
+    program = replace(request, checked=False).program
+    definitions = _definitions(program)
     constants, tables = boundary.constant_expressions(program)
     boundary.flatten_entry(definitions[program.entry], request.args)
     functions = [nodes.substitute(function, constants) for function in definitions.values()]

@@ -3,7 +3,7 @@
 import ast
 
 from pybench.runners.compiler.analyses import names
-from pybench.runners.compiler.syntax import dotted
+from pybench.runners.compiler.syntax import dotted, mark_of
 
 _MADE_ANEW = ast.List | ast.ListComp | ast.Dict | ast.DictComp
 _ONLY_READ_BY = ("len", "sum", "zip", "enumerate", "tuple", "np.array", "np.stack", "np.concatenate")
@@ -31,7 +31,7 @@ def unshared_containers(function: ast.FunctionDef, closures_share: bool = True) 
                 harmless.append(iterable)
             case ast.Return(returned):
                 harmless += returned.elts if isinstance(returned, ast.Tuple) else [returned]
-            case ast.Call(callee, args) if dotted(callee) in _ONLY_READ_BY:
+            case ast.Call(callee, args) if dotted(callee) in _ONLY_READ_BY or mark_of(node, "condition"):
                 harmless += args
     closures = (x for x in names.in_scope(*function.body) if closures_share and isinstance(x, names.Closure))
     safe = set(harmless) - {node for closure in closures for node in ast.walk(closure)}

@@ -51,6 +51,8 @@ class Program:
     files: tuple[str, ...]
     notes: tuple[str, ...] = ()
     """The rewrites of the front end and the passes that change the work done."""
+    checked: bool = False
+    """It has been through `pipeline.with_checks`, and a back end adds those that only it can make."""
 
     def module(self) -> ast.Module:
         """A private copy of the functions, to rewrite."""
@@ -72,7 +74,7 @@ class Program:
     def fingerprint(self) -> str:
         """Changes with any function or constant, and not with comments or the files' places."""
         digest = hashlib.sha256(ast.unparse(ast.Module(list(self.functions), [])).encode())
-        digest.update(self.entry.encode())
+        digest.update(self.entry.encode() + b" checked" * self.checked)
         for name, value in self.constants.items():
             digest.update(name.encode())
             digest.update(pickle.dumps(np.array(value) if isinstance(value, np.ndarray) else value))

@@ -13,6 +13,10 @@ DEFINITION = "__pybench_definition__"
 
 
 def definition_of(function: FunctionType) -> ast.FunctionDef:
+    return undressed(as_defined(function))
+
+
+def as_defined(function: FunctionType) -> ast.FunctionDef:
     """The `def` of `function`, with its file's line numbers. A lambda becomes a `def`."""
     if isinstance(own := getattr(function, DEFINITION, None), ast.FunctionDef):
         return copy.deepcopy(own)
@@ -33,8 +37,7 @@ def definition_of(function: FunctionType) -> ast.FunctionDef:
             f"the source of {function.__name__} cannot be read. "
             "Define it with def, in a file or a notebook cell"
         )
-    node = definition_of_lambda(found) if isinstance(found := candidates[0], ast.Lambda) else found
-    return undressed(node)
+    return definition_of_lambda(found) if isinstance(found := candidates[0], ast.Lambda) else found
 
 
 def undressed(node: ast.FunctionDef) -> ast.FunctionDef:

@@ -12,6 +12,8 @@ from pybench.runners.compiler.analyses.binding import Mismatch, bind, unpacked
 from pybench.runners.compiler.interpreter import iterators
 from pybench.runners.compiler.interpreter.expressions import Evaluator
 from pybench.runners.compiler.interpreter.frames import Bound, Frame, Function, Value
+from pybench.runners.compiler.library import conditions, lookup
+from pybench.runners.compiler.passes.index_checks import condition_of
 from pybench.runners.compiler.passes.jumps import without_jumps
 from pybench.runners.compiler.passes.long_chains import without_long_chains
 
@@ -97,6 +99,14 @@ class Interpreter(Evaluator):
         with self.inside(frame := replace(frame, definition=definition, depth=self.depth)):
             self.execute(definition.body[:-1])
         return self.result_of(frame)
+
+    def visit_Call(self, node: ast.Call) -> Value:
+        if not (condition := condition_of(node)):
+            return super().visit_Call(node)
+        args = self.visit_all(node.args)
+        holds = self.call(lookup.interpreted(getattr(conditions, condition)), args, {})
+        self.require(self.truth(holds), "NumPy would raise here. Check the inputs")
+        return args[0]
 
     def visit_Lambda(self, node: ast.Lambda) -> Value:
         if (node, ast.Lambda) not in self._definitions:

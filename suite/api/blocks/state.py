@@ -2,14 +2,15 @@
 
 import contextlib
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import psutil
 
-from pybench.suite.api.blocks.places import ATOMS, Elements, Place, RandomState, parts_of, places_in
+from pybench.suite.api.blocks.places import ATOMS, Elements, Global, Place, RandomState, parts_of, places_in
 
+_SMALL_ARRAY_BYTES = 1 << 16
 _FREE_MEMORY_PER_BYTE = 4  # an array that changes is held before, after, and as the timer's working copy
 
 
@@ -26,8 +27,27 @@ class State:
         self._room = psutil.virtual_memory().available // _FREE_MEMORY_PER_BYTE
         self._walk(list(values))
 
-    def is_unchanged(self) -> bool:
-        return all(place.holds(before) for place, before in self._saved.items() if place.affects_time)
+    def watch(self) -> Callable[[], bool]:
+        """A test of whether all is as it was. It is made in every call of a compiled function."""
+        bindings, small, others = [], [], []
+        for place, before in self._saved.items():
+            if isinstance(place, Global):
+                bindings += [(place.owner, place.name, value) for value in before]
+            elif isinstance(place, Elements) and before.nbytes <= _SMALL_ARRAY_BYTES:
+                small.append((place.owner, before.tobytes()))
+            elif place.affects_time:
+                others.append((place.holds, before))
+
+        def is_unchanged() -> bool:  # with loops, which take a third of the time of `all`
+            for owner, name, value in bindings:
+                if owner.get(name) is not value:
+                    return False
+            for array, contents in small:
+                if array.tobytes() != contents:
+                    return False
+            return not others or all(holds(before) for holds, before in others)
+
+        return is_unchanged
 
     def find_changes(self) -> None:
         for place, before in self._saved.items():

@@ -1,11 +1,15 @@
 import os
+import pickle
+import subprocess
+import sys
 
 import jax
 import numpy as np
 import pytest
 
 import pybench
-from pybench.suite.api.hosting import HostedBuild
+from cli_support import REPOSITORY
+from pybench.runners.partial.calls import LiveCall
 
 GAIN = 2.0
 
@@ -52,7 +56,7 @@ def test_an_array_that_was_changed_between_calls_is_read_again(compiled):
 
 
 def test_another_float_gives_its_own_answer_without_another_build(compiled, monkeypatch):
-    monkeypatch.delattr("pybench.suite.api.compiling.open_workers")
+    monkeypatch.delattr("pybench.suite.api.builds.open_workers")
     assert_as_numpy(compiled, lambda: (*example()[:2], -3.25))
 
 
@@ -81,8 +85,8 @@ def test_arguments_that_numpy_refuses_raise_as_in_numpy(compiled):
 
 
 def test_a_wrong_answer_raises_and_leaves_the_arguments_alone(monkeypatch):
-    call = HostedBuild.call
-    monkeypatch.setattr(HostedBuild, "call", lambda *args: (*call(*args)[:2], np.zeros(5)))
+    call = LiveCall.with_passed
+    monkeypatch.setattr(LiveCall, "with_passed", lambda *args: (*call(*args)[:2], np.zeros(5)))
     args = example()
     with pytest.raises(pybench.Failure, match=r"jax: the result\[2\] differs from NumPy") as raised:
         pybench.compile(update, args, "jax")
@@ -100,18 +104,39 @@ def test_numba_gives_numpys_types_at_any_size():
     assert_as_numpy(compiled, lambda: example(9))
 
 
-def appends(items):
-    items.append(1.0)
-    return items[0]
+def test_what_cannot_be_checked_is_refused():
+    with pytest.raises(pybench.Failure, match="nothing to check"):
+        pybench.compile(lambda x: None, (np.ones(2),), "jax")
 
 
-@pytest.mark.parametrize(
-    ("function", "args", "message"),
-    [(appends, ([1.0],), "changes a list"), (lambda x: None, (np.ones(2),), "nothing to check")],
-)
-def test_what_cannot_be_checked_or_passed_back_is_refused(function, args, message):
-    with pytest.raises(pybench.Failure, match=message):
-        pybench.compile(function, args, "jax")
+class Stalled(Exception):
+    pass
+
+
+class Walker:
+    def __init__(self, count):
+        self.places, self.time, self.rng = np.zeros(count), 0.0, np.random.default_rng(count)
+
+    def step(self, dt=0.5):
+        self.places += dt * self.rng.random(len(self.places))
+        self.time += dt
+        if self.time > 1:
+            raise Stalled(f"at {self.time}")
+        return self.places.max()
+
+
+def test_a_method_changes_its_object_and_raises_as_python_does():
+    ours, pythons = Walker(3), Walker(3)
+    step = pybench.compile(ours.step, (), "numba")
+    assert [step(), step()] == [pythons.step(), pythons.step()]
+    for call in (step, pythons.step):
+        with pytest.raises(Stalled, match=r"at 1\.5"):
+            call()
+    assert (ours.places.tolist(), ours.time, ours.rng.random()) == (
+        pythons.places.tolist(),
+        1.5,
+        pythons.rng.random(),
+    )
 
 
 @pytest.mark.parametrize("framework", ["all", "jax,numba", ["jax"], "", "jxa"])
@@ -159,3 +184,34 @@ def test_keywords_reach_their_parameters_whichever_are_left_out():
         np.testing.assert_array_equal(fast(u, **keywords), relax(u, **keywords))
     with pytest.raises(TypeError, match="speed"):
         fast(u, speed=2)
+
+
+def decay(u, rate, *, steps=1):
+    for _ in range(steps):
+        u = u * rate
+    return u.sum()
+
+
+@pytest.fixture(scope="module")
+def decaying():
+    return pybench.compile(decay, (np.ones(3), 0.5), "numba", kwargs={"steps": 2})
+
+
+def test_one_build_serves_every_shape_and_count_without_running_numpy(decaying, monkeypatch):
+    monkeypatch.delattr("pybench.suite.api.builds.run_reference")
+    assert [decaying(np.ones(n), rate=2.0, steps=n) for n in (1, 4)] == [2, 64]
+    assert decaying(np.ones(5), 3.0) == 15
+    with pytest.raises(TypeError, match=r"decay\(\) takes 2 positional arguments"):
+        decaying(np.ones(5), 3.0, 1)
+
+
+def test_a_process_that_is_sent_it_neither_builds_nor_validates_again(decaying):
+    script = (
+        "import pickle, sys, numpy as np; from pybench.suite.api import builds\n"
+        "del builds.run_reference, builds.open_workers\n"
+        "print(repr(pickle.load(sys.stdin.buffer)(np.ones(7), 2.0, steps=3)))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=pickle.dumps(decaying), cwd=REPOSITORY, capture_output=True
+    )
+    assert done.stdout == b"np.float64(56.0)\n", done.stderr

@@ -8,7 +8,10 @@ import pytest
 from pybench.suite.execution.machine_lock import lock_machine
 from pybench.suite.files import open_lock
 
-HOLD = "import fcntl, sys; fcntl.flock(lock := open(sys.argv[1], 'w'), fcntl.LOCK_EX); print(flush=True); input()"
+HOLD = """import fcntl, sys
+fcntl.flock(lock := open(sys.argv[1], "w"), fcntl.LOCK_EX)
+print(flush=True)
+input()"""
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who holds a lock")
@@ -32,6 +35,6 @@ def test_a_lock_file_suits_nfs_and_another_users_file_in_a_sticky_folder(tmp_pat
 
     monkeypatch.setattr(os, "open", with_protected_regular)
     for _ in ("new", "existing"):
-        with open(open_lock(tmp_path / "lock"), "rb") as lock:
+        with os.fdopen(open_lock(tmp_path / "lock"), "rb") as lock:
             assert fcntl.fcntl(lock, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDWR
     assert (tmp_path / "lock").stat().st_mode & 0o777 == 0o666

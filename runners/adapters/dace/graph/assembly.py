@@ -48,7 +48,7 @@ class _Assembly:
         self._shapes = {buffer.name: buffer.shape for buffer in lowered.buffers}
         self._arguments = set(lowered.numbers)
         self._symbols = {*lowered.symbols, CAPACITY}
-        self._mentions = mentions(lowered.body)
+        self._mentions, self._checked = mentions(lowered.body), lowered.checked
         self.body = self._with_simple_tests(lowered.body)
         self._mentions = mentions(self.body)
         for location in ("frame", "cuda"):
@@ -134,7 +134,8 @@ class _Assembly:
             return node
         if isinstance(first, ir.For):
             name, start, stop = first.name, self._bound(first.start), self._bound(first.stop)
-            label = self._label("loop" if may_reorder(first, self._mentions) else ORDERED)
+            may_stop = self._checked and any(map(ir.is_fault, ir.statements_in(first.body)))
+            label = self._label("loop" if not may_stop and may_reorder(first, self._mentions) else ORDERED)
             steps = (f"{name} < {stop}", name, f"{name} = {start}", f"{name} = {name} + 1")
             node, counters = LoopRegion(label, *steps), counters | {name}
         else:

@@ -9,6 +9,8 @@
 #include <limits>
 #include <type_traits>
 
+#include <omp.h>
+
 #define NP_INLINE static DACE_HDFI
 #define NP_GENERIC template <class T> NP_INLINE
 
@@ -65,7 +67,18 @@ NP_INLINE void np_fail(np_index) {}
 #else
 static np_index np_fault = 0;
 extern "C" __attribute__((weak)) np_index np_take_fault() { return __atomic_exchange_n(&np_fault, 0, 0); }
-NP_INLINE void np_fail(np_index message) { __atomic_store_n(&np_fault, message, 0); }
+
+// A checked build ends at its first fault, or it might go on to write out of bounds. Threads cannot.
+struct np_stop {};
+static thread_local bool np_can_stop = false;
+template <class F, class... Args> static void np_until_fault(F program, Args... args) {
+    np_can_stop = true;
+    try { program(args...); } catch (np_stop) {}
+}
+static inline void np_fail(np_index message) {
+    __atomic_store_n(&np_fault, message, 0);
+    if (np_can_stop && !omp_get_level()) throw np_stop();
+}
 #endif
 
 // Loops inside a tasklet

@@ -193,6 +193,10 @@ def call(function: str, *args: Expr) -> Call:
     return Call(f"np_{function}", args)
 
 
+def is_fault(statement: Statement) -> bool:
+    return isinstance(statement, Run) and statement.call.function == "np_fail"
+
+
 def dense_strides(shape: Shape) -> Shape:
     return tuple(product(shape[axis + 1 :]) for axis in range(len(shape)))
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from pybench.runners.adapters.dace.graph.accesses import accesses_in
 from pybench.runners.adapters.dace.interface import Interface
 from pybench.runners.adapters.dace.lowering import ir
 from pybench.runners.adapters.dace.lowering.boundary import Boundary
@@ -36,6 +37,8 @@ class Lowered:
     symbols: dict[str, int]
     interface: Interface
     notes: tuple[str, ...]
+    checked: bool
+    """It ends at its first fault."""
 
     def listing(self, locate: Callable[[int], str] | None = None) -> str:
         used = ir.names_in(
@@ -111,6 +114,10 @@ def _lower(program: Program, args: Arguments, it: Interpreter, varying: frozense
     body = prune(b.block, set(boundary.copied_out))
     buffers = list(dict.fromkeys([*ir.buffers_in(body), *boundary.results]))
     names = {buffer.name for buffer in buffers}
+    writes = [_written_arguments([statement]) for statement in body]
+    first_write = next((at for at, written in enumerate(writes) if written), len(body))
+    # One that is not checked goes on after a fault.
+    late = body[first_write if program.checked else 0 :]
     interface = Interface(
         arguments={
             name: path
@@ -123,5 +130,21 @@ def _lower(program: Program, args: Arguments, it: Interpreter, varying: frozense
         copied_out=boundary.copied_out,
         returned=returned,
         faults=tuple(b.faults),
+        written=frozenset(boundary.arguments[name] for written in writes for name in written),
+        stops_after_writing=any(map(ir.is_fault, ir.statements_in(late))),
     )
-    return Lowered(body, buffers, boundary.numbers, b.variables, b.facts.symbols, interface, tuple(b.notes))
+    return Lowered(
+        body,
+        buffers,
+        boundary.numbers,
+        b.variables,
+        b.facts.symbols,
+        interface,
+        tuple(b.notes),
+        program.checked,
+    )
+
+
+def _written_arguments(block: ir.Block) -> set[str]:
+    places = (access.place for access in accesses_in(block) if access.written)
+    return {x.name for place in places for x in place.storage.buffers if x.role is ir.Role.ARGUMENT}

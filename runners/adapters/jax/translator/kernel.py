@@ -48,7 +48,7 @@ def translate(program: Program, args: Arguments, unroll: bool = False, threads: 
 
     def either_way(measures: bool) -> Traced:
         def decisions(pads: bool) -> Decisions:
-            return Decisions(unroll, pads, threads > 1, [] if measures else None, longest)
+            return Decisions(unroll, pads, threads > 1, [] if measures else None, longest, program.checked)
 
         try:
             return _translate(program, args, decisions(pads=False))

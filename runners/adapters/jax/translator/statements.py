@@ -9,6 +9,7 @@ import jax
 
 from pybench.runners.adapters.jax.translator import containers
 from pybench.runners.adapters.jax.translator.affine import Index, highest, index_origins, lowest
+from pybench.runners.adapters.jax.translator.assumptions import unless_broken
 from pybench.runners.adapters.jax.translator.containers import Counted, Table, adopt, counted, items_of
 from pybench.runners.adapters.jax.translator.control.branches import CHECKS_LEFT_OUT, Raised, Values, branch
 from pybench.runners.adapters.jax.translator.control.joins import Undefined
@@ -206,7 +207,8 @@ class Tracer(TracedOperations):
             return
 
         def iterate_with(position: Index, values: Values) -> tuple[Values, Value]:
-            return self._apart(node, values, lambda: iterate(position))
+            after, goes_on = self._apart(node, values, lambda: iterate(position))
+            return after, unless_broken(goes_on) if count is None else goes_on
 
         leaves = leaves_of([value for value in self.frame.variables.values() if not isinstance(value, list)])
         context = tuple(leaf.dtype if isinstance(leaf, Array | Scalar) else type(leaf) for leaf in leaves)

@@ -65,6 +65,8 @@ class Decisions:
     lengths: list[int] | None = None
     """The very last resort: lengths that the data decide are measured on the arguments, and compiled in."""
     longest_unrolled: int = 0
+    checked: bool = False
+    """A path that raises is noticed, and not only left out."""
     capacities: dict[tuple[ast.AST, str], tuple[int, ...]] = field(default_factory=dict)
     """The room set aside for each array that grows in a loop."""
     static: set[int] = field(default_factory=set)

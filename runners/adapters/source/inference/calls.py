@@ -8,7 +8,7 @@ import numpy as np
 
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import Frame, NeedsUnrolling
-from pybench.runners.adapters.source.inference import primitives, random_numbers, sequences
+from pybench.runners.adapters.source.inference import conditions, primitives, random_numbers, sequences
 from pybench.runners.adapters.source.inference.coercion import coerced
 from pybench.runners.adapters.source.inference.operations import (
     elementwise_type,
@@ -177,6 +177,7 @@ def _function(
     if function is np.random.default_rng:
         return replaced(frame, name, args, keywords)
     random_numbers.require_numpys_stream(frame, function)
+    args = conditions.with_fitting_shapes(frame, name, args, keywords)
     if name == "np.matmul" and len(args) == 2 and max(map(nodes.rank_of, args)) <= 2:
         name, function = "np.dot", np.dot
     if name == "enumerate":

@@ -9,7 +9,7 @@ from typing import Any
 
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import FLAT_VIEW, Frame, item_of
-from pybench.runners.adapters.source.inference import calls, checks, sequences, subscripts
+from pybench.runners.adapters.source.inference import calls, checks, conditions, sequences, subscripts
 from pybench.runners.adapters.source.inference.coercion import as_list, coerced
 from pybench.runners.adapters.source.inference.operations import elementwise_type
 from pybench.runners.adapters.source.inference.stand_ins import result_type, value_of
@@ -35,6 +35,7 @@ from pybench.runners.compiler.analyses.value_types import (
     without_values,
 )
 from pybench.runners.compiler.frontend.operators import OPERATORS
+from pybench.runners.compiler.passes.index_checks import condition_of
 from pybench.runners.compiler.passes.integer_checks import is_checked
 from pybench.runners.compiler.syntax import definition_of_lambda, placed
 
@@ -200,6 +201,8 @@ def _comprehension(node: ast.ListComp, frame: Frame) -> ast.expr:
 
 @_visit.register
 def _call(node: ast.Call, frame: Frame) -> ast.expr:
+    if condition := condition_of(node):
+        return conditions.checked(frame, condition, node.args)
     callee = type_of(frame.visit(node.func)) if isinstance(node.func, ast.Name) else UNKNOWN
     if callee == Fixed(slice) and not any(isinstance(arg, ast.Starred) for arg in node.args):
         ends = [None, *node.args] if len(node.args) == 1 else node.args

@@ -32,6 +32,12 @@ def store_selected(a: Value, mask: Value, values: Value, start: Value = 0) -> Va
     return start
 
 
+def provided(value: Value, holds: Value) -> Value:
+    """A check in a place where no statement can stand."""
+    assert holds, "NumPy would raise here"
+    return value
+
+
 def finished(a: Value) -> Value:
     """Numba's parallel pass cannot look into a call, so it cannot fuse the array's loop with a later one."""
     return a

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from pybench.runners.adapters.jax.replay import size_of
+from pybench.runners.adapters.jax.translator.assumptions import assume
 from pybench.runners.adapters.jax.translator.control import aliases, joins
 from pybench.runners.adapters.jax.translator.control.staging import Staged, stage
 from pybench.runners.adapters.jax.translator.in_place import one_of
@@ -65,7 +66,10 @@ def branch(condition: Scalar, if_true: Callable[[], Values], if_false: Callable[
         try:
             arms.append(_trace_arm(run, Region(began, condition.origins)))
         except Raised:
-            trace.note(CHECKS_LEFT_OUT)
+            if trace.decisions.checked:
+                assume(condition.data != (run is if_true), "the kernel raises an exception here")
+            else:
+                trace.note(CHECKS_LEFT_OUT)
             return other()
     first, second = (arm.values for arm in arms)
     merged = {name: first[name].value for name in first if first[name].value is second[name].value}

@@ -5,6 +5,7 @@ with its helpers and constants as they are now, and with the source text that th
 """
 
 import contextlib
+import io
 import linecache
 import marshal
 import os
@@ -31,7 +32,7 @@ _KERNEL_FILE = f"from {__name__} import unpack\n\nunpack(globals())\n"
 
 def pack(definition: Kernel, scratch: Path) -> KernelInfo:
     name = definition.function.__name__.replace("<lambda>", "anonymous")
-    file = Path(mkdtemp(dir=scratch), "parcel.py")
+    file = Path(mkdtemp(dir=scratch), "sent_kernel.py")
     try:
         # Apart, because the inputs may be large, and the processes that time do not need them.
         classes = _dump(definition.inputs, file.with_suffix(".inputs")).classes
@@ -60,6 +61,25 @@ def unpack(module: dict[str, Any]) -> None:
     if definition.original:
         given = {"same_as": kernel(inputs=inputs)(definition.original.function)}
     module[name] = kernel(**given, rtol=definition.rtol, atol=definition.atol)(definition.function)
+
+
+def dumps(value: Any) -> bytes:
+    """For a process like this one, which can import the same modules."""
+    pickler = _Pickler(stream := io.BytesIO())
+    pickler.dump(value)
+    return pickle.dumps((stream.getvalue(), pickler.sources))
+
+
+def loads(data: bytes) -> Any:
+    value, sources = pickle.loads(data)
+    _keep(sources)
+    return pickle.loads(value)
+
+
+def _keep(sources: dict[str, str]) -> None:
+    for name, text in sources.items():
+        # Without a time of change, linecache keeps this text, whatever is on the disk.
+        linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -102,9 +122,7 @@ def _load(file: Path) -> Any:
         sys.path += [entry for entry in pickle.load(stream) if entry not in sys.path]
         unpickler = pickle.Unpickler(stream)
         value, (sources, classes) = unpickler.load(), unpickler.load()
-    for name, text in sources.items():
-        # Without a time of change, linecache keeps this text, whatever is on the disk.
-        linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
+    _keep(sources)
     for kind in classes:
         _make_importable(kind)
     return value

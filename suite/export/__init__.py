@@ -1,0 +1,1 @@
+"""`pybench export`, and the guard that it shares with `pybench.compile`."""
