@@ -31,7 +31,8 @@ Join: TypeAlias = Callable[["Structure", list[Any]], Any]
 
 def is_record(value: Any) -> bool:
     """An object that is no more than its named fields."""
-    return is_record_class(type(value))
+    kind: type = type(value)
+    return is_record_class(kind)
 
 
 @functools.lru_cache(4096)
@@ -51,11 +52,12 @@ def _is_python(kind: type) -> bool:
     """It keeps nothing but attributes."""
     makes = inspect.getattr_static(kind, "__new__")
     is_own = isinstance(getattr(makes, "__func__", None), FunctionType)
-    return is_own or kind.__new__ in (object.__new__, SimpleNamespace.__new__)
+    return is_own or makes in (vars(object)["__new__"], vars(SimpleNamespace)["__new__"])
 
 
 def fields_of(record: Any) -> dict[str, Any]:
-    slots = (name for name in _slots_of(type(record)) if hasattr(record, name))
+    kind: type = type(record)
+    slots = (name for name in _slots_of(kind) if hasattr(record, name))
     return {**{name: getattr(record, name) for name in slots}, **getattr(record, "__dict__", {})}
 
 

@@ -141,7 +141,7 @@ class Snapshot:
         return self._copied(list(args), positions)
 
     def _copied(self, args: list[Any], positions: set[int]) -> Arguments:
-        values = [*args, *[None] * len(self._held)]
+        values: list[Any] = [*args, *[None] * len(self._held)]
         for position in positions:
             if _is_array(value := self._values[position]):
                 values[position] = value.copy(order="K")

@@ -1,6 +1,7 @@
 """Takes a call's outputs apart into named arrays, and holds their count, shapes and dtypes to NumPy's."""
 
 import functools
+import inspect
 from collections.abc import Iterator
 from enum import Enum
 from types import MethodType
@@ -70,7 +71,7 @@ def _parts(value: Any) -> dict[Any, Any] | None:
     if isinstance(value, tuple | list):
         return dict(enumerate(value))
     if isinstance(value, np.ma.MaskedArray):  # what lies under a mask is arbitrary
-        return {"mask": np.ma.getmaskarray(value), "data": value.filled(np.zeros((), value.dtype)[()])}
+        return {"mask": np.ma.getmaskarray(value), "data": value.filled(np.zeros(1, value.dtype)[0])}
     if isinstance(value, np.ndarray | np.void) and value.dtype.names:
         return {name: value[name] for name in value.dtype.names}
     if isinstance(value, np.random.Generator | np.random.RandomState):
@@ -92,7 +93,7 @@ def _is_an_answer(record: Any, name: str, part: Any) -> bool:
     """A cache need not be filled, and a logger or a lock has no value to compare."""
     if isinstance(getattr(type(record), name, None), functools.cached_property):
         return False
-    has_value = type(part).__eq__ is not object.__eq__ or isinstance(part, Enum)
+    has_value = inspect.getattr_static(type(part), "__eq__") is not object.__eq__ or isinstance(part, Enum)
     return has_value or part is None or is_record(part) or _parts(part) is not None
 
 

@@ -88,7 +88,7 @@ def _kind(values: Sequence[Any]) -> Hashable:
     return tuple(kind)
 
 
-def _describe(values: Sequence[Any], kind: list[Hashable], arrays: list[np.ndarray]) -> None:
+def _describe(values: Sequence[Any], kind: list[Any], arrays: list[np.ndarray]) -> None:
     for value in values:
         if type(value) is np.ndarray:
             kind.append((value.dtype, value.shape, value.strides, value.flags.writeable))

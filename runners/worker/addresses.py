@@ -1,6 +1,5 @@
 """Finds the kernel that `package.module:NAME` stands for."""
 
-import functools
 import importlib
 import importlib.util
 import inspect
@@ -28,7 +27,9 @@ def locate(job: Job, report_phase: Callable[[str], None]) -> dict[str, Any]:
             return {"missing": "module", "name": error.name}
         spec = importlib.util.find_spec(name)  # the kernel gets a row that says what is wrong with its file
         return {"file": spec and spec.origin, "function": attribute}
-    value = functools.reduce(lambda owner, part: getattr(owner, part, _ABSENT), attribute.split("."), module)
+    value: object = module
+    for part in attribute.split("."):
+        value = getattr(value, part, _ABSENT)
     if value is _ABSENT:
         known = [key for key, each in vars(module).items() if callable(each) and not key.startswith("_")]
         return {"missing": "function", "known": known}

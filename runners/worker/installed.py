@@ -26,7 +26,7 @@ def find_installed(job: Job, report_phase: Callable[[str], None]) -> dict[str, A
     """
     root, frameworks = Path(job.extra["root"]), set(map(_normal, PACKAGES))
     projects = set(map(_normal, job.extra["projects"])) - frameworks
-    packages, libraries = {}, set()
+    packages, libraries = dict[str, Any](), set[str]()
     for distribution in metadata.distributions():
         if distribution.read_text("RECORD") is None:  # as in the egg-info that a build leaves behind
             continue

@@ -34,7 +34,7 @@ def _reached(body: list[ast.stmt], name: str) -> list[ast.stmt]:
     for statement in body:
         for bound in [*_bound(statement), *(_decorators(statement) - imported)] or ["*"]:
             binders.setdefault(bound, []).append(statement)
-    wanted, seen, reached = [name, "*"], set(), set()
+    wanted, seen, reached = [name, "*"], set[str](), set[ast.stmt]()
     while wanted:
         if (each := wanted.pop()) in _REFLECTION:
             return body

@@ -39,7 +39,7 @@ class Project:
         self, options: RunOptions, settings: Settings, workers: Workers, progress: Progress, root: Path | None
     ) -> None:
         self._settings, self._workers, self._progress = settings, workers, progress
-        self.today = Side("new", options, workers, root and working_tree(root))
+        self.today = Side("new", options, workers, working_tree(root) if root else None)
         if self.today.tree:
             self._installed = find_installed(self.today.tree, options.python, workers.start)
             self.today.use_own_code(self.today.tree, self._installed, None)

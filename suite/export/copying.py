@@ -137,7 +137,7 @@ class Copier:
             return "{" + ", ".join(f"{spell(key)}: {spell(item)}" for key, item in value.items()) + "}"
         if type(value) in (tuple, list, set, frozenset):
             items = ", ".join(map(spell, value))
-            forms = {tuple: f"({items}{',' * (len(value) == 1)})", list: f"[{items}]"}
+            forms: dict[type, str] = {tuple: f"({items}{',' * (len(value) == 1)})", list: f"[{items}]"}
             return forms.get(type(value), f"{type(value).__name__}([{items}])")
         if isinstance(value, Enum):
             return f"{spell(type(value))}({spell(value.value)})"
@@ -155,7 +155,8 @@ class Copier:
 
     def _as_pickled(self, value: Any) -> str:
         try:
-            make, args, state, items, entries = (*value.__reduce_ex__(2), None, None, None)[:5]
+            reduced: list[Any] = [*value.__reduce_ex__(2), None, None, None]
+            make, args, state, items, entries = reduced[:5]
             if type(value).__module__.startswith("pybench.") or items or entries or isinstance(make, str):
                 raise TypeError
         except (TypeError, ValueError, pickle.PicklingError):

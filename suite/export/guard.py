@@ -268,7 +268,7 @@ def _is_plain_tuple(value: Any) -> bool:
 
 
 def _forwarded(parameter: inspect.Parameter) -> str:
-    forms = {
+    forms: dict[object, str] = {
         parameter.VAR_POSITIONAL: "*{0}",
         parameter.VAR_KEYWORD: "**{0}",
         parameter.KEYWORD_ONLY: "{0}={0}",

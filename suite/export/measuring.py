@@ -35,7 +35,15 @@ def try_export(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     extra, scratch = job.extra, Path(tempfile.mkdtemp())
     switches = ["yes" * extra[key] for key in ("writes", "whole")]
     script = Path(__file__).with_name("trial.py")
-    command = [sys.executable, "-P", script, extra["folder"], extra["name"], scratch / "answer", *switches]
+    command: list[str | Path] = [
+        sys.executable,
+        "-P",
+        script,
+        extra["folder"],
+        extra["name"],
+        scratch / "answer",
+        *switches,
+    ]
     done = subprocess.run(
         command, cwd=scratch, env=extra["environment"], capture_output=True, text=True, check=False
     )

@@ -64,7 +64,7 @@ def interfaces(request: Request, manifest: Manifest) -> InterfaceFor:
     return interface_for
 
 
-def _geometry(leaves: list[Any], free: frozenset[int] = frozenset()) -> Hashable:
+def _geometry(leaves: list[Any], free: frozenset[int] = frozenset()) -> tuple[object, ...]:
     arrays = tuple(leaf for leaf in leaves if type(leaf) is np.ndarray)
     groups = [group for group in overlapping_groups(arrays) if len(group) > 1] if len(arrays) > 1 else []
     return (

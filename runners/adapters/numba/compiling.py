@@ -15,13 +15,14 @@ import numpy as np
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters.as_written import rebound, with_defaults
-from pybench.runners.adapters.numba import internals, refusals
+from pybench.runners.adapters.numba import blas, internals, refusals
 from pybench.runners.adapters.source.attempts import compile_translated, has_rewrites
 from pybench.runners.adapters.source.convention import Convention, leaves
 from pybench.runners.adapters.source.listing import Listing
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.translation import Translation
 from pybench.runners.adapters.variants import check_options, refuse_passes
+from pybench.runners.compiler.syntax import mark_of
 from pybench.runners.failures import Failure
 from pybench.runners.measure.arguments import Arguments
 
@@ -88,8 +89,12 @@ def _compile_translation(request: Request, translation: Translation, options: di
             chosen.pop("parallel", None)
         if request.checked and not translation.has_checks:
             chosen["boundscheck"] = True
+        if (routine := mark_of(function, "routine")) == "added":
+            chosen["fastmath"] = chosen.get("fastmath") or {"reassoc"}
         unwrapped = {"no_cfunc_wrapper": True, "no_cpython_wrapper": function is not translation.entry}
-        namespace[function.name] = numba.njit(namespace[function.name], **unwrapped | chosen)
+        namespace[function.name] = (
+            blas.gemv if routine == "gemv" else numba.njit(namespace[function.name], **unwrapped | chosen)
+        )
         dispatchers.append(namespace[function.name])
     args = (*leaves(request.args), *translation.convention.constant_arrays(request))
     try:

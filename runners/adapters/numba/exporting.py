@@ -6,9 +6,11 @@ from pathlib import Path
 
 from pybench.runners.adapter import Export, Request
 from pybench.runners.adapters import spelling
-from pybench.runners.adapters.numba import compiling
+from pybench.runners.adapters.numba import blas, compiling
 from pybench.runners.adapters.source import calling
 from pybench.runners.compiler.analyses import names
+
+_WITHOUT_BLAS = "it multiplies by a vector in a loop, where `run` reaches BLAS by a private name of Numba's"
 
 
 def export(request: Request, folder: Path) -> Export:
@@ -37,4 +39,5 @@ def export(request: Request, folder: Path) -> Export:
         calling.call_source(request, product.convention, f"_kernel.{entry}"),
     )
     (folder / "_compiled.py").write_text(glue, encoding="utf-8")
-    return Export(product.convention.terms(request, request.args), needs="Numba")
+    overhead = _WITHOUT_BLAS * (blas.gemv in product.dispatchers)
+    return Export(product.convention.terms(request, request.args), needs="Numba", overhead=overhead)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import llvmlite.binding
-from numba.core import serialize
+from numba.core import serialize, types
 from numba.core.bytecode import FunctionIdentity
 from numba.core.codegen import RuntimeLinker
 from numba.core.compiler import CompileResult
@@ -26,6 +26,14 @@ from pybench.runners.failures import Unsupported
 _FILE = "kernel.nbc"
 _POINTERS: dict[str, ctypes.c_void_p] = {}
 """Loaded code calls through these, so they live as long as the process."""
+
+
+_ADDRESS, _SIZE = types.voidptr, types.intp
+BLAS_GEMV: Any = types.ExternalFunction(
+    "numba_xxgemv",
+    types.intc(types.char, types.char, _SIZE, _SIZE, _ADDRESS, _ADDRESS, _SIZE, _ADDRESS, _ADDRESS, _ADDRESS),
+)
+"""Takes the dtype's letter, and then the arguments of Fortran's routine without the steps of the vectors."""
 
 
 def option_names() -> set[str]:

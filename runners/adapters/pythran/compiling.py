@@ -1,6 +1,7 @@
 """Takes a kernel, translated or as written, through Pythran and the C++ compiler."""
 
 import ast
+import contextlib
 import logging
 import os
 import re
@@ -9,6 +10,7 @@ import traceback
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 from pybench.runners.adapter import Request
 from pybench.runners.adapters import cxx
@@ -23,10 +25,12 @@ from pybench.runners.adapters.source.listing import Listing
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.translation import Translation, untranslated
 from pybench.runners.adapters.variants import check_options, refuse_passes
+from pybench.runners.compiler.syntax import mark_of
 from pybench.runners.failures import Unavailable
 from pybench.runners.measure.arguments import overlapping_groups
 
 _OPTIONS = {"openmp": bool, "fastmath": bool, "flags": list, "unaided": bool}
+_ROUTINES = Path(__file__).with_name("include") / "routines.hpp"
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,11 @@ def compile_kernel(request: Request, folder: Path, count_allocations: bool = Fal
     def compile_(translation: Translation) -> Product:
         notes = (*translation.notes, *_layout_notes(request, translation))
         types = _argument_types(request, translation)
+        directives.vectorise_totals(translation.module)
         listing = Listing.of(translation.module if request.unaided else _with_cxx_names(translation.module))
         export = f"#pythran export {translation.entry.name}({types})"
         with clock.timing("lower"):
-            cpp = _generate_cpp(request, listing, export)
+            cpp = _generate_cpp(request, listing, export, translation.module)
         if cxx.blas_folder() is None and "pythonic/numpy/dot.hpp" in cpp:
             raise Unavailable("pythran: matrix products need BLAS. Run: pip install scipy-openblas64")
         with tempfile.TemporaryDirectory() as scratch, clock.timing("back end"):
@@ -107,18 +112,28 @@ def _layout_notes(request: Request, translation: Translation) -> list[str]:
     return [f"{WARNING}{names[place]} is copied to C order inside each call" for place in copied]
 
 
-def _generate_cpp(request: Request, listing: Listing, export: str) -> str:
+def _generate_cpp(request: Request, listing: Listing, export: str, module: ast.Module) -> str:
     # Inlining is left to g++. Pythran's evaluates a helper's arguments ahead of the `and` that guards
     # them, and mixes up the arguments of nested calls.
     skipped = [] if request.unaided else ["Inlining"]
     if not request.as_written:
         # So is unrolling: Pythran would copy each array expression too, at seconds apiece.
         skipped.append("LoopFullUnrolling")
+        # The translation has fused what it can. Pythran would move an expression past a write through a view.
+        skipped.append("ForwardSubstitution")
     try:
-        cpp = _run_pythran(listing, export, tuple(skipped))
+        with contextlib.nullcontext() if request.as_written else _trusting_directives():
+            cpp = _run_pythran(listing, export, tuple(skipped))
     except Exception as error:
         raise refusals.of_pythran(error, traceback.format_exc(), listing, request) from error
-    return cpp if request.unaided else _without_macros(_with_shallow_types(cpp), listing)
+    return (
+        cpp if request.unaided else _with_routines(_without_macros(_with_shallow_types(cpp), listing), module)
+    )
+
+
+def _trusting_directives() -> contextlib.AbstractContextManager[object]:
+    """After any directive, Pythran tests every index of the module for a sign. Ours share no index."""
+    return mock.patch("pythran.analyses.use_omp.UseOMP.visit_OMPDirective", lambda *_: None, create=True)
 
 
 def _run_pythran(listing: Listing, export: str, skipped: tuple[str, ...]) -> str:
@@ -148,6 +163,16 @@ def _without_macros(cpp: str, listing: Listing) -> str:
     return cpp.replace(
         "\nnamespace", "".join(f"\n#undef {name}" for name in sorted(names)) + "\nnamespace", 1
     )
+
+
+def _with_routines(cpp: str, module: ast.Module) -> str:
+    """Sends each call of a translation's routines to BLAS or LAPACK."""
+    names = {getattr(node, "name", ""): name for node in module.body if (name := mark_of(node, "routine"))}
+    if not names or cxx.blas_folder() is None:
+        return cpp
+    calls = rf"pythonic::types::call\(({'|'.join(names)})\(\), "
+    cpp = re.sub(calls, lambda call: f"routines::{names[call[1]]}(", cpp)
+    return re.sub(r"\n(?=#undef|namespace)", lambda _: f"\n{_ROUTINES.read_text()}\n", cpp, count=1)
 
 
 def _with_cxx_names(module: ast.Module) -> ast.Module:

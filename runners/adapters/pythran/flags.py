@@ -15,7 +15,9 @@ _HEADER = "".join(
     f"#include <pythonic/{name}.hpp>\n"
     for name in ("core", "python/core", "types/bool", "types/int", "include/types/ndarray", "types/ndarray")
 )
-_TUNED = ("-std=c++17", *cxx.TUNED, "-fvisibility=hidden", "-DUSE_XSIMD")
+_TUNED: tuple[str, ...] = ("-std=c++17", *cxx.TUNED, "-fvisibility=hidden", "-DUSE_XSIMD")
+# Nothing reads the flags of the floating-point unit. Keeping them would leave a branch in np.where.
+_TUNED += ("-fno-trapping-math", "-fopenmp-simd")
 
 
 def compiler_for(request: Request) -> cxx.Compiler:

@@ -77,6 +77,7 @@ class Frame(ABC):
         self.may_unroll = False
         self._spellings: dict[tuple[str, Hashable], str] = {}
         self.new_name = FreshNames(definition)
+        self._temporaries: dict[str, str] = {}
 
     @abstractmethod
     def visit(self, node: ast.expr) -> ast.expr:
@@ -115,13 +116,19 @@ class Frame(ABC):
 
     def bind(self, variable: str, found: Type) -> ast.Name:
         """Give the variable a new type. An array that has no root yet is named after this place."""
-        site = f"{variable}@{self.place.__dict__.get('lineno')}"
+        site = f"{self._temporaries.get(variable, variable)}@{self.place.__dict__.get('lineno')}"
         found = map_roots(found, lambda roots: roots or {site})
         spelling = self.spelling(variable, found)
         if storage(self.variables.get(variable, found)) != storage(found):
             self.note("a variable that changes type is split")
         self.variables[variable] = found
         return typed(ast.Name(spelling, ast.Store()), found)
+
+    def temporary(self, purpose: str) -> str:
+        """A new variable. Its root is named after `purpose`, and so is the same in each pass over a loop."""
+        variable = self.new_name(purpose)
+        self._temporaries[variable] = purpose
+        return variable
 
     def put_in_list(self, place: ast.expr, value: ast.expr) -> None:
         """`place` is a list, or a list inside one. A compiled list has one type of item from the start."""
@@ -143,7 +150,7 @@ class Frame(ABC):
         """The same value, cheap to mention twice."""
         if self.prelude is None or isinstance(node, ast.Name) or is_static(type_of(node)):
             return node
-        variable = self.new_name("held")
+        variable = self.temporary("held")
         self.prelude.append(ast.Assign([self.bind(variable, type_of(node))], node))
         return self.read(variable)
 
@@ -170,17 +177,9 @@ class Frame(ABC):
         array = nodes.array_of(node)
         if array is None or array.layout == "plain":
             return node
-        # Pythran's ascontiguousarray hands a slice back as it is, and may be put off past a write.
-        # Its np.array does neither, and copies nothing that is a whole array already.
-        is_safe = self.target.numba or (array.layout == "lazy" and isinstance(node, ast.Name))
-        function = "np.ascontiguousarray" if is_safe else "np.array"
+        # Pythran's ascontiguousarray hands a slice back as it is. Its np.array copies no whole array.
+        function = "np.ascontiguousarray" if self.target.numba else "np.array"
         return nodes.settled(typed(template(f"{function}(_0)", node), replace(array, layout="plain")))
-
-    def computed(self, node: ast.expr) -> ast.expr:
-        """The value now, where Pythran would hand on the expression and work it out later."""
-        found = type_of(node)
-        is_lazy = self.target.pythran and isinstance(found, Array) and found.layout == "lazy"
-        return self.contiguous(node) if is_lazy else node
 
 
 def item_of(node: ast.expr, place: int) -> ast.expr:

@@ -3,22 +3,18 @@
 import ast
 from collections.abc import Iterator
 
-from pybench.runners.adapters.source import nodes
+from pybench.runners.adapters.source import effects, nodes
 from pybench.runners.adapters.source.inference import subscripts
 from pybench.runners.adapters.source.nodes import array_of, type_of
 from pybench.runners.compiler.analyses import liveness, names
 from pybench.runners.compiler.analyses.exits import leaves_loop
 from pybench.runners.compiler.analyses.value_types import (
-    Array,
-    Fixed,
     Scalar,
-    Series,
     is_narrow,
-    parts_of,
     roots_of,
 )
 
-_ENDS_EARLY = ast.Return | ast.Raise | ast.Assert | ast.Yield | ast.YieldFrom
+_ENDS_EARLY = ast.Return | ast.Raise | ast.Assert
 _COMBINERS = {ast.Add: "+", ast.Sub: "+", ast.Mult: "*"}
 
 
@@ -30,11 +26,9 @@ def reductions_if_independent(loop: ast.For, counters: frozenset[str]) -> dict[s
     if not counts_upwards(loop, counters) or loop.orelse or leaves_loop(loop.body):
         return None
     inside = [node for statement in loop.body for node in ast.walk(statement)]
-    if any(isinstance(node, _ENDS_EARLY) or _is_opaque(node) for node in inside):
+    if any(isinstance(node, _ENDS_EARLY) or effects.is_opaque(node) for node in inside):
         return None
     counter, assigned = nodes.dotted(loop.target), names.assigned(*loop.body)
-    updated = (node.target for node in inside if isinstance(node, ast.AugAssign))
-    assigned -= set(map(nodes.dotted, filter(array_of, updated))) - names.rebound(*loop.body)
     if counter in assigned or counter in liveness.live_at_head(loop):
         return None
     reductions = {name: _combiner(name, inside) for name in sorted(assigned & liveness.live_at_head(loop))}
@@ -57,23 +51,7 @@ def _is_never_negative(node: ast.expr, counters: frozenset[str]) -> bool:
     return isinstance(node, ast.Constant) or nodes.dotted(node) in counters
 
 
-def _is_opaque(node: ast.AST) -> bool:
-    """Whether it may have an effect that roots do not describe: on a list, on output, on a random stream."""
-    if isinstance(node, ast.Name) and nodes.is_typed(node):
-        found = type_of(node)
-        return isinstance(found, Series) or not all(
-            isinstance(p, Scalar | Array | Fixed) for p in parts_of(found)
-        )
-    if isinstance(node, ast.Expr):
-        return nodes.mark_of(node.value, "writes") is None
-    return (isinstance(node, ast.Attribute) and node.attr == "random") or bool(nodes.mark_of(node, "opaque"))
-
-
-def has_opaque_effects(function: ast.FunctionDef) -> bool:
-    return any(map(_is_opaque, ast.walk(function)))
-
-
-def accumulation(node: ast.AST) -> ast.BinOp | None:
+def _accumulation(node: ast.AST) -> ast.BinOp | None:
     """The right-hand side of `total = total + term`."""
     if not (isinstance(node, ast.Assign) and isinstance(value := node.value, ast.BinOp)):
         return None
@@ -82,7 +60,7 @@ def accumulation(node: ast.AST) -> ast.BinOp | None:
 
 
 def _combiner(name: str, inside: list[ast.AST]) -> str:
-    sums = [value for node in inside if (value := accumulation(node)) and nodes.dotted(value.left) == name]
+    sums = [value for node in inside if (value := _accumulation(node)) and nodes.dotted(value.left) == name]
     mentions = sum(isinstance(node, ast.Name) and node.id == name for node in inside)
     operators = {_COMBINERS[type(value.op)] for value in sums}
     if mentions != 2 * len(sums) or len(operators) != 1:
@@ -95,7 +73,7 @@ def _combiner(name: str, inside: list[ast.AST]) -> str:
 
 def _touches_own_part(counter: str, private: frozenset[str], inside: list[ast.AST]) -> bool:
     """Every use of a shared array that is written has the counter as its index on one and the same axis."""
-    written = frozenset(root for node in inside for root in roots_written(node))
+    written = frozenset(root for node in inside for root in effects.roots_written(node))
     parents = {id(child): node for node in inside for child in ast.iter_child_nodes(node)}
     patterns: dict[str, set[tuple[str, int, str]]] = {}
     for node in inside:
@@ -110,14 +88,6 @@ def _touches_own_part(counter: str, private: frozenset[str], inside: list[ast.AS
             own = set(_counter_positions(node, parent, counter))
             patterns[root] = patterns.get(root, own) & own
     return all(patterns.values())
-
-
-def roots_written(node: ast.AST) -> frozenset[str]:
-    if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-        return roots_of(type_of(node.value))
-    if isinstance(node, ast.AugAssign):
-        return roots_of(type_of(node.target))
-    return frozenset(nodes.mark_of(node, "writes") or ())
 
 
 def _counter_positions(

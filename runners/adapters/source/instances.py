@@ -5,14 +5,14 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from pybench.runners.adapters.source import nodes
+from pybench.runners.adapters.source import effects, inlining, nodes
 from pybench.runners.adapters.source.frame import Frame, NoBaseCaseYet
 from pybench.runners.adapters.source.inference import expressions
 from pybench.runners.adapters.source.inference.coercion import coerced
 from pybench.runners.adapters.source.inference.control_flow import Body
 from pybench.runners.adapters.source.library import catalogue
 from pybench.runners.adapters.source.nodes import changed, type_of, typed
-from pybench.runners.adapters.source.rules import long_formulas
+from pybench.runners.adapters.source.rules import temporaries
 from pybench.runners.adapters.source.rules.lowering import lower
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.compiler.analyses import liveness, names
@@ -48,6 +48,9 @@ class Instance:
     result: Type = UNKNOWN
     written: frozenset[str] = frozenset()
     is_recursive: bool = False
+    is_opaque: bool = True
+    formula: ast.expr | None = None
+    """Its whole body, where that is one array expression."""
 
 
 @dataclass
@@ -118,9 +121,10 @@ def _translate(instance: Instance) -> None:
     for node in (node for statement in statements for node in ast.walk(statement)):
         if isinstance(node, ast.Return) and node.value is not None:
             node.value = None if is_static(result) else coerced(node.value, result)
-    statements = lower(frame, long_formulas.fused(frame, statements)) or [
-        ast.copy_location(ast.Pass(), place)
-    ]
+    statements = temporaries.fused(frame, statements)
+    instance.formula = inlining.formula_of(statements)
+    statements = lower(frame, statements) or [ast.copy_location(ast.Pass(), place)]
+    instance.is_opaque = any(effects.is_opaque(node) for each in statements for node in ast.walk(each))
     instance.result = map_roots(
         result, lambda roots: roots | frame.swapped if roots & frame.swapped else roots
     )
@@ -170,8 +174,6 @@ class _Frame(Frame):
         self, definition: ast.FunctionDef, args: Sequence[ast.expr], keywords: Mapping[str, ast.expr] = {}
     ) -> ast.expr:
         given = self._bound(definition, list(args), dict(keywords))
-        if len(definition.body) > 1 or not isinstance(definition.body[0], ast.Return):
-            given = {name: self.computed(value) for name, value in given.items()}
         # The callee knows which of its arguments overlap, but not the caller's names for their memory.
         roots = [root for array in arrays_in(*map(type_of, given.values())) for root in sorted(array.roots)]
         inside = {root: f"argument {at}" for at, root in enumerate(dict.fromkeys(roots))}
@@ -194,11 +196,15 @@ class _Frame(Frame):
             and not isinstance(result, Series)
         ):
             return nodes.literal(result)
-        passed = [value for name, value in given.items() if not is_static(instance.parameters[name])]
-        node = typed(ast.Call(nodes.name(instance.label), passed, []), result)
+        passed = {name: value for name, value in given.items() if not is_static(instance.parameters[name])}
+        spelt = {instance.frame.spelling(name, parameters[name]): value for name, value in passed.items()}
+        if instance.formula and (formula := inlining.inlined(instance.formula, spelt, outside)):
+            self.notes += instance.frame.notes if instance.frame.is_users else []
+            return changed(formula, type=result)
+        node = typed(ast.Call(nodes.name(instance.label), list(passed.values()), []), result)
         if is_static(result) and result != NONE and not written:
             return nodes.literal(result)
-        return nodes.marked(nodes.settled(node), "writes", written)
+        return changed(node, settled=True, writes=written, opaque=instance.is_opaque)
 
     def _bound(
         self, definition: ast.FunctionDef, args: list[ast.expr], keywords: dict[str, ast.expr]

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 
 from pybench.runners.adapters.source import nodes
-from pybench.runners.adapters.source.independence import roots_written
+from pybench.runners.adapters.source.effects import roots_written
 
 
 class _Found(Exception):

@@ -14,6 +14,7 @@ from pybench.runners.compiler.analyses.value_types import (
     Group,
     Scalar,
     Type,
+    is_known,
     type_of_value,
 )
 from pybench.runners.compiler.frontend.program import MODULES
@@ -21,6 +22,10 @@ from pybench.runners.compiler.syntax import Node, changed, dotted, mark_of, mark
 
 __all__ = ["MODULES", "Node", "changed", "dotted", "mark_of", "marked", "name", "substitute", "template"]
 """Taken over from the core. The rules find these here, with all that this module defines."""
+
+
+CONDITIONAL = ast.While | ast.IfExp | ast.BoolOp | ast.ListComp
+"""Their parts may be evaluated never, or many times."""
 
 
 def typed(node: Node, found: Type) -> Node:
@@ -49,6 +54,16 @@ def number_of(node: ast.AST) -> Scalar | Array | None:
 
 def rank_of(node: ast.AST) -> int:
     return getattr(type_of(node), "ndim", 0)
+
+
+def is_cheap(node: ast.expr) -> bool:
+    """A number or a view, which costs next to nothing to evaluate again."""
+    for part in ast.walk(node):
+        is_view = isinstance(part, ast.Name | ast.Attribute | ast.Subscript)
+        is_costly = isinstance(part, ast.Call) and dotted(part.func) != "len" and not is_known(type_of(part))
+        if is_costly or ((array := array_of(part)) and not (is_view and array.roots)):
+            return False
+    return True
 
 
 def group(items: Iterable[ast.expr], like: Group | None = None) -> ast.expr:
@@ -116,12 +131,10 @@ def function_name(function: Any) -> str:
 
 
 def converted(node: ast.expr, dtype: np.dtype[Any]) -> ast.expr:
-    """A scalar or an array in another dtype. No rule looks at the conversion again."""
+    """A number or a new array in this dtype."""
     if array := array_of(node):
-        result: Type = Array(
-            dtype, array.ndim, "transposed" if array.layout == "transposed" else "lazy", array.unit
-        )
-        return settled(typed(template(f"_0.astype({dtype_name(dtype)})", node), result))
+        call = typed(template(f"{dtype_name(dtype)}(_0)", node), Array(dtype, array.ndim, unit=array.unit))
+        return marked(call, "elementwise", "astype")
     spelling = "bool" if dtype.kind == "b" else dtype_name(dtype)
     return settled(typed(template(f"{spelling}(_0)", node), Scalar(dtype)))
 

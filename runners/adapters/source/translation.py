@@ -5,7 +5,7 @@ import builtins
 from dataclasses import dataclass, replace
 
 from pybench.runners.adapter import Request
-from pybench.runners.adapters.source import boundary, deep_loops, nodes
+from pybench.runners.adapters.source import boundary, nodes, outlining
 from pybench.runners.adapters.source.convention import Convention, leaves, unit_axes
 from pybench.runners.adapters.source.instances import Instance, Instances
 from pybench.runners.adapters.source.late_stops import stops_after_writing
@@ -53,11 +53,11 @@ def translate(request: Request, target: Target) -> Translation:
     notes = [note for instance in used if instance.frame.is_users for note in instance.frame.notes]
     parallel = ParallelLoops(target)
     if target.parallel:
-        parallel.mark(functions)
+        functions = parallel.with_threads(functions)
         notes.append(_parallel_note(parallel, program))
     if target.pythran:
-        functions = deep_loops.split(functions)
-        notes += ["a deep loop nest is split into functions"] * (len(functions) > len(used))
+        count, functions = len(functions), outlining.with_shallow_loops(functions)
+        notes += ["a deep loop nest is split into functions"] * (len(functions) > count)
     boundary.pass_constants(functions, tables)
     result, written = kernel.result, _written(kernel, parameters)
     if any(is_optional(part) for part in (result, *getattr(result, "items", ()))):
@@ -97,7 +97,7 @@ def _as_pythran_gets_it(found: Type) -> Type:
 
 
 def _with_unit(found: Type, axes: tuple[int, ...]) -> Type:
-    """Numba's parallel pass raises on a broadcast, so the rules must know where one may happen."""
+    """Only loops in which no axis turns out to be broadcast get threads, so the rules must know which are."""
     return replace(found, unit=frozenset(axes)) if isinstance(found, Array) else found
 
 
@@ -150,7 +150,7 @@ def _named(used: list[Instance], tables: list[str]) -> list[ast.FunctionDef]:
 def _parallel_note(parallel: ParallelLoops, program: Program) -> str:
     places = ", ".join(dict.fromkeys(map(program.locate, sorted(parallel.lines))))
     if parallel.target.numba:
-        return f"prange at {places}" if places else "no prange: only array expressions can use threads"
+        return f"prange at {places}" if places else "no prange: no loop is provably independent"
     return (
         f"omp parallel for at {places}"
         if places

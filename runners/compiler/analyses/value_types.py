@@ -9,11 +9,11 @@ import numpy as np
 
 from pybench.runners.compiler.analyses.dtypes import common_dtype, type_of_number
 
-Layout: TypeAlias = Literal["plain", "lazy", "rows", "view", "transposed"]
-"""plain: a whole array in C order. lazy: the same, though Pythran may not have computed it yet.
+Layout: TypeAlias = Literal["plain", "whole", "rows", "view", "transposed"]
+"""plain: a whole array in C order. whole: one in the order that the compiler's own function chose.
 rows: a contiguous part of one. view: any other part. transposed: its axes may be in any order."""
 
-_LAYOUTS: tuple[Layout, ...] = ("plain", "lazy", "rows", "view", "transposed")
+_LAYOUTS: tuple[Layout, ...] = ("plain", "whole", "rows", "view", "transposed")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Array:
 
     @property
     def is_view(self) -> bool:
-        return self.layout not in ("plain", "lazy")
+        return self.layout not in ("plain", "whole")
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ class Collector:
             self.files.append(file)
         return ast.increment_lineno(definition, self.files.index(file) * LINES_PER_FILE)
 
-    def add_function(self, function: FunctionType, place: ast.expr | None = None) -> str:
+    def add_function(self, function: FunctionType, place: ast.AST | None = None) -> str:
         """`place` is for one of our own: messages then cite the user's line, not ours."""
         if id(function) in self._names:
             return self._names[id(function)]
@@ -88,7 +88,7 @@ class Collector:
         self.functions.append(ast.fix_missing_locations(definition))
         return definition.name
 
-    def expression_for(self, value: Any, node: ast.expr) -> ast.expr:
+    def expression_for(self, value: Any, node: ast.AST) -> ast.expr:
         """How the flat module refers to `value`, which the user's code reaches as `node`."""
         expression: ast.expr
         if isinstance(plain := standard_library.written_out(value), FunctionType):

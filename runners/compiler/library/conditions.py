@@ -20,7 +20,8 @@ def in_range(index: Value, owner: Value, axis: Value) -> Value:
         return _all_in_range(tuple([part for part in index if part is not None]), owner, axis)
     length = len(owner) if axis == 0 else owner.shape[axis]
     if np.isscalar(index):
-        return (-length <= int(index)) & (int(index) < length)
+        place: Value = index
+        return (-length <= int(place)) & (int(place) < length)
     places = np.asarray(index)
     if places.dtype.kind == "b":
         return equal_lengths(places.shape, owner.shape[axis:][: places.ndim])

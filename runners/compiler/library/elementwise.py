@@ -124,7 +124,8 @@ def packbits(a: Value, axis: Value = None) -> Value:
     bits = np.zeros((*rows.shape[:-1], count * 8), np.uint8)
     bits[..., : rows.shape[-1]] = rows != 0
     octets: Value = bits.reshape((*rows.shape[:-1], count, 8))
-    return np.moveaxis(np.sum(octets << np.arange(7, -1, -1), -1, np.uint8), -1, 0 if axis is None else axis)
+    packed: Value = np.sum(octets << np.arange(7, -1, -1), -1, np.uint8)
+    return np.moveaxis(packed, -1, 0 if axis is None else axis)
 
 
 @implements("np.isrealobj")

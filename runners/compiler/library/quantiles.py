@@ -37,7 +37,7 @@ def quantile(
     if method != "linear":
         raise NotImplementedError("only the linear method can be compiled. Index np.sort's result")
     ordered = _ordered(a, axis)
-    position = (q if np.isscalar(q) else np.asarray(q)) * (len(ordered) - 1)
+    position = _number_or_array(q) * (len(ordered) - 1)
     below, share = np.floor(position).astype(np.int64), position % 1
     # NumPy steps from the nearer of the two neighbours.
     step = share - (share >= 0.5)
@@ -52,7 +52,7 @@ def quantile(
 def percentile(
     a: Value, q: Value, axis: Value = None, *, method: Value = "linear", keepdims: Value = False
 ) -> Value:
-    return quantile(a, (q if np.isscalar(q) else np.asarray(q)) / 100, axis, method=method, keepdims=keepdims)
+    return quantile(a, _number_or_array(q) / 100, axis, method=method, keepdims=keepdims)
 
 
 def _numbers_in(a: Value) -> Value:
@@ -70,9 +70,13 @@ def nanquantile(a: Value, q: Value, axis: Value = None) -> Value:
 
 @implements("np.nanpercentile")
 def nanpercentile(a: Value, q: Value, axis: Value = None) -> Value:
-    return nanquantile(a, (q if np.isscalar(q) else np.asarray(q)) / 100, axis)
+    return nanquantile(a, _number_or_array(q) / 100, axis)
 
 
 @implements("np.nanmedian")
 def nanmedian(a: Value, axis: Value = None) -> Value:
     return median(_numbers_in(a)) if axis is None else np.apply_along_axis(nanmedian, axis, a)
+
+
+def _number_or_array(q: Value) -> Value:
+    return q if np.isscalar(q) else np.asarray(q)

@@ -34,7 +34,8 @@ def folded(op: Value, values: Value, dtype: Value) -> Value:
     wide = np.result_type(dtype, np.float64) if op is np.add and np.dtype(dtype).kind in "fc" else dtype
     n = values.shape[0]
     if n == 0:
-        return np.astype(1 if op.identity else 0, wide)
+        identity: Value = 1 if op.identity else 0
+        return np.astype(identity, wide)
     total, start = np.astype(values[0], wide), 1
     if op in (np.add, np.maximum, np.minimum) and n >= 8:
         # Four independent chains, which the processor can overlap.

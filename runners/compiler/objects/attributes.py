@@ -52,8 +52,8 @@ def lookup(it: Evaluation, owner: Value, name: str, must_be_sure: bool = False) 
     if isinstance(owner, Code | np.ndarray | NUMBER) and not isinstance(owner, Enum):
         return _of_data(it, owner, name)
     if isinstance(owner, Super):
-        kind = owner.owner if isinstance(owner.owner, type) else kind_of(owner.owner)
-        return _bound(it, defined_by(kind, name, owner.after), owner.owner, name)
+        start = owner.owner if isinstance(owner.owner, type) else kind_of(owner.owner) or object
+        return _bound(it, defined_by(start, name, owner.after), owner.owner, name)
     if isinstance(owner, type) and isinstance(found := defined_by(owner, name), classmethod):
         return Partial(found.__func__, (owner,))
     kind = kind_of(owner)

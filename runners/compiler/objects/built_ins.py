@@ -81,11 +81,12 @@ def _len(it: Evaluation, value: Value) -> Value:
 
 
 def _classes(it: Evaluation, wanted: Value) -> list[type]:
-    if isinstance(wanted, UnionType) or typing.get_origin(wanted) is typing.Union:
+    origin: Value = typing.get_origin(wanted)
+    if origin in (UnionType, typing.Union):
         wanted = typing.get_args(wanted)
     if isinstance(wanted, tuple):
         return [each for part in wanted for each in _classes(it, part)]
-    return [typing.get_origin(wanted) or it.constant(wanted, "the class")]
+    return [origin or it.constant(wanted, "the class")]
 
 
 @stands_for(isinstance)
@@ -102,14 +103,21 @@ def _isinstance(it: Evaluation, value: Value, wanted: Value) -> Value:
         return issubclass(getattr(sys.modules["scipy.sparse"], spelling), tuple(classes))
     if kind := kind_of(value):
         return any(issubclass(each, tuple(classes)) for each in (kind, getattr(kind, "stands_for", kind)))
-    samples = (np.zeros(1), 0.0, 0, np.float64(0), np.int64(0), *(() if value.is_numeric else ([], ())))
+    samples: tuple[object, ...] = (
+        np.zeros(1),
+        0.0,
+        0,
+        np.float64(0),
+        np.int64(0),
+        *(() if value.is_numeric else ([], ())),
+    )
     matches = [isinstance(each, tuple(classes)) for each in samples]
     if len(set(matches)) == 1:
         return matches[0]
     if value.is_numeric and len(set(matches[1:])) == 1:
         return Code(template(f"np.ndim(_0) {'>' if matches[0] else '=='} 0", value.node), True)
     plain = [each for each in classes if any(isinstance(sample, each) for sample in samples)]
-    plain = [part for each in plain for part in {numbers.Integral: (int, np.integer)}.get(each, (each,))]
+    plain = [part for each in plain for part in ((int, np.integer) if each is numbers.Integral else (each,))]
     return Code(template("isinstance(_0, _1)", value.node, it.code(tuple(plain))), True)
 
 
@@ -444,4 +452,4 @@ for _function, _rule in (
     (stand_ins.row, tables.row),
     (stand_ins.surely, lambda it, test: test is True),
 ):
-    stands_for(_function)(_rule)
+    stands_for(_function)(typing.cast(Callable[..., Value], _rule))

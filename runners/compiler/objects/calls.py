@@ -102,7 +102,7 @@ def construct(it: Evaluation, kind: type, args: list[Value], keywords: Keywords)
     if issubclass(kind, Enum):
         return _member(it, kind, *args)
     is_named_tuple = issubclass(kind, tuple) and hasattr(kind, "_fields")
-    if not (is_named_tuple or is_record_class(kind)):
+    if not (is_named_tuple or is_record_class(kind)):  # type: ignore[arg-type]
         return UNSET
     if is_readable(kind.__new__) and not is_named_tuple:
         raise Stuck(f"{kind.__name__} has a __new__ of its own. Make the object outside, and pass it in")

@@ -61,9 +61,8 @@ class Expressions(Evaluation):
 
     def spread(self, nodes: Sequence[ast.expr], values: Sequence[Value] = ()) -> list[Value]:
         for node in nodes:
-            *values, last = self.after(
-                values, partial(self._starred if isinstance(node, ast.Starred) else self._one, node)
-            )
+            step = partial(self._starred, node) if isinstance(node, ast.Starred) else partial(self._one, node)
+            *values, last = self.after(values, step)
             values += last
         return list(values)
 

@@ -137,7 +137,7 @@ def compiled_loop(
 ) -> None:
     """Evaluates the body until what holds at the loop's head no longer changes."""
     entry, head, exits, target = it.heap, it.heap, list(it.exits), object()
-    jumps = Jumps(*(partial(_leave, it, target, [kind()]) for kind in (ast.Break, ast.Continue)))
+    jumps = Jumps(partial(_leave, it, target, [ast.Break()]), partial(_leave, it, target, [ast.Continue()]))
     for _ in range(_MOST_PASSES):
         it.heap, it.exits = dict(head), list(exits)
         with it.nested() as block, contextlib.suppress(Ended):

@@ -16,9 +16,7 @@ from pybench.runners.compiler.objects.values import NUMBER, SHORT, Partial, are_
 from pybench.runners.compiler.trees import fields_of, is_record, leaves_of, new_record
 
 _LONGEST_UNTABLED = 6
-_SETTINGS = (
-    bool | np.bool_ | bytes | np.dtype | slice | range | frozenset | PurePath | ModuleType | logging.Logger
-)
+_SETTINGS = bool, np.bool_, bytes, np.dtype, slice, range, frozenset, PurePath, ModuleType, logging.Logger
 
 
 @dataclass(frozen=True)
@@ -108,7 +106,7 @@ class Parts:
     """For each leaf, what the caller gave."""
     objects: list[Any] = field(default_factory=list)
     table_lengths: list[int] = field(default_factory=list)
-    after_call: list[Callable[[], None]] = field(default_factory=list)
+    after_call: list[Callable[[], object]] = field(default_factory=list)
     """These copy what has changed in the stand-ins to what they stand for."""
     _seen: dict[int, tuple[Any, Form]] = field(default_factory=dict)
 
@@ -144,7 +142,7 @@ class Parts:
     def _leaf(self, leaf: Any, given: Any) -> Leaf:
         self.leaves.append(leaf)
         self.given.append(given)
-        kind = type(given), getattr(leaf, "dtype", None), getattr(leaf, "ndim", None)
+        kind: tuple[object, ...] = type(given), getattr(leaf, "dtype", None), getattr(leaf, "ndim", None)
         return Leaf(len(self.leaves) - 1, kind)
 
     def _node(self, kind: type, fields: dict[Any, Any], original: Any) -> Node:
@@ -273,10 +271,10 @@ class Assembly:
             case Node(kind, _, parts, None):
                 return tuple.__new__(kind, map(self.value, parts))
             case Node(kind, _, _, int(number)):
-                made = self._objects[number] = kind() if kind in (list, dict) else new_record(kind)
+                self._objects[number] = kind() if kind in (list, dict) else new_record(kind)
                 self.fill(form)
                 if hasattr(kind, "stands_for"):
-                    self._objects[number] = made.original()
+                    self._objects[number] = self._objects[number].original()
                 return self._objects[number]
             case _:
                 return form.value  # type: ignore[union-attr]

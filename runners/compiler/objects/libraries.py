@@ -187,8 +187,8 @@ def _creation(function: Value, is_like: bool) -> None:
         return it.call(stand_ins.new_records, np.zeros, shape, dtype) if is_structured else UNSET
 
 
-for _each in (np.zeros, np.empty, np.zeros_like, np.empty_like):
-    _creation(_each, _each.__name__.endswith("_like"))
+for _maker in (np.zeros, np.empty, np.zeros_like, np.empty_like):
+    _creation(_maker, _maker in (np.zeros_like, np.empty_like))
 
 
 @stands_for(np.dtype)
@@ -208,8 +208,8 @@ def _question(function: Value, of_example: Value) -> None:
         return function(example, *others) if is_sample and is_small(others) and of_example(example) else UNSET
 
 
-for _each in (np.ndim, np.isscalar, np.iscomplexobj, np.isrealobj, np.issubdtype):
-    _question(_each, lambda example: not isinstance(example, list))
+for _asker in (np.ndim, np.isscalar, np.iscomplexobj, np.isrealobj, np.issubdtype):
+    _question(_asker, lambda example: not isinstance(example, list))
 
 
 @stands_for(np.errstate, warnings.catch_warnings, np.printoptions)

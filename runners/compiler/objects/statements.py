@@ -145,12 +145,10 @@ class Statements(Expressions):
             assign(operators.binary(self, op, old, value))
         else:
             containers.require_own_list(self, old)
-            is_array = kind_of(old) is np.ndarray and bool(getattr(old, "name", ""))
-            value, variable = self.after(
-                [value], lambda: old.name if is_array else self._in_own_variable(old, field)
-            )
+            array_name = getattr(old, "name", "") if kind_of(old) is np.ndarray else ""
+            value, variable = self.after([value], lambda: array_name or self._in_own_variable(old, field))
             self.emit(ast.AugAssign(ast.Name(variable, ast.Store()), op, self.code(value)))
-            if not is_array:
+            if not array_name:
                 assign(Code(name(variable), getattr(old, "is_numeric", True)))
 
     def _in_own_variable(self, old: Value, field: tuple[Instance, str] | None) -> str:
@@ -190,7 +188,7 @@ class Statements(Expressions):
             )
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
-        wanted, outside = [alias.name for alias in node.names], self.frame.scope.function.__globals__
+        wanted, outside = [alias.name for alias in node.names], self.frame.scope.function.__globals__  # type: ignore[attr-defined]
         module = self._imported(partial(__import__, node.module or "", outside, None, wanted, node.level))
         for alias in node.names:
             found = attributes.lookup(self, module, alias.name)
@@ -298,8 +296,8 @@ class Statements(Expressions):
         message = [x for x in getattr(node.exc, "args", ())[:1] if isinstance(x, ast.Constant)]
         if self.frame.scope.is_library and kind is NotImplementedError:
             raise Stuck(message[0].value)
-        is_error = isinstance(kind, type) and issubclass(kind, BaseException)
-        flow.throw(self, kind if is_error else RuntimeError, message)
+        error = kind if isinstance(kind, type) and issubclass(kind, BaseException) else RuntimeError
+        flow.throw(self, error, message)
 
     def _finally(self, body: Callable[[], None], final: Callable[[], None]) -> None:
         finals = self.frame.finals

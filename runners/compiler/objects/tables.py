@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import replace
+from typing import Any
 
 from pybench.runners.compiler.objects import containers
 from pybench.runners.compiler.objects.evaluation import Evaluation
@@ -71,8 +72,8 @@ def set_field(it: Evaluation, owner: Instance, name: str, value: Value) -> None:
 def _set_element(it: Evaluation, column: Value, index: Value, value: Value) -> None:
     value = it.usable(value)
     if isinstance(column, Instance) and (isinstance(value, Instance) or is_tuple(value)):
-        parts = all_fields(it, value) if isinstance(value, Instance) else dict(enumerate(value))
-        parts = dict(zip(parts, it.settled(tuple(parts.values())), strict=True))
+        given = all_fields(it, value) if isinstance(value, Instance) else dict(enumerate(value))
+        parts = dict[Any, Value](zip(given, it.settled(tuple(given.values())), strict=True))
         if parts.keys() != _columns(it, column).keys():
             raise Stuck(_NO_COLUMN)
         for name, inner in _columns(it, column).items():

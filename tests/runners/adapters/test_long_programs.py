@@ -39,6 +39,7 @@ def test_a_long_chain_of_elif_and_a_long_sum(written):
     [
         "t = 0.{k} * t + np.sqrt(x) * p",
         "scale{k} = 0.{k}\nq = p * scale{k} + q\nt = np.where(t > 1, t / 2, t + q)",
+        "scale = 0.{k}\nq = p * scale + q\nt = t / 2 + q",
         "x += 0.0{k} * t * x",
         "t = t * 0.5\nt += x * 0.{k}",
     ],
@@ -47,7 +48,7 @@ def test_a_long_formula_is_one_loop_that_keeps_shapes_and_writes(written, compil
     steps = [step.format(k=k) for k in range(1, 40)]
     kernel = written("x, p", ["t, q, alias = x / 9, p + 1, x[1:]", *steps, "return t, q, alias, x"])
     x, p = RNG.random((3, 4)) / 9, RNG.random(4)
-    assert "a long formula runs as one loop" in translate(request_for(kernel, x, p), Target(compiler)).notes
+    assert len(translate(request_for(kernel, x, p), Target(compiler)).module.body) < 9
     call, _ = interpreted(Target(compiler), kernel, (x, p))
     for found, expected in zip(call(x.copy(), p), kernel(x.copy(), p), strict=True):
         np.testing.assert_allclose(found, expected, strict=True)

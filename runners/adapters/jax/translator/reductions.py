@@ -61,7 +61,7 @@ def identity_of(ufunc: np.ufunc, dtype: np.dtype[Any]) -> Any:
         return np.array(np.iinfo(dtype).min if ufunc in (np.maximum, np.fmax) else np.iinfo(dtype).max, dtype)
     if dtype.kind == "b":
         return np.array(ufunc in (np.minimum, np.fmin))
-    return np.array({np.maximum: -np.inf, np.minimum: np.inf}.get(ufunc, np.nan), dtype)
+    return np.array(-np.inf if ufunc is np.maximum else np.inf if ufunc is np.minimum else np.nan, dtype)
 
 
 @dataclass(frozen=True)

@@ -174,7 +174,7 @@ def _implementation(ufunc: np.ufunc, operands: tuple[Any, ...], inputs: list[Any
 
 
 def _is_power_of_two(value: Any) -> bool:
-    return isinstance(value, int | np.integer) and value > 0 and int(value).bit_count() == 1
+    return isinstance(value, int | np.integer) and int(value) > 0 and int(value).bit_count() == 1
 
 
 def _compared_by_value(compare: Callable[..., Any], left: Any, right: Any) -> Any:

@@ -114,7 +114,7 @@ def _with_out(frame: Frame, node: ast.stmt) -> list[ast.stmt] | None:
     value = frame.visit(template("np.where(_0, _1, _2)", where, value, out) if where else value)
     frame.note("out= as an assignment")
     targets = node.targets if isinstance(node, ast.Assign) else []
-    store = marked(_store(frame, out, value), "fused")
+    store = _store(frame, out, value)
     return [store, *(new for target in targets for new in _assign(frame, target, out))]
 
 
@@ -226,9 +226,9 @@ def _unpack(frame: Frame, target: ast.Tuple | ast.List, value: ast.expr) -> list
     before, statements = dict(frame.variables), list[ast.stmt]()
     held = []
     pairs = _unpacked(frame, target, value)
-    for _, part in pairs:
-        variable = frame.new_name("item")
-        statements += _assign_variable(frame, variable, frame.computed(part))
+    for at, (_, part) in enumerate(pairs):
+        variable = frame.temporary(f"item{at}")
+        statements += _assign_variable(frame, variable, part)
         held.append(frame.read(variable))
     for (part, _), item in zip(pairs, held, strict=True):
         statements += _assign(frame, part, item)

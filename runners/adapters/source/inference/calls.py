@@ -13,12 +13,12 @@ from pybench.runners.adapters.source.inference.coercion import coerced
 from pybench.runners.adapters.source.inference.operations import (
     elementwise_type,
     is_elementwise,
-    operation_of,
 )
 from pybench.runners.adapters.source.inference.stand_ins import result_type, value_of
 from pybench.runners.adapters.source.library import catalogue
 from pybench.runners.adapters.source.nodes import array_of, template, type_of, typed
-from pybench.runners.adapters.source.rules import indexing
+from pybench.runners.adapters.source.rules import reductions, stores
+from pybench.runners.adapters.source.rules.loop_nest import untransposed
 from pybench.runners.compiler.analyses.value_types import (
     UNKNOWN,
     Array,
@@ -42,10 +42,6 @@ _METHODS_OF_THEIR_OWN = ("sort", "fill", "flatten", "item", "partition")
 _CONSTANT_PARAMETERS = ("axis", "axes", "axis1", "axis2", "keepdims", "source", "destination", "mode", "ord")
 _ARRAY_PARAMETERS = ("a", "A", "ar", "arr", "ary", "array", "f", "filt", "m", "p", "v", "x", "y", "z")
 """A list that is given for one of these, as the first argument, becomes an array."""
-_LIBRARY_QUESTIONS: dict[str, Callable[[Any], bool]] = {
-    "is_known_unit": lambda length: length.value == 1,
-    "is_slice": lambda array: array.layout in ("rows", "view"),
-}
 
 
 def call(frame: Frame, node: ast.Call, attribute: Callable[[Frame, ast.expr, str], ast.expr]) -> ast.expr:
@@ -66,10 +62,16 @@ def call(frame: Frame, node: ast.Call, attribute: Callable[[Frame, ast.expr, str
     found = type_of(function)
     if isinstance(found, Group) and found.kind == "closure":
         definition, *captured = found.keys
-        if not frame.is_users and (answer := _LIBRARY_QUESTIONS.get(definition.name)):
-            return nodes.constant(answer(type_of(args[0])))
+        if not frame.is_users and definition.name == "is_known_unit":
+            return nodes.constant(getattr(type_of(args[0]), "value", None) == 1)
         if not frame.is_users and definition.name == "own":
             return _own(frame, value_of(type_of(args[0])), args[1:])
+        if (
+            not frame.is_users
+            and definition.name == "reduced"
+            and (total := reductions.reduced(frame, *args))
+        ):
+            return total
         return frame.call(
             definition, args, keywords | dict(zip(captured, frame.items_of(function), strict=True))
         )
@@ -202,7 +204,7 @@ def _function(
         return _elementwise(frame, function, args, keywords.get("dtype"))
     if isinstance(ufunc := getattr(function, "__self__", None), np.ufunc):
         if function.__name__ == "at" and len(args) == 3:
-            return indexing.ufunc_at(frame, ufunc, *args)
+            return stores.ufunc_at(frame, ufunc, *args)
         name, args = f"ufunc.{function.__name__}", [nodes.constant(ufunc), *args]
         return _replacement(frame, name, args, keywords) or typed(_call_node(node, args[1:], keywords), found)
     if replacement := _replacement(frame, name, args, keywords):
@@ -230,7 +232,10 @@ def _elementwise(frame: Frame, function: Any, args: list[ast.expr], dtype: ast.e
     args = as_arrays(frame, args)
     if dtype is not None:
         args = [frame.expression("np.astype(_0, _1)", arg, dtype) for arg in args]
-    node = typed(_call_node(template(f"np.{function.__name__}"), args, {}), elementwise_type(function, args))
+    node = typed(
+        _call_node(template(f"np.{function.__name__}"), args, {}),
+        elementwise_type(frame.target, function, args),
+    )
     return nodes.marked(node, "elementwise", function.__name__)
 
 
@@ -243,10 +248,6 @@ def _replacement(frame: Frame, name: str, args: list[ast.expr], keywords: Keywor
     if not function or not given:
         return None
     if native := catalogue.native_for(name, function, given, frame.target):
-        if native.is_lazy:
-            return frame.contiguous(
-                _own(frame, getattr(np, name.removeprefix("np.")), [*args, *keywords.values()])
-            )
         if native.through:
             frame.note(f"{name} through a helper")
         return native.through and frame.call(catalogue.parsed(native.through), args, keywords)
@@ -279,12 +280,9 @@ def _own(frame: Frame, function: Any, args: list[ast.expr]) -> ast.expr:
 def _native(
     frame: Frame, name: str, function: ast.expr, args: list[ast.expr], keywords: Keywords, found: Any
 ) -> ast.expr:
-    if frame.target.pythran and name.startswith("np.") and not roots_of(found):
-        stays_lazy = len(args) + len(keywords) == 1 and isinstance(found, Scalar)
-        args = [frame.contiguous(x) if _is_transposed(x) and name != "np.dot" else x for x in args]
-        if not stays_lazy and any(array_of(x) and operation_of(x) for x in args):
-            frame.note(f"the expression in {name} is evaluated first")
-        args = args if stays_lazy else list(map(frame.computed, args))
+    is_pythrans = frame.target.pythran and name.startswith("np.") and not roots_of(found)
+    if is_pythrans and name != "np.dot":
+        args = [frame.contiguous(x) if _is_transposed(x) else x for x in args]
     node = typed(_call_node(function, args, keywords), found)
     if isinstance(found, Scalar) and is_narrow(found.dtype):
         return nodes.converted(node, found.dtype)
@@ -293,13 +291,13 @@ def _native(
         # Pythran's asarray gives a reference, which cannot share a variable; its array does not copy.
         cast = "np.array" if frame.target.pythran else "np.asarray"
         return typed(template(f"{cast}(_0, {nodes.dtype_name(found.dtype)})", node), found)
-    return node
+    # Pythran may work the result out where it is used, perhaps after a write to an argument.
+    return frame.contiguous(node) if is_pythrans else node
 
 
 def _untransposed(node: ast.expr) -> ast.expr:
     """Not for complex numbers, for which Pythran's transposed product does not compile."""
-    inner: ast.expr = (nodes.mark_of(node, "transposes") or (node,))[0]
-    return inner if (array := array_of(node)) and array.dtype.kind == "f" else node
+    return untransposed(node) if (array := array_of(node)) and array.dtype.kind == "f" else node
 
 
 def _is_transposed(node: ast.expr) -> bool:

@@ -226,7 +226,7 @@ def _binary(node: ast.BinOp, frame: Frame) -> ast.expr:
     ):
         return built
     left, right = calls.as_arrays(frame, [left, right])
-    found = elementwise_type(OPERATORS[type(node.op)][0], [left, right])
+    found = elementwise_type(frame.target, OPERATORS[type(node.op)][0], [left, right])
     if is_checked(node.op) and found == INT:
         return checks.within_64_bits(frame, node.op, left, right)
     return typed(changed(node, left=left, right=right), found)
@@ -253,7 +253,9 @@ def _unary(node: ast.UnaryOp, frame: Frame) -> ast.expr:
     if isinstance(node.op, ast.Not):
         known = truth(operand)
         return typed(changed(node, operand=operand), BOOL) if known is None else constant(not known)
-    return typed(changed(node, operand=operand), elementwise_type(OPERATORS[type(node.op)][0], [operand]))
+    return typed(
+        changed(node, operand=operand), elementwise_type(frame.target, OPERATORS[type(node.op)][0], [operand])
+    )
 
 
 def truth(node: ast.expr) -> bool | None:
@@ -277,7 +279,7 @@ def _compare(node: ast.Compare, frame: Frame) -> ast.expr:
         return constant(isinstance(op, ast.NotEq))
     if nodes.array_of(left) or nodes.array_of(right):
         left, right = calls.as_arrays(frame, [left, right])
-    return typed(ast.Compare(left, [op], [right]), elementwise_type(function, [left, right]))
+    return typed(ast.Compare(left, [op], [right]), elementwise_type(frame.target, function, [left, right]))
 
 
 def _identity(frame: Frame, left: ast.expr, right: ast.expr, negated: bool) -> ast.expr:
@@ -321,13 +323,13 @@ def _conditional(node: ast.IfExp, frame: Frame) -> ast.expr:
     if (known := truth(test)) is not None:
         return possibly_none(frame, node.body if known else node.orelse)
     with frame.conditionally():
-        body, orelse = (frame.computed(possibly_none(frame, side)) for side in (node.body, node.orelse))
+        body, orelse = (possibly_none(frame, side) for side in (node.body, node.orelse))
     found = join(type_of(body), type_of(orelse))
     return typed(ast.IfExp(test, coerced(body, found), coerced(orelse, found)), found)
 
 
 @_visit.register
 def _yield(node: ast.Yield, frame: Frame) -> ast.expr:
-    value = frame.computed(frame.visit(node.value or ast.Constant(None)))
+    value = frame.visit(node.value or ast.Constant(None))
     frame.results.append(Series(without_values(type_of(value))))
     return typed(ast.Yield(value), UNKNOWN)

@@ -11,6 +11,7 @@ import numpy as np
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.inference.stand_ins import result_type
 from pybench.runners.adapters.source.nodes import changed, type_of
+from pybench.runners.adapters.source.target import Target
 from pybench.runners.compiler.analyses.dtypes import common_dtype
 from pybench.runners.compiler.analyses.value_types import FLOAT, Array, Scalar, Type, is_known
 from pybench.runners.compiler.frontend.operators import OPERATORS
@@ -20,7 +21,7 @@ from pybench.runners.compiler.frontend.operators import OPERATORS
 class Operation:
     node: ast.expr
     name: str
-    """That of the ufunc, or "where"."""
+    """That of the ufunc, "where" or "astype"."""
     operands: tuple[ast.expr, ...]
     types: tuple[Scalar | Array, ...]
     result: Scalar | Array
@@ -71,7 +72,7 @@ def is_elementwise(function: Any, count: int) -> bool:
     return function is np.where and count == 3
 
 
-def elementwise_type(function: Callable[..., Any], operands: list[ast.expr]) -> Type:
+def elementwise_type(target: Target, function: Callable[..., Any], operands: list[ast.expr]) -> Type:
     types = [type_of(operand) for operand in operands]
     found = result_type(function, types)
     numbers = [each for each in types if isinstance(each, Scalar | Array)]
@@ -84,10 +85,14 @@ def elementwise_type(function: Callable[..., Any], operands: list[ast.expr]) -> 
         return found
     arrays = [each for each in types if isinstance(each, Array)]
     long = {axis + found.ndim - a.ndim for a in arrays for axis in range(a.ndim) if axis not in a.unit}
-    is_transposed = any(array.layout == "transposed" for array in arrays)
+    is_transposed = target.numba and all(x.layout == "transposed" for x in arrays if x.ndim == found.ndim)
     unit, grown = frozenset(range(found.ndim)) - long, all(array.grown for array in arrays)
     return Array(
-        found.dtype, found.ndim, "transposed" if is_transposed else "lazy", unit, grown=grown and bool(arrays)
+        found.dtype,
+        found.ndim,
+        "transposed" if is_transposed else "plain",
+        unit,
+        grown=grown and bool(arrays),
     )
 
 

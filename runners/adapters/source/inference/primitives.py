@@ -21,8 +21,7 @@ from pybench.runners.adapters.source.nodes import (
     type_of,
     typed,
 )
-from pybench.runners.adapters.source.rules.einsum import einsum
-from pybench.runners.adapters.source.rules.loop_nest import has_new_axes
+from pybench.runners.adapters.source.rules.reductions import einsum
 from pybench.runners.compiler.analyses.value_types import (
     INT,
     NONE,
@@ -283,21 +282,16 @@ def _astype(frame: Frame, x: ast.expr, dtype: ast.expr, copy: ast.expr | None = 
         return _copy(frame, x)
     if found.dtype.kind == "c" and wanted.kind != "c":
         x = frame.expression("_0.real", x)
-    is_transposed = frame.target.pythran and getattr(found, "layout", "") == "transposed"
-    return converted(frame.contiguous(x) if is_transposed else x, wanted)
+    return converted(x, wanted)
 
 
 @_primitive("np.copy")
 def _copy(frame: Frame, a: ast.expr, order: Any = None) -> ast.expr | None:
     if (array := array_of(a)) is None:
         return a if nodes.number_of(a) else None
-    result = Array(array.dtype, array.ndim, "plain", array.unit)
-    if frame.target.numba:
-        return nodes.settled(typed(template("_0.copy()", a), result))
-    # Pythran's copy skips slices, and its np.array skips whole arrays. So it gets np.array of a slice.
-    is_part = isinstance(a, ast.Subscript) and array_of(a.value) and not has_new_axes(a)
-    text = "np.array(_0)" if is_part or not array.roots else "np.array(_0[:])"
-    return nodes.settled(typed(template(text, a), result))
+    if frame.target.numba and array.layout == "plain":
+        return nodes.settled(typed(template("_0.copy()", a), Array(array.dtype, array.ndim, unit=array.unit)))
+    return converted(a, array.dtype)
 
 
 @_primitive("np.asarray", "np.asanyarray")
@@ -360,23 +354,10 @@ def _reshape(frame: Frame, a: ast.expr, shape: ast.expr, order: ast.expr | None 
     lengths, ndim, unit = found
     if ndim == 0:
         return frame.expression(f"_0[{'0, ' * array.ndim}]", a)
-    if frame.target.numba and frame.target.parallel:
-        a, lengths = _without_minus_one(frame, a, lengths)
     if array.layout in ("view", "transposed"):
         frame.note("a copy before reshaping a view that may not be contiguous")
     result = Array(array.dtype, ndim, "plain", unit, _roots_after_reshaping(frame, array))
     return nodes.settled(typed(template("_0.reshape(_1)", frame.contiguous(a), lengths), result))
-
-
-def _without_minus_one(frame: Frame, a: ast.expr, shape: ast.expr) -> tuple[ast.expr, ast.expr]:
-    """Numba's parallel pass takes the -1 in a reshape for a length."""
-    lengths = frame.items_of(shape)
-    others = [length for length in lengths if getattr(type_of(length), "value", None) != -1]
-    if len(others) == len(lengths):
-        return a, shape
-    a = frame.hoisted(a)
-    missing = frame.expression("_0.size // math.prod(_1)", a, nodes.group(others))
-    return a, nodes.group(length if length in others else missing for length in lengths)
 
 
 @_primitive("np.ravel")
@@ -407,5 +388,5 @@ def _transpose(frame: Frame, a: ast.expr, axes: ast.expr | None = None) -> ast.e
     if order == tuple(range(array.ndim)):
         return a
     unit = frozenset(at for at, axis in enumerate(order) if axis in array.unit)
-    node = template("_0.T" if array.ndim == 2 else f"_0.transpose({order})", frame.computed(a))
-    return nodes.marked(typed(node, replace(array, layout="transposed", unit=unit)), "transposes", (a, order))
+    node = template("_0.T" if array.ndim == 2 else f"_0.transpose({order})", a)
+    return nodes.marked(typed(node, replace(array, layout="transposed", unit=unit)), "transposes", order)

@@ -53,10 +53,10 @@ def iterable(frame: Frame, node: ast.expr) -> ast.expr:
     found = type_of(node)
     if isinstance(found, Group):
         return subscripts.alike(frame, node, item_type(node))
-    if frame.target.pythran and isinstance(found, Array) and (not found.roots or found.layout == "lazy"):
+    if frame.target.pythran and isinstance(found, Array) and not found.roots:
         # Pythran's iterators point into a temporary that is gone by the first iteration.
         return frame.hoisted(frame.contiguous(node))
-    return frame.computed(node)
+    return node
 
 
 def bind_target(frame: Frame, target: ast.expr, found: Type) -> ast.expr:

@@ -115,6 +115,6 @@ class _Maker:
                 return part
             if part.layout == "transposed":
                 return replace(part, roots=roots)
-            return replace(part, roots=roots, layout="view" if owners else "lazy")
+            return replace(part, roots=roots, layout="view" if owners else "whole")
 
         return map_parts(found, placed)

@@ -141,7 +141,7 @@ def _indexed(array: Array, parts: list[ast.expr]) -> Type:
         return Scalar(array.dtype)
     unit = frozenset(at for at, flag in enumerate(is_unit) if flag)
     if gathered:
-        return Array(array.dtype, len(is_unit), "lazy", unit)
+        return Array(array.dtype, len(is_unit), "plain", unit)
     return replace(array, ndim=len(is_unit), layout=_layout(array, parts, len(is_unit)), unit=unit)
 
 
@@ -159,7 +159,7 @@ def _layout(array: Array, parts: list[ast.expr], ndim: int) -> Layout:
         return "transposed"
     first, *others = parts[next(at for at, part in enumerate(parts) if not nodes.number_of(part)) :]
     is_run = isinstance(first, ast.Slice) and first.step is None and all(map(is_whole, others))
-    return "rows" if is_run and array.layout in ("plain", "lazy", "rows") else "view"
+    return "rows" if is_run and array.layout in ("plain", "whole", "rows") else "view"
 
 
 def _of_group(frame: Frame, base: ast.expr, found: Group, index: ast.expr) -> ast.expr:

@@ -10,15 +10,16 @@ from typing import Any
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.library import (  # noqa: F401
     helpers,
+    linear_algebra,
     loops,
     numba_functions,
-    products,
     pythran_functions,
 )
-from pybench.runners.adapters.source.library.registry import OVERRIDES, Native
+from pybench.runners.adapters.source.library.registry import OVERRIDES, ROUTINES, Native
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.compiler.analyses.value_types import Group, Type
-from pybench.runners.compiler.library import linear_algebra, lookup, spectra
+from pybench.runners.compiler.library import lookup
+from pybench.runners.compiler.library.linear_algebra import thin_svd
 
 
 def function_named(name: str) -> FunctionType | None:
@@ -40,14 +41,16 @@ def native_for(name: str, function: FunctionType, given: Mapping[str, Type], tar
     """Even a thorough translation keeps np.dot, since no loop comes near BLAS."""
     native = (numba_functions if target.numba else pythran_functions).OWN.get(name)
     is_allowed = native and (name == "np.dot" or not target.thorough)
+    if name == "np.dot" and target.parallel and all(getattr(x, "ndim", 0) == 1 for x in given.values()):
+        return None  # BLAS would start threads of its own
     return native if native and is_allowed and native.covers(inspect.signature(function), given) else None
 
 
 def definition_seen_from(caller: ast.FunctionDef, name: str, target: Target) -> ast.FunctionDef | None:
     """The helper that `name` means in one of the library's functions."""
     found = (nodes.mark_of(caller, "globals") or {}).get(name)
-    if found is linear_algebra.thin_svd and (target.pythran or target.thorough):
-        found = spectra.thin_svd_by_rotations
+    if found is thin_svd and (target.pythran or target.thorough):
+        found = linear_algebra.lapack_svd
     return parsed(OVERRIDES.get(found, found)) if isinstance(found, FunctionType) else None
 
 
@@ -63,4 +66,7 @@ def helper(name: str) -> ast.FunctionDef:
 
 @cache
 def parsed(function: Any) -> ast.FunctionDef:
-    return nodes.changed(lookup.tree_of(function), library=True, globals=function.__globals__)
+    routine = function.__name__ if function in ROUTINES else None
+    return nodes.changed(
+        lookup.tree_of(function), library=True, globals=function.__globals__, routine=routine
+    )

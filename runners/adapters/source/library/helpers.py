@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from pybench.runners.adapters.source.library.registry import overrides
-from pybench.runners.compiler.library.axes import axes_of
+from pybench.runners.adapters.source.library.registry import overrides, routine
+from pybench.runners.compiler.library.axes import axes_of, inexact
 from pybench.runners.compiler.library.elementwise import round_
 from pybench.runners.compiler.library.mapping import best_by
+from pybench.runners.compiler.library.reductions import reduced
 from pybench.runners.compiler.library.registry import Value
 from pybench.runners.compiler.library.selection import copyto, unravel_index
+from pybench.runners.compiler.library.statistics import mean as shared_mean
 
 
 def selected(a: Value, mask: Value) -> Value:
@@ -38,9 +40,20 @@ def provided(value: Value, holds: Value) -> Value:
     return value
 
 
-def finished(a: Value) -> Value:
-    """Numba's parallel pass cannot look into a call, so it cannot fuse the array's loop with a later one."""
-    return a
+@routine
+def added(total: Value, term: Value) -> Value:
+    """A step of a sum that may be taken in any order, and so with vectors."""
+    return total + term
+
+
+@overrides("np.mean")
+def mean(
+    a: Value, axis: Value = None, dtype: Value = None, *, keepdims: Value = False, where: Value = None
+) -> Value:
+    """Its loops count the terms themselves, so that these need not be stored."""
+    if where is not None or np.ndim(a) == 0 or np.dtype(dtype).kind not in "fc":
+        return shared_mean(a, axis, dtype, keepdims=keepdims, where=where)
+    return reduced(np.mean, a, axis, inexact(a) if dtype is None else dtype, keepdims)
 
 
 @overrides("out=")

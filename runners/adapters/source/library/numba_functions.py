@@ -52,11 +52,10 @@ OWN = by_name(
         "tril triu": Native("k", ranks=[2]),
         "trace": Native("offset", "ifc", [2]),
         "repeat": Native(ranks=[1]),
-        "sum": Native("axis", "if"),
-        "prod any all count_nonzero": Native(kinds="bif"),
-        "max amax min amin argmax argmin": Native(kinds="biuf", narrow=True),
+        "prod any all": Native(kinds="bif"),
+        "argmax argmin": Native(kinds="biuf", narrow=True),
         "cumsum cumprod": Native(kinds="ifc"),
-        "mean var std nansum nanmean nanvar nanstd nanprod nancumsum": Native(kinds="if"),
+        "nanmean nanvar nanstd nanprod nancumsum": Native(kinds="if"),
         "quantile percentile nanquantile nanpercentile nanmedian convolve correlate interp": Native(
             kinds="f"
         ),
@@ -68,16 +67,16 @@ OWN = by_name(
         "searchsorted": Native("side", "if"),
         "digitize": Native("right", "f"),
         "unique": Native(kinds="iuf", narrow=True),
-        "dot": Native(kinds="fc", ranks=[1, 2], narrow=True, unless=has_number),
+        "dot": Native(
+            kinds="fc", ranks=[1, 2], narrow=True, layouts=("plain", "whole", "rows"), unless=has_number
+        ),
         "nanmax nanmin nanargmax nanargmin ptp nan_to_num sinc append array_equal diagflat": Native(
             kinds="f"
         ),
         "angle isreal iscomplex": Native(kinds="c"),
         "delete partition argpartition": Native(kinds="if", ranks=[1], unless=second_is_no_number),
         "clip": Native("a_min a_max", "f", unless=_has_unknown_bound),
-        "outer": Native(kinds="ifc", narrow=True),
         "cross": Native(kinds="f"),
-        "linalg.norm": Native(kinds="fc", ranks=[1, 2]),
         "linalg.matrix_power": Native(kinds="fc", ranks=[2]),
         "linalg.solve linalg.inv linalg.det linalg.slogdet linalg.cholesky linalg.qr linalg.eigvalsh "
         "linalg.matrix_rank linalg.cond linalg.pinv": Native("rcond", "fc", [1, 2], narrow=True),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pybench.runners.adapters.source.library import linear_algebra
 from pybench.runners.adapters.source.library.numba_functions import median_or_nan
 from pybench.runners.adapters.source.library.registry import (
     Native,
@@ -63,28 +64,25 @@ def _has_norm(given: Value) -> bool:
     return getattr(given.get("norm"), "value", None) is not None
 
 
-_WHOLE = Native(kinds="bif", layouts=("plain", "lazy"))
+_WHOLE = Native(kinds="bif", layouts=("plain", "whole"))
 _FLOATS, _VECTORS = replace(_WHOLE, kinds="f"), replace(_WHOLE, ranks=[1])
 _TRANSFORM = replace(_WHOLE, options="n axis norm", kinds="fc", unless=_has_norm)
+_MATRICES = Native(kinds="f", ranks=[2], narrow=True)
 OWN = by_name(
     {
         "arange": Native(unless=not_int64),
         "eye identity tri indices": Native("M k"),
-        "sum": Native("axis", "if"),
         "prod": Native(kinds="if"),
-        "max amax min amin": Native("axis", "i"),
         "any all": Native(kinds="b"),
         "argmax argmin": Native(kinds="i", ranks=[1]),
         "cumsum cumprod": Native(kinds="if", ranks=[1]),
-        "mean": Native("axis", "f"),
         "bincount": Native(kinds="i"),
-        "count_nonzero flatnonzero nonzero argwhere": _WHOLE,
-        "average var std nansum linalg.norm": _FLOATS,
-        "fix round around nan_to_num isposinf isneginf": replace(_FLOATS, is_lazy=True),
-        "angle isreal iscomplex": replace(_WHOLE, kinds="c", is_lazy=True),
+        "flatnonzero nonzero argwhere": _WHOLE,
+        "fix round around nan_to_num isposinf isneginf": _FLOATS,
+        "angle isreal iscomplex": replace(_WHOLE, kinds="c"),
         "roll": replace(_VECTORS, kinds="bifc"),
         "repeat tile": replace(_VECTORS, unless=second_is_no_number),
-        "append array_equal outer interp": replace(_VECTORS, kinds="f", unless=has_number),
+        "append array_equal interp": replace(_VECTORS, kinds="f", unless=has_number),
         "concatenate hstack vstack stack": replace(_VECTORS, layouts=["plain"]),
         "diag tril triu": replace(_WHOLE, options="k", ranks=[2]),
         "fill_diagonal": Native(kinds="if", layouts=["plain"], unless=second_is_no_number),
@@ -94,6 +92,13 @@ OWN = by_name(
         "sort": Native("axis", "iuf", [1], narrow=True, through=_sort),
         "argsort": replace(_FLOATS, ranks=[1], narrow=True, through=_argsort),
         "dot": replace(_WHOLE, kinds="fc", ranks=[1, 2], narrow=True, unless=has_number),
+        "linalg.solve": replace(_MATRICES, kinds="fc", ranks=[1, 2], through=linear_algebra.lapack_solve),
+        "linalg.cholesky": replace(_MATRICES, kinds="fc", through=linear_algebra.lapack_cholesky),
+        "linalg.qr": replace(_MATRICES, through=linear_algebra.lapack_qr),
+        "linalg.eigvalsh": replace(_MATRICES, through=linear_algebra.lapack_eigvalsh),
+        "linalg.svd": replace(
+            _MATRICES, options="full_matrices compute_uv", through=linear_algebra.lapack_singular_values
+        ),
         "fft.fft": replace(_TRANSFORM, through=_fft),
         "fft.ifft": replace(_TRANSFORM, through=_ifft),
         "fft.rfft": replace(_TRANSFORM, kinds="f", through=_rfft),

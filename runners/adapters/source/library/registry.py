@@ -17,6 +17,7 @@ from pybench.runners.compiler.analyses.value_types import (
 from pybench.runners.compiler.library.registry import Function, Value
 
 OVERRIDES: dict[object, Any] = {}
+ROUTINES: set[object] = set()
 
 
 def overrides(replaced: str | Callable[..., Value]) -> Callable[[Function], Function]:
@@ -27,6 +28,12 @@ def overrides(replaced: str | Callable[..., Value]) -> Callable[[Function], Func
         return function
 
     return register
+
+
+def routine(function: Function) -> Function:
+    """The adapter may build something faster in its place, which it knows by this function's name."""
+    ROUTINES.add(function)
+    return function
 
 
 def own(function: Value, *args: Value) -> Value:
@@ -45,10 +52,8 @@ class Native:
     ranks: Container[int] = range(1, 33)
     narrow: bool = False
     """It also knows dtypes such as float32, if all its arrays have the same one."""
-    layouts: Container[str] = ("plain", "lazy", "rows", "view", "transposed")
+    layouts: Container[str] = ("plain", "whole", "rows", "view", "transposed")
     unless: Callable[[Mapping[str, Type]], bool] = lambda given: False
-    is_lazy: bool = False
-    """Pythran would compute the result where it is used, perhaps after its argument has been written to."""
     through: Callable[..., Value] | None = None
     """Called instead with the same arguments, to spare the compiler's function what it gets wrong."""
 

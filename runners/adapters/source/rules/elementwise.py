@@ -1,4 +1,8 @@
-"""Array expressions stay the compiler's own, except the parts that it would get wrong: those become loops."""
+"""Computes an array expression element by element, in one nest of loops and with no temporary arrays.
+
+Numba runs its own loop for an expression without vectors once it holds a slice or a second array, and then
+copies the result into place. Pythran's is wrong for some broadcasts and dtypes, and slow on slices.
+"""
 
 import ast
 from collections.abc import Iterator
@@ -8,106 +12,173 @@ import numpy as np
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import Frame
 from pybench.runners.adapters.source.inference.operations import Operation, operation_of
-from pybench.runners.adapters.source.nodes import array_of
-from pybench.runners.adapters.source.rules import scalars
-from pybench.runners.adapters.source.rules.loop_nest import LoopNest, has_new_axes
-from pybench.runners.compiler.analyses.value_types import Array, Scalar, is_narrow
+from pybench.runners.adapters.source.nodes import array_of, type_of
+from pybench.runners.adapters.source.rules import indexing, scalars
+from pybench.runners.adapters.source.rules.loop_nest import LoopNest
+from pybench.runners.compiler.analyses.dtypes import COMPARISONS
+from pybench.runners.compiler.analyses.value_types import Array
 
 # Pythran has SIMD versions of these for whole arrays, which a loop over elements would lose.
 _VECTORISED = {"exp", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "tanh", "sinh", "cosh"}
-_VECTORISED |= {"arcsin", "arccos", "arctan", "arctan2", "cbrt"}
-_IN_DOUBLE_PRECISION = ("divide", "remainder", "floor_divide")
-"""Pythran gives float64 for these, even of float32 arrays."""
+_VECTORISED |= {"arcsin", "arccos", "arctan", "arctan2", "cbrt", "power"}
+_CHEAP = {"add", "subtract", "multiply", "negative", "square", "absolute", "astype", *COMPARISONS}
+_ARITHMETIC = {"add", "subtract", "multiply", "divide", "negative", "square", "absolute", "sqrt"}
+_WITHOUT_A_BRANCH = {"logical_and": "({}) & ({})", "logical_or": "({}) | ({})"}
+_LONGEST_LINE = 80
 
 
 def array_expression(node: ast.expr, frame: Frame) -> ast.expr | None:
-    operation = _array_operation(node)
-    if operation is None:
+    array, node = array_of(node), nodes.marked(node, "whole", False)
+    if array is None or not (operation_of(node) or indexing.is_gather(node)):
         return None
-    if reason := reason_for_loops(node, frame):
-        frame.note(reason)
-        nest = LoopNest(frame, nodes.rank_of(node))
-        return nest.filling("elementwise", element(node, nest, frame), operation.result.dtype)
-    if not scalars.changes_precision(operation):
-        return None
-    operands = scalars.in_numpy_precision(operation)
-    if operands != list(operation.operands):
-        frame.note(scalars.precision_note(operation))
-    return nodes.settled(operation.with_operands(operands))
+    if _is_vectorised(node, frame) or _is_best_left(node, frame):
+        own = _as_the_compilers_own(node, frame)
+        # Pythran would work the expression out where it is used, perhaps after a write to what it reads.
+        return (
+            nodes.settled(nodes.typed(nodes.template("np.array(_0)", own), array))
+            if frame.target.pythran
+            else own
+        )
+    frame.note("array expressions as loops")
+    nest = LoopNest(frame, array.ndim)
+    return nest.filling("elementwise", element(node, array, nest), array)
 
 
-def reason_for_loops(node: ast.expr, frame: Frame) -> str | None:
-    return next(filter(None, (_fault(operation, frame) for operation in _fused(node, frame))), None)
+def element(root: ast.expr, whole: Array, nest: LoopNest, copied: frozenset[str] = frozenset()) -> str:
+    """The text of the expression for one element of `whole`.
+
+    If the loops run over a mask, `a[mask]` stands for the element of `a`.
+    The arrays whose text is in `copied` are copied before the loops start.
+    """
+    frame, held = nest.frame, dict[str, str]()
+
+    def for_one(node: ast.expr) -> str:
+        if nodes.mark_of(node, "element"):
+            return held[nodes.dotted(node)]
+        if isinstance(node, ast.NamedExpr):
+            held[node.target.id] = nest.named(for_one(node.value))
+            return held[node.target.id]
+        if nest.is_masked and isinstance(node, ast.Subscript) and indexing.is_whole_mask(node):
+            node = node.value
+            return nest.element(evaluated(node) if ast.unparse(node) in copied else node)
+        if copied and array_of(node) and not operation_of(node) and ast.unparse(node) in copied:
+            return nest.element(evaluated(node))
+        if not is_fused(node, whole, frame):
+            return nest.element(node)
+        if (operation := operation_of(node)) is None:
+            return indexing.picked(nest, node)
+        if scalars.helper_for(operation, frame):
+            frame.note(f"np.{operation.name} by a helper, for NumPy's meaning")
+        operands = list(map(for_one, operation.operands))
+        if operation.name == "where":  # with both choices at hand, it needs no branch
+            operands = list(map(nest.named, operands))
+        if operation.name in _WITHOUT_A_BRANCH and all(found.dtype.kind == "b" for found in operation.types):
+            return _WITHOUT_A_BRANCH[operation.name].format(*operands)
+        text = ast.unparse(operation.with_operands([ast.parse(x, mode="eval").body for x in operands]))
+        return nest.named(text) if len(text) > _LONGEST_LINE else text
+
+    return for_one(root)
 
 
-def element(node: ast.expr, nest: LoopNest, frame: Frame, sets_length: bool = True) -> str:
-    """The text of the expression for one element."""
-    fused = {id(operation.node): operation for operation in _fused(node, frame)}
-
-    def for_one(part: ast.expr) -> ast.expr:
-        if operation := fused.get(id(part)):
-            return operation.with_operands([for_one(operand) for operand in operation.operands])
-        return ast.parse(nest.element(part, sets_length=sets_length), mode="eval").body
-
-    return ast.unparse(for_one(node))
+def is_fused(node: ast.expr, whole: Array, frame: Frame) -> bool:
+    """Whether the loops over `whole` compute it. They would repeat what is smaller, so that must be cheap."""
+    array, operation = array_of(node), operation_of(node)
+    if array is None or nodes.mark_of(node, "whole") or _is_vectorised(node, frame):
+        return False
+    if isinstance(node, ast.NamedExpr) or (operation and operation.name in _CHEAP):
+        return True
+    return _outline(array) == _outline(whole) and bool(operation or indexing.is_gather(node))
 
 
-def _array_operation(node: ast.expr) -> Operation | None:
-    return operation_of(node) if array_of(node) else None
+def arrays_read(node: ast.expr, whole: Array, frame: Frame) -> Iterator[ast.expr]:
+    """The arrays and the gathers from which the loops take elements."""
+    if is_fused(node, whole, frame) and not isinstance(node, ast.Subscript):
+        for part in ast.iter_child_nodes(node):
+            if isinstance(part, ast.expr):
+                yield from arrays_read(part, whole, frame)
+    elif array_of(node) and not nodes.mark_of(node, "element"):
+        yield node
 
 
-def _fused(node: ast.expr, frame: Frame) -> Iterator[Operation]:
-    """The operations that one loop would cover. Smaller operands are left out, so as not to repeat them."""
-    operation = _array_operation(node)
-    if operation is None:
-        return
-    if frame.target.pythran and operation.name in _VECTORISED and not _fault(operation, frame):
-        return
-    yield operation
-    for operand in operation.operands:
-        if _outline(operand) == _outline(node):
-            yield from _fused(operand, frame)
+def shared_mask(parts: list[ast.expr]) -> ast.expr | None:
+    """The mask, if each of the parts is `something[mask]`."""
+    masks = [x.slice if isinstance(x, ast.Subscript) and indexing.is_whole_mask(x) else None for x in parts]
+    return masks[0] if len({mask and ast.unparse(mask) for mask in masks}) == 1 else None
 
 
-def _outline(node: ast.expr) -> tuple[int, frozenset[int]] | None:
+def masked_nest(frame: Frame, mask: ast.expr) -> tuple[LoopNest, str]:
+    """Loops over all of a mask, and its element."""
+    array = array_of(mask)
+    assert array is not None
+    nest = LoopNest(frame, array.ndim)
+    chosen = nest.named(element(mask, array, nest))
+    nest.is_masked = True
+    return nest, chosen
+
+
+def evaluated(node: ast.expr) -> ast.expr:
+    """A new array, which is complete before any loops around it start."""
     array = array_of(node)
-    return (array.ndim, array.unit) if array else None
+    assert array is not None
+    is_new = operation_of(node) or indexing.is_advanced(node)
+    return nodes.marked(node if is_new else nodes.converted(node, array.dtype), "whole")
 
 
-def _fault(operation: Operation, frame: Frame) -> str | None:
-    target, arrays = frame.target, [found for found in operation.types if isinstance(found, Array)]
-    if target.thorough:
-        return "array expressions as loops"
-    if scalars.helper_for(operation, frame):
-        return f"np.{operation.name} as a loop, for NumPy's meaning"
-    if scalars.changes_precision(operation) and not _is_plain_floating(operation, arrays):
-        return "loops keep NumPy's dtypes and wraparound"
-    widens = operation.name in _IN_DOUBLE_PRECISION and operation.result.dtype == np.float32
-    if target.pythran and (widens or _counts_with_booleans(operation)):
-        return "loops keep NumPy's dtypes and wraparound"
-    is_float_function = operation.name in (*_VECTORISED, "sqrt", "hypot", "fabs", "rint", "copysign")
-    if target.pythran and is_float_function and any(array.dtype.kind in "biu" for array in arrays):
-        return f"np.{operation.name} of integers as a loop"
-    broadcasts = len({(array.ndim, array.unit) for array in arrays}) > 1 or any(
-        array.grown for array in arrays
+def _outline(array: Array) -> tuple[int, frozenset[int]]:
+    return array.ndim, array.unit
+
+
+def _plain_operation(node: ast.expr, frame: Frame) -> Operation | None:
+    """One on floats of one dtype and shape, which the compiler gets right by itself."""
+    operation, result = operation_of(node), array_of(node)
+    if not (operation and result) or frame.target.thorough or scalars.helper_for(operation, frame):
+        return None
+    # Pythran divides float32 in float64, and Numba takes any Python number beside it for a float64.
+    is_single = result.dtype == np.float32 and frame.target.pythran and operation.name != "divide"
+    arrays = (found for found in operation.types if isinstance(found, Array))
+    are_alike = all(
+        (x.dtype, _outline(x), x.grown) == (result.dtype, _outline(result), False) for x in arrays
     )
-    if broadcasts and (target.pythran or target.parallel):
-        return "broadcasting as loops"
-    is_reordered = any(array.layout == "transposed" for array in arrays) or any(
-        map(has_new_axes, operation.operands)
-    )
-    return "expressions on transposed or expanded views as loops" if is_reordered and target.pythran else None
+    is_known = operation.name in _ARITHMETIC | _VECTORISED
+    return operation if is_known and are_alike and (result.dtype == np.float64 or is_single) else None
 
 
-def _counts_with_booleans(operation: Operation) -> bool:
-    """Pythran gives an integer the dtype of the array beside it, so `mask + 1` would be Boolean."""
-    kinds = {(type(found), found.dtype.kind) for found in operation.types[operation.name == "where" :]}
-    return kinds == {(Array, "b"), (Scalar, "i")}
+def _is_vectorised(node: ast.expr, frame: Frame) -> bool:
+    operation = _plain_operation(node, frame) if frame.target.pythran else None
+    if operation and operation.name == "power":
+        return operation.types[1].dtype.kind == "f" and getattr(operation.types[1], "value", None) != 2
+    return operation is not None and operation.name in _VECTORISED
 
 
-def _is_plain_floating(operation: Operation, arrays: list[Array]) -> bool:
-    """Whether converting the scalars will do: the arrays are floating, and one has the result's dtype."""
-    dtype = operation.computed_in[-1]
-    dtypes = {array.dtype for array in arrays[operation.name == "where" :]}
-    widens_exactly = not is_narrow(dtype) and all(each.kind == dtype.kind for each in dtypes)
-    return dtype.kind in "fc" and dtype in dtypes and (len(dtypes) == 1 or widens_exactly)
+def _plain_arrays(node: ast.expr, frame: Frame) -> set[str]:
+    """The texts of the whole arrays in an expression of plain operations. Anything else gives ""."""
+    if operation := _plain_operation(node, frame):
+        return {text for x in operation.operands if array_of(x) for text in _plain_arrays(x, frame)}
+    is_held = isinstance(node, ast.NamedExpr) or nodes.mark_of(node, "element")
+    is_whole = getattr(type_of(node), "layout", "") == "plain" and not indexing.is_advanced(node)
+    return {ast.unparse(node) if is_whole and not is_held and not operation_of(node) else ""}
+
+
+def _is_best_left(node: ast.expr, frame: Frame) -> bool:
+    """Where the compiler's own loop is as fast as ours."""
+    arrays = _plain_arrays(node, frame)
+    if "" in arrays or not operation_of(node):
+        return False
+    has_vectors = any(_is_vectorised(part, frame) for part in ast.walk(node) if isinstance(part, ast.expr))
+    return has_vectors or (len(arrays) == 1 and not frame.target.parallel)
+
+
+def _as_the_compilers_own(node: ast.expr, frame: Frame) -> ast.expr:
+    def operand(part: ast.expr) -> ast.expr:
+        if not array_of(part):
+            return part
+        if "" in _plain_arrays(part, frame):
+            return evaluated(part)
+        return _as_the_compilers_own(part, frame) if operation_of(part) else part
+
+    operation = operation_of(node)
+    assert operation is not None
+    if is_narrow := scalars.changes_precision(operation):
+        frame.note(scalars.precision_note(operation))
+    operands = scalars.in_numpy_precision(operation) if is_narrow else operation.operands
+    return nodes.settled(operation.with_operands(list(map(operand, operands))))

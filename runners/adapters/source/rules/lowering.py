@@ -6,23 +6,21 @@ from typing import Any
 
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.frame import Frame
-from pybench.runners.adapters.source.rules import elementwise, indexing, scalars, stores
+from pybench.runners.adapters.source.rules import elementwise, indexing, reductions, scalars, stores
 
 _STATEMENT_RULES: tuple[Callable[[ast.stmt, Frame], ast.stmt | None], ...] = (
     stores.store,
     stores.moving_view,
-    stores.lazy_variable,
 )
 _EXPRESSION_RULES: tuple[Callable[[ast.expr, Frame], ast.expr | None], ...] = (
     elementwise.array_expression,
+    reductions.reduction,
     scalars.scalar_operation,
     scalars.large_integer,
     scalars.math_in_double_precision,
-    indexing.gather,
+    indexing.selection,
     indexing.new_axes,
-    stores.lazy_items,
 )
-_CONDITIONAL = ast.While | ast.IfExp | ast.BoolOp | ast.ListComp
 
 
 def lower(frame: Frame, statements: list[ast.stmt]) -> list[ast.stmt]:
@@ -42,7 +40,6 @@ def lower(frame: Frame, statements: list[ast.stmt]) -> list[ast.stmt]:
 
 
 def _expression(node: ast.expr, frame: Frame) -> ast.expr:
-    node = stores.needless_evaluation(node, frame) or node
     if not nodes.mark_of(node, "settled"):
         for rule in _EXPRESSION_RULES:
             if rewritten := rule(node, frame):
@@ -51,7 +48,7 @@ def _expression(node: ast.expr, frame: Frame) -> ast.expr:
 
 
 def _with_lowered_children(node: nodes.Node, frame: Frame) -> nodes.Node:
-    if isinstance(node, _CONDITIONAL):
+    if isinstance(node, nodes.CONDITIONAL):
         frame.prelude, prelude = None, frame.prelude
     fields: dict[str, Any] = {}
     for field, value in ast.iter_fields(node):
@@ -61,7 +58,7 @@ def _with_lowered_children(node: nodes.Node, frame: Frame) -> nodes.Node:
             fields[field] = [_child(item, frame) for item in value]
         else:
             fields[field] = _child(value, frame)
-    if isinstance(node, _CONDITIONAL):
+    if isinstance(node, nodes.CONDITIONAL):
         frame.prelude = prelude
     return nodes.changed(node, **fields)
 

@@ -41,6 +41,15 @@ def scalar_operation(node: ast.expr, frame: Frame) -> ast.expr | None:
         return operation.with_operands([converted(base, operation.result.dtype), exponent])
     if operation.name == "invert" and operation.result.dtype.kind == "b":
         return typed(ast.UnaryOp(ast.Not(), operation.operands[0]), operation.result)
+    if (at := _signed_beside_uint64(operation)) is not None:
+        signed, operands = operation.operands[at], list(operation.operands)
+        unsigned = [converted(x, np.dtype(np.uint64)) if x is signed else x for x in operands]
+        below = getattr(np, operation.name)(*(-(x is signed) for x in operands))
+        choice = template(f"{below} if _0 < 0 else _1", signed, settled(operation.with_operands(unsigned)))
+        return typed(choice, operation.result)
+    is_complex = operation.result.dtype.kind == "c" and not operation.result.weak
+    if frame.target.numba and is_complex and isinstance(getattr(node, "op", None), ast.Div):
+        return frame.expression("np.divide(_0, _1)", *operation.operands)  # Numba's `/` raises for a zero
     if not changes_precision(operation):
         return None
     frame.note(precision_note(operation))
@@ -57,6 +66,13 @@ def helper_for(operation: Operation, frame: Frame) -> ast.FunctionDef | None:
     """Our own version of an operation that the compiler lacks, or gets wrong, for this dtype."""
     helper = ufunc_helpers.helper_for(operation, frame.target)
     return None if helper is frame.definition else helper
+
+
+def _signed_beside_uint64(operation: Operation) -> int | None:
+    """The place of an integer that may be negative, in a comparison. The compilers would convert it."""
+    dtypes = [found.dtype for found in operation.types]
+    places = (at for at, x in enumerate(operation.types) if x.dtype.kind == "i")
+    return next(places, None) if operation.name in COMPARISONS and np.uint64 in dtypes else None
 
 
 def _are_integers(operation: Operation) -> bool:

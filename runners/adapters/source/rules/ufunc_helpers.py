@@ -71,7 +71,8 @@ def _shifts_within_width(operation: Operation) -> bool:
 @_replaces("power", pythran="iu", unless=lambda operation: _last_value(operation) == 2)
 def integer_power(base: Number, exponent: Number) -> Number:
     """Pythran goes through floating point, and gives a float."""
-    result = base - base + 1
+    one: Number = 1
+    result, base = np.astype(one, base.dtype), np.astype(base, base.dtype)
     while exponent > 0:
         if exponent & 1:
             result *= base

@@ -65,7 +65,7 @@ def fftconvolve(in1: Value, in2: Value, mode: Value = "full", axes: Value = None
     chosen = axes_of(a, axes)
     lengths = tuple([_fast_length(a.shape[k] + b.shape[k] - 1) for k in chosen])
     if np.iscomplexobj(a) or np.iscomplexobj(b):
-        full = np.fft.ifftn(
+        full: Value = np.fft.ifftn(
             np.fft.fftn(a, lengths, chosen) * np.fft.fftn(b, lengths, chosen), lengths, chosen
         )
     else:

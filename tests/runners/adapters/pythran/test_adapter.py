@@ -26,7 +26,7 @@ def test_the_mean_of_a_broadcast_product_is_right_at_every_size():
     built = agrees("pythran", kernel, random(5, 1), random(5, 3))
     built.check(random(40, 1), random(40, 7))
     built.check(random(4, 3), random(1, 3))
-    assert "the expression in np.mean is evaluated first" in built.build.notes
+    assert "reductions as loops" in built.build.notes
     assert built.build.rewritten
 
 

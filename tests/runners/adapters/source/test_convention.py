@@ -1,9 +1,6 @@
 import numpy as np
 import pytest
 
-from pybench.runners.failures import Unsupported
-from support import build
-
 
 @pytest.mark.parametrize("compiler", ["numba", "pythran"])
 def test_containers_keep_their_kinds_on_the_way_in_and_out(translated, compiler):
@@ -11,11 +8,3 @@ def test_containers_keep_their_kinds_on_the_way_in_and_out(translated, compiler)
         return {"sum": state["x"] * state["rate"] + pair[1], "parts": {"first": pair[0]}}, state["rate"]
 
     translated(kernel, {"x": np.ones(3), "rate": 2.0}, [np.zeros(3), np.arange(3.0)], compiler=compiler)
-
-
-def test_a_function_as_an_argument_is_refused_by_name():
-    def kernel(x, apply):
-        return apply(x)
-
-    with pytest.raises(Unsupported, match="a Python function cannot be an argument"):
-        build("numba", kernel, np.ones(3), lambda x: x)

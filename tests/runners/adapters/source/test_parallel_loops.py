@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from pybench.runners.adapters.source import parallel_loops
+
 MARKS = {"numba": "prange(", "pythran": "omp parallel for"}
 
 
@@ -51,6 +53,31 @@ def test_arguments_that_overlap_keep_a_loop_serial(translated, written):
     assert "prange(" not in translated(kernel, x[1:], x[:-1], parallel=True).source
 
 
-def test_a_function_whose_loop_regrows_an_array_is_kept_from_numbas_parallel_pass(translated, written):
-    body = "for i in range(len(x)):\n    x[i] += 1\nwhile len(x) < 99:\n    x = np.hstack((x, x))\nreturn x"
-    assert "prange" not in translated(written("x", body), np.ones(20), parallel=True).source
+@pytest.mark.parametrize("compiler", MARKS)
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return A[1:] * x + A[:-1], A.sum(axis=1), (A * A).sum(), x[x > 0.5].mean()",
+        "a, b = 0, 1.0\nfor i in range(2, len(x)):\n    a += k[i]\n    b *= x[i]\nreturn a, b",
+    ],
+)
+def test_the_pieces_that_threads_take_make_up_the_whole(translated, written, compiler, body, monkeypatch):
+    monkeypatch.setattr(parallel_loops, "_LEAST_WORK", 0)
+    monkeypatch.setattr(parallel_loops, "_MOST_PIECES", 4)
+    result = translated(written("A, x, k", body), *arguments(), compiler=compiler, parallel=True)
+    assert MARKS[compiler] in result.source
+
+
+def test_threads_start_only_where_there_is_work_enough(translated, written):
+    namespace, kernel = {}, written("A", "A[:] = A * A + 1")
+    exec(translated(kernel, np.ones((2, 2)), parallel=True).source, namespace)
+    started = []
+    namespace["prange"] = lambda count: started.append(count) or ()
+    for side in (100, 1000):
+        namespace["kernel"](np.ones((side, side)))
+    assert started == [256]
+
+
+def test_a_loop_that_calls_blas_leaves_the_threads_to_it(translated, written):
+    kernel = written("A, B", "for i in range(len(B)):\n    B[i, 0] = (A @ A)[0, 0]")
+    assert "prange" not in translated(kernel, np.ones((9, 9)), np.ones((9, 9)), parallel=True).source

@@ -24,7 +24,7 @@ def arguments():
         ("np.add.at(x, k, 1.0)", "np.add.at as a loop"),
         ("B = A + 1\nB.shape = 36\nreturn B[::5]", "assignment to .shape"),
         ("return np.float32(x[0]) * 0.1", "float32"),
-        ("return k.astype(np.uint8) * 200 // 3", "wraparound"),
+        ("return k.astype(np.uint8) * 200 // 3", "array expressions as loops"),
         ("for axis in (0, 1):\n    A += np.roll(A, 1, axis)", "unrolled"),
         ("t = [[0] * len(x) for _ in x]\nt[1][2] = x[0]\nreturn t[0][0] + x[0]", "list starts with"),
         ("return max(range(6), key=lambda i: A[i, 0])", "max(key=) by a helper"),
@@ -52,8 +52,8 @@ def test_a_recursive_call_is_typed_by_a_base_case_that_follows_it(translated, co
 
 @BOTH
 def test_what_a_compiler_takes_is_left_as_it_was_written(translated, written, compiler):
-    line = "x[1:-1] = 0.5 * (A[0, 2:] + A[1, :-2])"
-    result = translated(written("A, x, k", line), *arguments(), compiler=compiler)
+    line = "x * x + x * A[0, 1]"
+    result = translated(written("A, x, k", f"return {line}"), *arguments(), compiler=compiler)
     assert line in result.source
     assert not result.notes
 

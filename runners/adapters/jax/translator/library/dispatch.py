@@ -1,6 +1,6 @@
 """Chooses how to make a call: by a rule, at compile time, with its twin in `jax.numpy`, or written out."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -55,7 +55,7 @@ def _are_computed(*values: Value) -> bool:
 
 
 def _rules_for(function: Value, varies: bool) -> Iterator[Rule]:
-    if not isinstance(function, Hashable):
+    if type(function).__hash__ is None:
         return
     own = (VARYING_RULES, RULES) if varies else (RULES,)
     yield from (table[function] for table in own if function in table)
