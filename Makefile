@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 UV := $(BIN)/python -m uv pip
 
-.PHONY: demo test lint pins
+.PHONY: demo test test-torch lint pins
 
 # The four default kernels on every framework, to plots under results/.
 demo: $(VENV)/installed
@@ -11,6 +11,13 @@ demo: $(VENV)/installed
 
 test: lint
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+# On Python 3.11, PyTorch and Pythran ask for different versions of setuptools, so PyTorch gets an environment
+# of its own. The +cpu build is on PyTorch's own index, which pip must know: the plain one brings CUDA along.
+test-torch:
+	$(MAKE) VENV=$(VENV)-torch $(VENV)-torch/installed-dev
+	$(VENV)-torch/bin/python -m pip install -q --no-warn-conflicts torch==2.13.0+cpu
+	REQUIRE_TORCH=true $(VENV)-torch/bin/pytest -n auto --maxprocesses 4 tests/runners/adapters/torch
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

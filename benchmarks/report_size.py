@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import empty_folder, report, timed
 
 from pybench.runners.failures import Status
-from pybench.runners.registry import BUILT_IN
+from pybench.runners.registry import STANDARD
 from pybench.suite.records import Case, Measurement, Process, RunInfo
 from pybench.suite.store.writer import save_run
 
@@ -41,12 +41,12 @@ def save_made_up_run(results: Path, day: int) -> None:
         made_up_measurement(
             Case(kernel, framework, f"N={n}", f"N={n}", "float64", 2, "cpu", "made-up"), n, day
         )
-        for kernel, n, framework in itertools.product(KERNELS, SIZES, BUILT_IN)
+        for kernel, n, framework in itertools.product(KERNELS, SIZES, STANDARD)
     ]
     info = RunInfo(
         started=f"{2000 + day}-01-01T12:00:00+00:00",
         machines={"made-up": {"cpu": "none", "cores": 2}},
-        versions=dict.fromkeys(BUILT_IN, f"1.{day // 5}"),
+        versions=dict.fromkeys(STANDARD, f"1.{day // 5}"),
         commit=random.Random(day).randbytes(20).hex(),
         kernels={name: {"source": inspect.getsource(made_up_measurement)} for name in KERNELS},
     )
@@ -63,7 +63,7 @@ def main() -> None:
     with empty_folder() as results:
         for day in range(RUNS):
             save_made_up_run(results, day)
-        cases = len(KERNELS) * len(SIZES) * len(BUILT_IN)
+        cases = len(KERNELS) * len(SIZES) * len(STANDARD)
         measure(f"{cases} cases, one run", results / "run-0")
         measure(f"{cases} cases, {RUNS} runs", results)
 

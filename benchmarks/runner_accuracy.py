@@ -14,7 +14,7 @@ from harness import empty_folder, report
 from pybench.runners.adapter import Compiled, PlainCall, Request
 from pybench.runners.measure.arguments import Arguments, Snapshot
 from pybench.runners.measure.timing import Timer
-from pybench.runners.registry import BUILT_IN, load_adapter
+from pybench.runners.registry import STANDARD, load_adapter
 from pybench.runners.worker.job import Sampling
 
 SAMPLES = 10
@@ -63,7 +63,7 @@ def main() -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     args = (np.random.default_rng(0).random(400_000),)
     with empty_folder() as folder:
-        for framework in BUILT_IN:
+        for framework in STANDARD:
             compiled = compiled_by(framework, args, folder)
             rounds = [(by_runner(compiled, args), by_bare_loop(compiled, args)) for _ in range(ROUNDS)]
             ours, bare = map(min, zip(*rounds, strict=True))

@@ -28,7 +28,7 @@ from pybench.runners.registry import BUILT_IN
 from pybench.runners.worker import user_imports
 
 _RECORD = "pybench-build.json"
-_COMPILER_VARIABLES = ("XLA_", "JAX_", "NUMBA_")
+_COMPILER_VARIABLES = ("XLA_", "JAX_", "NUMBA_", "TORCH_", "TORCHDYNAMO_")
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,12 @@ from importlib import metadata
 from pathlib import Path
 
 from pybench.runners import system
+from pybench.runners.registry import OPTIONAL
 
 # Only what compilers generate code for. The full list of flags changes with kernel and microcode updates.
 _INSTRUCTION_SETS = ("sse4_2", "avx", "avx2", "fma", "avx512f", "amx_tile", "asimd", "sve", "sve2")
-PACKAGES = ("pybench-suite", "numpy", "scipy", "jax", "jaxlib", "numba", "llvmlite", "pythran", "dace")
+_REQUIRED = ("pybench-suite", "numpy", "scipy", "jax", "jaxlib", "numba", "llvmlite", "pythran", "dace")
+PACKAGES = (*_REQUIRED, *OPTIONAL)
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,8 @@ def versions(packages: Iterable[str] = PACKAGES) -> dict[str, str]:
         try:
             found[package] = metadata.version(package)
         except metadata.PackageNotFoundError:
-            found[package] = "not installed"
+            if package not in OPTIONAL:
+                found[package] = "not installed"
     return found
 
 

@@ -14,7 +14,11 @@ BUILT_IN = {
     "numba": "pybench.runners.adapters.numba.adapter:NumbaAdapter",
     "pythran": "pybench.runners.adapters.pythran.adapter:PythranAdapter",
     "dace": "pybench.runners.adapters.dace.adapter:DaceAdapter",
+    "torch": "pybench.runners.adapters.torch.adapter:TorchAdapter",
 }
+OPTIONAL = ("torch",)
+"""Installed by an extra, and measured only when named. A plug-in of the same name takes its place."""
+STANDARD = tuple(name for name in BUILT_IN if name not in OPTIONAL)
 
 PARTLY_COMPILED = "compiled only "
 """Starts the note in which a case of `F:partial` names its helpers."""
@@ -23,9 +27,9 @@ PARTLY_COMPILED = "compiled only "
 def adapter_addresses() -> dict[str, str]:
     """Every framework's `module:Class`: the built-in ones, then those that other packages plug in."""
     plugged_in = {point.name.lower(): point.value for point in entry_points(group="pybench.frameworks")}
-    return BUILT_IN | {name: address for name, address in plugged_in.items() if name not in BUILT_IN}
+    return BUILT_IN | {name: address for name, address in plugged_in.items() if name not in STANDARD}
 
 
 def load_adapter(framework: str) -> "Adapter":
-    adapter: Adapter = resolve_name(BUILT_IN.get(framework) or adapter_addresses()[framework])()
+    adapter: Adapter = resolve_name((BUILT_IN if framework in STANDARD else adapter_addresses())[framework])()
     return adapter

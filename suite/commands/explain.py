@@ -17,7 +17,7 @@ from pybench.suite.records import BROKEN, is_failure
     "--stage",
     metavar="STAGE",
     help="source; jaxpr, stablehlo, hlo (JAX); types, llvm, asm, parallel (Numba); "
-    "cpp (Pythran); sdfg, cpp (DaCe).",
+    "cpp (Pythran); sdfg, cpp (DaCe); graph, inductor (PyTorch).",
 )
 def inspect_kernel(options: RunOptions, stage: str | None) -> Exit:
     """Show what a compiler made of a kernel.

@@ -10,7 +10,7 @@ from pybench.runners import system
 from pybench.runners.failures import Status
 from pybench.runners.machine import this_machine, versions
 from pybench.runners.measure.probes import probe_seconds
-from pybench.runners.registry import adapter_addresses
+from pybench.runners.registry import OPTIONAL, adapter_addresses
 from pybench.runners.worker.job import Job
 from pybench.suite.cache import cache_root, entries
 from pybench.suite.errors import JobFailed
@@ -42,7 +42,8 @@ def examine(settings: Settings, progress: Progress) -> Iterator[Finding]:
     pinning = "" if system.IS_LINUX else "; not pinned, since this is not Linux"
     yield Finding("cores", Status.OK, f"{cores} usable of {machine.cores}{pinning}")
     yield Finding("noise", Status.OK, _noise(cores))
-    tiny = RunOptions(("slow_f",), tuple(adapter_addresses()), ("N=32",), no_cache=True)
+    frameworks = tuple(name for name in adapter_addresses() if name not in OPTIONAL or name in versions())
+    tiny = RunOptions(("slow_f",), frameworks, ("N=32",), no_cache=True)
     with open_workers(tiny, settings) as workers:
         used = format_bytes(sum(entry.size_bytes for entry in entries()))
         yield Finding("cache", Status.OK, f"{cache_root()}: {used} of {format_bytes(settings.cache_limit)}")

@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from pybench.runners.registry import BUILT_IN, REFERENCE, adapter_addresses
+from pybench.runners.registry import REFERENCE, STANDARD, adapter_addresses
 from pybench.runners.worker.decoding import read_source
 from pybench.runners.worker.job import Variant
 from pybench.suite.errors import BadInput, unknown
@@ -24,7 +24,7 @@ def known_variants(settings: Settings) -> dict[str, Variant]:
 def resolve_variants(names: Sequence[str], settings: Settings) -> list[Variant]:
     """NumPy comes first, so that its time is known when the others end."""
     known = known_variants(settings)
-    wanted = [each for name in names for each in (BUILT_IN if name == "all" else [name])]
+    wanted = [each for name in names for each in (STANDARD if name == "all" else [name])]
     variants = []
     for name in sorted(dict.fromkeys(wanted or DEFAULT_FRAMEWORKS), key=lambda name: name != REFERENCE):
         if name not in known:

@@ -13,6 +13,7 @@ RUNNERS = Path(pybench.runners.__file__).parent
 PRIVATE = {
     "numba": r"numba\.(core|np|cpython|parfors|_)|llvmlite\.",
     "jax": r"jaxlib\.|jax\.(_|experimental|interpreters)",
+    "torch": r"torch\._",
     "dace": r"dace\.([\w.]+\.)?_|__(dace|program|return)|_is_array|.*dacestub",
 }
 PYTHONS_OWN = {"_fields", "_replace", "_asdict"}
