@@ -23,9 +23,9 @@ def follow(page, folder):
     return printed
 
 
-@pytest.mark.parametrize("page", ["docs/kernels.md", "docs/variants.md", "docs/existing-package.md"])
+@pytest.mark.parametrize("page", ["kernels", "variants", "existing-package", "export"])
 def test_a_pages_commands_measure_every_case(page, tmp_path):
-    follow(page, tmp_path)
+    follow(f"docs/{page}.md", tmp_path)
     assert {row["status"] for run in runs(tmp_path) for row in rows(run)} == {"ok"}
 
 
