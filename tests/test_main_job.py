@@ -110,7 +110,7 @@ def test_the_shell_completes_commands_kernels_and_frameworks(tmp_path):
 
     assert completions("pybench ins") == ["inspect"]
     assert completions("pybench run --kernel hea") == ["heat3d"]
-    assert completions("pybench run --frameworks jax,numba:p") == ["jax,numba:parallel"]
+    assert completions("pybench run --frameworks jax,numba:f") == ["jax,numba:fastmath"]
 
 
 def test_the_parent_imports_no_framework_and_no_kernel_file(tmp_path):

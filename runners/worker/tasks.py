@@ -1,5 +1,6 @@
 """Building and timing a case. Each runs in a fresh worker, and answers with plain data."""
 
+import gc
 import hashlib
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -46,6 +47,7 @@ def build(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     kernel, args = make_inputs(load_kernel(job, report_phase), job, report_phase)
     args = Snapshot(args).fresh()
     report_phase("reading the kernel")
+    gc.set_threshold(100_000)  # compilers make millions of small objects: collecting took a fifth of a build
     adapter, request = load_request(kernel, args, job)
     if isinstance(adapter, PartialAdapter):
         return _describe(adapter.build_in(Path(job.scratch), request, report_phase), args)

@@ -1,6 +1,7 @@
 """Builds many rows as one kernel, and finds the rows that disagree with NumPy."""
 
 import faulthandler
+import gc
 import linecache
 import multiprocessing
 import os
@@ -103,6 +104,7 @@ def _worker():
 
 def _start_worker():
     faulthandler.disable()
+    gc.set_threshold(100_000)
     if not os.environ.get("PYBENCH_TEST_OPTIMISED"):
         os.environ.update(_QUICK_BUILDS)
 

@@ -19,8 +19,9 @@ def functions():
     ufuncs = {f"np.{value.__name__}" for value in vars(np).values() if isinstance(value, np.ufunc)}
     mentioned = {name for row in table() for name in row.names if re.fullmatch(r"c?math\.\w+", name)}
     names = (supported_names() | ufuncs | mentioned) - {"np.isnat"}  # which is for dates
-    methods = {name for name in names if name.startswith(("ufunc.", "ndarray.", "int.", "list.", "dict."))}
-    return {name[name.index(".") :] if name in methods else name: name for name in sorted(names)}
+    owners = "ufunc.", "ndarray.", "int.", "list.", "dict.", "np.random.Generator."
+    methods = {name for name in names if name.startswith(owners)}
+    return {name[name.rindex(".") :] if name in methods else name: name for name in sorted(names)}
 
 
 def page():

@@ -40,8 +40,24 @@ class Row:
         """All that it mentions: `np.linalg.norm`, `abs`, and `.sort` for a method."""
         nodes = list(ast.walk(ast.parse(self.definition or self.call)))
         attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
-        plain = {node.id for node in nodes if isinstance(node, ast.Name)}
-        return plain | set(map(ast.unparse, attributes)) | {f".{node.attr}" for node in attributes}
+        written = {node.id for node in nodes if isinstance(node, ast.Name)} | set(
+            map(ast.unparse, attributes)
+        )
+        homes = _imported(self.preamble)
+        in_full = {homes.get(top, top) + dot + rest for top, dot, rest in (x.partition(".") for x in written)}
+        return written | in_full | {f".{node.attr}" for node in attributes}
+
+
+@cache
+def _imported(preamble):
+    """The full name behind each of SciPy's that a file imports."""
+    imports = (node for node in ast.parse(preamble).body if isinstance(node, ast.Import | ast.ImportFrom))
+    pairs = (
+        (alias, f"{node.module}." if hasattr(node, "module") else "")
+        for node in imports
+        for alias in node.names
+    )
+    return {x.asname or x.name: home + x.name for x, home in pairs if (home + x.name).startswith("scipy")}
 
 
 @cache

@@ -26,9 +26,9 @@ def test_a_difference_in_value_dtype_shape_or_count_is_found(expected, actual):
 
 
 def test_a_fault_names_its_row_and_back_end_and_spares_the_others():
-    rows = list(rows_in("x + 1, np.random.default_rng().random(2) + x, y + 1", "sample"))
+    rows = list(rows_in("x + 1, np.random.default_rng().random(6) + x, y + 1", "sample"))
     (fault,) = faults_of(rows, "jax")
-    assert str(fault).startswith("jax: sample: np.random.default_rng().random(2) + x: Unsupported")
+    assert str(fault).startswith("jax: sample: np.random.default_rng().random(6) + x: Unsupported")
 
 
 def test_a_refusal_that_is_declared_and_does_not_happen_is_a_fault():

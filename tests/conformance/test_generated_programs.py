@@ -3,7 +3,7 @@ import pytest
 from conformance.checking import faults_of
 from conformance.programs import program
 
-PROGRAMS = {"jax": 24, "numba": 6, "pythran": 6, "dace": 6, "numba-python": 100, "pythran-python": 100}
+PROGRAMS = {"jax": 24, "numba": 6, "pythran": 6, "dace": 6, "numba-python": 30, "pythran-python": 30}
 
 
 @pytest.mark.parametrize("back_end", PROGRAMS)

@@ -8,8 +8,11 @@ import re
 import tempfile
 import traceback
 import warnings
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 from pybench.runners.adapter import Request
@@ -121,8 +124,9 @@ def _generate_cpp(request: Request, listing: Listing, export: str, module: ast.M
         skipped.append("LoopFullUnrolling")
         # The translation has fused what it can. Pythran would move an expression past a write through a view.
         skipped.append("ForwardSubstitution")
+        skipped.append("PartialConstantFolding")  # it takes x[1:][-1] for x[0]
     try:
-        with contextlib.nullcontext() if request.as_written else _trusting_directives():
+        with contextlib.nullcontext() if request.as_written else _with_sound_ranges():
             cpp = _run_pythran(listing, export, tuple(skipped))
     except Exception as error:
         raise refusals.of_pythran(error, traceback.format_exc(), listing, request) from error
@@ -131,9 +135,26 @@ def _generate_cpp(request: Request, listing: Listing, export: str, module: ast.M
     )
 
 
-def _trusting_directives() -> contextlib.AbstractContextManager[object]:
-    """After any directive, Pythran tests every index of the module for a sign. Ours share no index."""
-    return mock.patch("pythran.analyses.use_omp.UseOMP.visit_OMPDirective", lambda *_: None, create=True)
+@contextlib.contextmanager
+def _with_sound_ranges() -> Iterator[None]:
+    """Mends Pythran's analysis of the values that an integer may have."""
+    from pythran.analyses.range_values import RangeValuesSimple
+    from pythran.analyses.use_omp import UseOMP
+
+    visit_function = RangeValuesSimple.function_visitor
+
+    def afresh(analysis: Any, function: Any) -> None:
+        """A parameter would get the range that a variable of its name had in another function."""
+        functions = {key: x for key, x in analysis.result.items() if isinstance(key, type(function))}
+        analysis.result = defaultdict(analysis.result.default_factory, functions)
+        visit_function(analysis, function)
+
+    with (
+        mock.patch.object(RangeValuesSimple, "function_visitor", afresh),
+        # After any directive, it tests every index of the module for a sign. Ours share no index.
+        mock.patch.object(UseOMP, "visit_OMPDirective", lambda *_: None, create=True),
+    ):
+        yield
 
 
 def _run_pythran(listing: Listing, export: str, skipped: tuple[str, ...]) -> str:

@@ -1,7 +1,7 @@
 """Makes one typed and rewritten copy of a function for each set of argument types that it is called with."""
 
 import ast
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -124,6 +124,7 @@ def _translate(instance: Instance) -> None:
     statements = temporaries.fused(frame, statements)
     instance.formula = inlining.formula_of(statements)
     statements = lower(frame, statements) or [ast.copy_location(ast.Pass(), place)]
+    statements = [*(ast.copy_location(x, place) for x in _placeholders(statements, arguments)), *statements]
     instance.is_opaque = any(effects.is_opaque(node) for each in statements for node in ast.walk(each))
     instance.result = map_roots(
         result, lambda roots: roots | frame.swapped if roots & frame.swapped else roots
@@ -134,6 +135,20 @@ def _translate(instance: Instance) -> None:
     signature = ast.arguments([], arguments, None, [], [], None, [])
     function = changed(definition, name=instance.label, args=signature, body=statements, decorator_list=[])
     instance.function = ast.copy_location(function, place)
+
+
+def _placeholders(statements: list[ast.stmt], arguments: list[ast.arg]) -> Iterator[ast.stmt]:
+    """Neither compiler takes a variable that is read above its first assignment, as it may be in a loop."""
+    first: dict[str, ast.Name] = {}
+    pending: list[ast.AST] = list(reversed(statements))
+    while pending:
+        if isinstance(node := pending.pop(), ast.Name):
+            first.setdefault(node.id, node)
+        pending += reversed(list(ast.iter_child_nodes(node)))
+    for variable in sorted(names.assigned(*statements) - {argument.arg for argument in arguments}):
+        if isinstance(first[variable].ctx, ast.Load) and (found := nodes.number_of(first[variable])):
+            target = typed(ast.Name(variable, ast.Store()), found)
+            yield ast.Assign([target], coerced(nodes.constant(False), found))
 
 
 def _result(frame: Frame) -> Type:

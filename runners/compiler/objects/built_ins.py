@@ -367,7 +367,7 @@ def _asdict(it: Evaluation, value: Value) -> Value:
 def _print(it: Evaluation, *args: Value, **keywords: Value) -> Value:
     """With a keyword, every back end refuses it if it is reached, and only then."""
     if keywords or not all(isinstance(x, str | Code | NUMBER) and not isinstance(x, Unusable) for x in args):
-        return Code(template("print(end='')"))
+        return Code(ast.copy_location(template("print(end='')"), it.place))
     return UNSET
 
 

@@ -140,8 +140,8 @@ class _Attempt:
         it.heap[top] = {}
         values = [self._value(part, label) for part, label in zip(form.parts, labels, strict=False)]
         it.heap[top], before = dict(enumerate(values)), dict(it.heap)
-        result = it.settled(it.inlined(function, values, {}), "result")
         it.place = it.statement = entry.body[-1]
+        result = it.settled(it.inlined(function, values, {}), "result")
         changes = tuple(self._changes(before))
         result = self._form(result)
         if self._outputs:

@@ -5,7 +5,8 @@ x[::-1], x[-2:0:-2], x[4:100], x[-100:2], x[4:2], A[1:, ::-2], strided[::-1, 1::
 x[index[0] :].sum(), x[: index[1]].sum(), x[count:], x[:-count], x[::count]
 x[index], A[index], A[:, index], A[index, index], A[index[:, None], index], T[:, index, 1], T[1, :, index]
 x[[0, -1]], x[index.astype(np.int8)], x[u8 % 6], (x * 2)[index], strided[index], A[np.ix_(index, k)], x[k[:0]]
-T[:, index, ..., index]  # refused: numba pythran
+np.flip(T, 1)[:, index, ..., index]  # refused: numba pythran
+x[1:][-1], x[::-1][2], x[-3:][1]
 x[mask].sum(), A[:, mask].sum(), W[W > 0].size
 np.take(x, index), np.take(A, index, 1), A.take(index), np.take_along_axis(A, np.argsort(A), 1)
 np.choose(k % 2, (x, y)), np.select([w > 0.7, w > 0.3], [x, y]), A.item(1, 2)

@@ -27,7 +27,8 @@ np.einsum("ij,kj->ik", A, A), np.einsum("ii", S), np.einsum("...j,jk,k", T, S, x
     np.linalg.det(B),
     np.linalg.slogdet(-B[:5, :5]),
 )
-np.linalg.cholesky(S), np.linalg.qr(A.T), np.linalg.eigvalsh(S), np.linalg.eigh(S)[0]
+np.linalg.cholesky(S), np.linalg.qr(A.T), np.linalg.eigvalsh(S)
+np.linalg.eigh(S)[0]  # refused: pythran
 np.linalg.svd(A, compute_uv=False), np.linalg.svdvals(A), np.linalg.norm(A, 2), np.linalg.cond(S)
 np.linalg.lstsq(A.T, x, rcond=None)[0], np.linalg.pinv(A), np.linalg.matrix_rank(A.T @ A)
 np.linalg.inv(np.stack((B, S))), np.linalg.qr(A.T, "r"), np.linalg.lstsq(A.T, B[:, :2]), np.linalg.pinv(A.T)

@@ -19,8 +19,10 @@ np.moveaxis(T, 0, -1), np.rollaxis(T, 2), np.expand_dims(A, -1), np.squeeze(x[No
 )
 np.flip(A), np.fliplr(A), np.flipud(A), np.rot90(A), np.roll(A, (1, -2), (0, 1)), np.roll(x, n[0])
 np.split(x, 3), np.array_split(x, 4), np.hsplit(A, 2), np.vsplit(A, [1]), np.diagonal(A, 1)
-np.shape(A), np.ndim(T), np.size(A), x.view(np.int64)
-np.lib.stride_tricks.sliding_window_view(A, (2, 3)), np.lib.stride_tricks.as_strided(x, (2, 3), (16, 8))
+np.shape(A), np.ndim(T), np.size(A)
+x.view(np.int64)  # refused: pythran
+np.lib.stride_tricks.sliding_window_view(A, (2, 3))
+np.lib.stride_tricks.as_strided(x, (2, 3), (16, 8))  # refused: pythran
 np.apply_along_axis(lambda row: row - row[0], 1, A)
 np.packbits(A > 0.5), np.unpackbits(u8), np.packbits(A > 0.5, axis=1)
 np.moveaxis(T, (0, 1), (-1, 0)), np.rot90(T, 3, (1, 2)), np.flip(T, (0, 2)), np.linalg.matrix_transpose(A)

@@ -21,7 +21,7 @@ from pybench.runners.compiler.passes import (
     long_expressions,
 )
 from pybench.runners.compiler.passes.rewriting import Rewriter
-from pybench.runners.compiler.pipeline import PASSES, program_of
+from pybench.runners.compiler.pipeline import CHECKS, PASSES, program_of
 from pybench.runners.failures import Unsupported
 
 NAMES = sorted({module.name for module in pkgutil.iter_modules(passes.__path__)} - {"rewriting"})
@@ -61,7 +61,7 @@ def test_the_example_that_opens_a_pass_is_what_it_does(name, monkeypatch):
             (result,) = integer_checks.mark_integer_checks(program).functions
         else:
             (rewriter,) = (x for x in Rewriter.__subclasses__() if x.__module__ == module.__name__)
-            assert rewriter.apply in PASSES
+            assert rewriter.apply in PASSES + CHECKS
             (result,) = rewriter.apply(program).functions
         assert outcome([result], np.array([0.5, 2, 1, 3])) == outcome([before], np.array([0.5, 2, 1, 3]))
         assert shown(result) == ast.unparse(after)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pybench
-from cli_support import REPOSITORY
+from cli_support import REPOSITORY, environment
 from pybench.runners.partial.calls import LiveCall
 
 GAIN = 2.0
@@ -211,7 +211,6 @@ def test_a_process_that_is_sent_it_neither_builds_nor_validates_again(decaying):
         "del builds.run_reference, builds.open_workers\n"
         "print(repr(pickle.load(sys.stdin.buffer)(np.ones(7), 2.0, steps=3)))"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", script], input=pickle.dumps(decaying), cwd=REPOSITORY, capture_output=True
-    )
+    sent, importable = pickle.dumps(decaying), environment(PYTHONPATH=f"{REPOSITORY}:{REPOSITORY / 'tests'}")
+    done = subprocess.run([sys.executable, "-c", script], input=sent, env=importable, capture_output=True)
     assert done.stdout == b"np.float64(56.0)\n", done.stderr

@@ -142,5 +142,7 @@ def test_two_runs_at_once_are_both_whole_and_take_turns_to_time(tmp_path):
     both = [start(tmp_path, *(word for word in RUN if word != "--quick")) for _ in range(2)]
     assert [(process.communicate(), process.returncode)[1] for process in both] == [0, 0]
     assert [[row["status"] for row in rows(run)] for run in runs(tmp_path)] == [["ok"], ["ok"]]
-    turns = [process for process, _ in itertools.groupby((tmp_path / "calls").read_text().split())]
-    assert len(turns) == len(set(turns)) == 2 * (1 + 3)  # a reference and three timings each
+    calls = (tmp_path / "calls").read_text().split()
+    # The two references, which call it once for each seed, may run side by side.
+    timings = [process for process, _ in itertools.groupby(calls) if calls.count(process) > 2]
+    assert len(timings) == len(set(timings)) == 2 * 3

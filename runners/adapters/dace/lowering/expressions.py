@@ -78,6 +78,7 @@ class SymbolicOperations(Interpreter):
         may_fuse = frame.is_library or (frame.definition and mark_of(frame.definition, "lambda"))
         read_once = (frame.definition and mark_of(frame.definition, "read_once")) or ()
         stays = may_fuse and isinstance(value, LazyArray) and (value.cheap or name in (RESULT, *read_once))
+        stays = stays and name not in ((frame.definition and mark_of(frame.definition, "stored_into")) or ())
         frame.variables[name] = value if stays and self.depth == frame.depth else settle(self.b, value)
 
     def operate(self, kind: type[ast.AST], *operands: Value) -> Value:

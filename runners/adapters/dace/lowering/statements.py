@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -25,10 +25,16 @@ from pybench.runners.compiler.analyses.polynomial import ZERO, Poly
 from pybench.runners.compiler.interpreter.frames import Frame, Function
 from pybench.runners.compiler.passes.container_copies import copying_before_changes
 from pybench.runners.compiler.passes.jumps import RESULT
-from pybench.runners.compiler.syntax import Comprehension, changed, dotted
+from pybench.runners.compiler.syntax import Comprehension, changed, dotted, outermost
 
 _DEEPEST = 40
 _MOST_CALLS = 5_000
+
+
+@cache
+def _stored_into(definition: ast.FunctionDef) -> set[str]:
+    subscripts = (node for node in ast.walk(definition) if isinstance(node, ast.Subscript))
+    return {outermost(node) for node in subscripts if isinstance(node.ctx, ast.Store)}
 
 
 class Lowering(SymbolicOperations):
@@ -57,8 +63,9 @@ class Lowering(SymbolicOperations):
         if len(self.frames) > _DEEPEST or self._calls > _MOST_CALLS:
             name = function.definition.name
             raise Inexpressible(f"{name} recurses too deeply to be inlined. Write it as a loop")
-        # The library writes to no argument, so it can take lazy arrays as they are, and fuse with them.
-        fused = {name for name, value in variables.items() if is_library and isinstance(value, LazyArray)}
+        # The library can take the lazy arrays that it does not write to as they are, and fuse with them.
+        lazy = {name for name, value in variables.items() if is_library and isinstance(value, LazyArray)}
+        fused = lazy and lazy - _stored_into(function.definition)
         return super().inline(function, {k: v if k in fused else self.held(v) for k, v in variables.items()})
 
     def adapted(self, function: Function) -> ast.FunctionDef:
@@ -70,7 +77,8 @@ class Lowering(SymbolicOperations):
             is_formula = not writes(definition, []) and not any(
                 isinstance(x, ast.For | ast.While | Comprehension) for x in ast.walk(definition)
             )
-            return changed(definition, read_once={name for name in reads if reads[name] == 1 and is_formula})
+            read_once = {name for name in reads if reads[name] == 1 and is_formula}
+            return changed(definition, read_once=read_once, stored_into=_stored_into(definition))
         rebuilt = self.decisions.rebuilt and self.decisions.rebuilt & unshared_containers(definition)
         is_recursive = definition.name in names.read(definition)
         return changed(copying_before_changes(definition, rebuilt), rebuilt=rebuilt, recursive=is_recursive)

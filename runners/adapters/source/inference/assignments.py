@@ -10,6 +10,7 @@ from pybench.runners.adapters.source.frame import Frame, Variables
 from pybench.runners.adapters.source.inference import calls, checks, subscripts
 from pybench.runners.adapters.source.inference.coercion import as_list
 from pybench.runners.adapters.source.inference.expressions import possibly_none, truth
+from pybench.runners.adapters.source.inference.stand_ins import value_of
 from pybench.runners.adapters.source.nodes import array_of, changed, marked, template, type_of
 from pybench.runners.compiler.analyses.aliasing import unshared_containers
 from pybench.runners.compiler.analyses.binding import unpacked
@@ -67,14 +68,20 @@ def _returned(frame: Frame, node: ast.expr) -> ast.expr:
     if isinstance(node, ast.Tuple) and not any(isinstance(item, ast.Starred) for item in node.elts):
         return frame.visit(changed(node, elts=[_returned(frame, item) for item in node.elts]))
     value = possibly_none(frame, node)
-    return checks.not_none(frame, value) if nodes.mark_of(frame.definition, "entry") else value
+    if not nodes.mark_of(frame.definition, "entry"):
+        return value
+    # Pythran hands back an empty argument in place of its transpose. A checked build is given none.
+    array = nodes.array_of(value) if frame.target.pythran and not frame.program.checked else None
+    if array and array.layout == "transposed" and any(root.startswith("argument") for root in array.roots):
+        return nodes.converted(value, array.dtype)
+    return checks.not_none(frame, value)
 
 
 def _check(frame: Frame, node: ast.Assert | ast.Raise) -> list[ast.stmt]:
     """The test stays and the message goes, since neither compiler formats text. NumPy raises first anyway."""
     if isinstance(node, ast.Raise) and not frame.is_users and not nodes.mark_of(node, "refusal"):
         assert isinstance(node.exc, ast.Call)
-        raise frame.unsupported(ast.literal_eval(node.exc.args[0]))
+        raise frame.unsupported(value_of(type_of(frame.visit(node.exc.args[0]))))
     if isinstance(node, ast.Raise):
         return [
             node

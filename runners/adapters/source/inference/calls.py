@@ -139,6 +139,8 @@ def _method(frame: Frame, owner: ast.expr, name: str, args: list[ast.expr], keyw
             return replaced(
                 frame, "out=", [owner, _function(frame, np.sort, owner, [owner, *args], keywords)], {}
             )
+        if name == "view" and args and frame.target.pythran:
+            raise frame.unsupported("Pythran cannot view memory as another dtype. Use astype")
         if name == "compress" and args:
             return _function(frame, np.compress, owner, [args[0], owner, *args[1:]], keywords)
         if name in ("reshape", "transpose") and args and isinstance(type_of(args[0]), Scalar):
@@ -164,7 +166,7 @@ def _added_to_list(frame: Frame, owner: ast.expr, found: Series, value: ast.expr
     item = without_values(sequences.item_type(value) if many else type_of(value))
     wider = join(found, Series(item))
     assert isinstance(wider, Series)
-    if frame.target.numba and frame.target.thorough and found.item is None and isinstance(item, Scalar):
+    if frame.target.numba and found.item is None and isinstance(item, Scalar):
         frame.wider_lists[nodes.dotted(owner)] = item  # Numba can mistake a list that starts empty
     for variable, held in frame.variables.items():
         if isinstance(held, Series) and frame.spelling(variable, held) == nodes.dotted(owner):

@@ -388,5 +388,7 @@ def _transpose(frame: Frame, a: ast.expr, axes: ast.expr | None = None) -> ast.e
     if order == tuple(range(array.ndim)):
         return a
     unit = frozenset(at for at, axis in enumerate(order) if axis in array.unit)
+    if frame.target.pythran and array.ndim > 2:  # it cannot transpose a view, and would copy it anyway
+        a = frame.contiguous(a)
     node = template("_0.T" if array.ndim == 2 else f"_0.transpose({order})", a)
     return nodes.marked(typed(node, replace(array, layout="transposed", unit=unit)), "transposes", order)

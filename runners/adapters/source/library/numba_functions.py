@@ -38,10 +38,17 @@ def _has_unknown_bound(given: Value) -> bool:
     return not isinstance(given["a"], Array) or not all(isinstance(x, Scalar) and is_known(x) for x in bounds)
 
 
+def _has_other_parts(given: Value) -> bool:
+    """Numba joins only a tuple of arrays of one rank."""
+    return len({getattr(part, "ndim", 0) for part in getattr(next(iter(given.values())), "items", ())}) != 1
+
+
 _ANY = "biufc"
 OWN = by_name(
     {
-        "concatenate stack vstack hstack column_stack dstack": Native("axis", _ANY, narrow=True),
+        "concatenate stack vstack hstack column_stack dstack": Native(
+            "axis", _ANY, narrow=True, unless=_has_other_parts
+        ),
         "diag asfortranarray broadcast_to lib.stride_tricks.sliding_window_view": Native(
             "k", _ANY, narrow=True
         ),

@@ -44,6 +44,11 @@ def _argsort(a: Value) -> Value:
     return stable_order(a) if _has_nan(a) else np.ascontiguousarray(own(np.argsort, a))
 
 
+def _roll(a: Value, shift: Value) -> Value:
+    """Pythran's is wrong for a shift of more than the length, backwards."""
+    return own(np.roll, a, shift % max(len(a), 1))
+
+
 def _fft(a: Value, n: Value = None, axis: Value = -1, norm: Value = None) -> Value:
     return own(np.fft.fft, a, a.shape[axis] if n is None else n, axis % a.ndim)
 
@@ -80,7 +85,7 @@ OWN = by_name(
         "flatnonzero nonzero argwhere": _WHOLE,
         "fix round around nan_to_num isposinf isneginf": _FLOATS,
         "angle isreal iscomplex": replace(_WHOLE, kinds="c"),
-        "roll": replace(_VECTORS, kinds="bifc"),
+        "roll": replace(_VECTORS, kinds="bifc", unless=second_is_no_number, through=_roll),
         "repeat tile": replace(_VECTORS, unless=second_is_no_number),
         "append array_equal interp": replace(_VECTORS, kinds="f", unless=has_number),
         "concatenate hstack vstack stack": replace(_VECTORS, layouts=["plain"]),

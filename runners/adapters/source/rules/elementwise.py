@@ -135,7 +135,9 @@ def _plain_operation(node: ast.expr, frame: Frame) -> Operation | None:
         return None
     # Pythran divides float32 in float64, and Numba takes any Python number beside it for a float64.
     is_single = result.dtype == np.float32 and frame.target.pythran and operation.name != "divide"
-    arrays = (found for found in operation.types if isinstance(found, Array))
+    arrays = [found for found in operation.types if isinstance(found, Array)]
+    if frame.program.checked and frame.target.pythran and len(arrays) > 1:
+        return None  # it takes their shapes on trust
     are_alike = all(
         (x.dtype, _outline(x), x.grown) == (result.dtype, _outline(result), False) for x in arrays
     )

@@ -128,7 +128,15 @@ class LoopNest:
         if usual:
             # An axis may turn out to have length 1. That gets loops of its own, so the usual ones stay plain.
             steps = {f"{a}_step{axis} = int({a}.shape[{axis}] > 1)": None for a, axis, _ in doubtful}
-            others = [*steps, *self._loops(statement, plan, {(array, axis) for array, axis, _ in doubtful})]
+            fits = (f"({a}.shape[{axis}] == 1 or {a}.shape[{axis}] == n{loop})" for a, axis, loop in doubtful)
+            check = [
+                f"assert {each}, 'the shapes do not match'" for each in fits if self.frame.program.checked
+            ]
+            others = [
+                *check,
+                *steps,
+                *self._loops(statement, plan, {(array, axis) for array, axis, _ in doubtful}),
+            ]
             loops = [f"if {' and '.join(usual)}:", *_indented(loops), "else:", *_indented(others)]
         # One row or column of a matrix is never work enough for threads.
         is_line = len(plan.order) == 1 and any(

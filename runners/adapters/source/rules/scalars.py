@@ -45,6 +45,8 @@ def scalar_operation(node: ast.expr, frame: Frame) -> ast.expr | None:
         signed, operands = operation.operands[at], list(operation.operands)
         unsigned = [converted(x, np.dtype(np.uint64)) if x is signed else x for x in operands]
         below = getattr(np, operation.name)(*(-(x is signed) for x in operands))
+        if (getattr(type_of(signed), "value", None) or 0) < 0:  # Pythran would try to convert it
+            return typed(ast.Constant(bool(below)), operation.result)
         choice = template(f"{below} if _0 < 0 else _1", signed, settled(operation.with_operands(unsigned)))
         return typed(choice, operation.result)
     is_complex = operation.result.dtype.kind == "c" and not operation.result.weak

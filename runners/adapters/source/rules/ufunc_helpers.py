@@ -68,7 +68,7 @@ def _shifts_within_width(operation: Operation) -> bool:
     return _last_value(operation) in range(8 * operation.computed_in[0].itemsize)
 
 
-@_replaces("power", pythran="iu", unless=lambda operation: _last_value(operation) == 2)
+@_replaces("power", pythran="iu", unless=lambda operation: getattr(operation.operands[1], "value", 0) == 2)
 def integer_power(base: Number, exponent: Number) -> Number:
     """Pythran goes through floating point, and gives a float."""
     one: Number = 1

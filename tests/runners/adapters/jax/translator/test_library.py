@@ -81,9 +81,9 @@ def test_functions_are_values(a):
     return apply(np.tanh, a, 1, scale=3), rows, {name: f(a) for name, f in [("low", np.min)]}
 
 
-@refuses(floats(3), saying="Draw them in the inputs")
-def test_random_numbers_are_refused(x):
-    return x + np.random.default_rng(0).random(3)
+@refuses(floats(3), saying="Give default_rng a seed")
+def test_random_numbers_without_a_seed_are_refused(x):
+    return x + np.random.default_rng().random(3)
 
 
 @refuses(floats(3), saying="JAX has no busday_count")
