@@ -18,6 +18,7 @@ from unittest import mock
 from pybench.runners.adapter import Request
 from pybench.runners.adapters import cxx
 from pybench.runners.adapters.pythran import directives, refusals
+from pybench.runners.adapters.pythran.cxx_forms import fit_for_cxx
 from pybench.runners.adapters.pythran.extension import COUNTING_MALLOC, LIBRARY, MODULE
 from pybench.runners.adapters.pythran.flags import compiler_for
 from pybench.runners.adapters.pythran.layouts import export_type, needs_copy
@@ -63,7 +64,7 @@ def compile_kernel(request: Request, folder: Path, count_allocations: bool = Fal
         notes = (*translation.notes, *_layout_notes(request, translation))
         types = _argument_types(request, translation)
         directives.vectorise_totals(translation.module)
-        listing = Listing.of(translation.module if request.unaided else _with_cxx_names(translation.module))
+        listing = Listing.of(translation.module if request.unaided else fit_for_cxx(translation.module))
         export = f"#pythran export {translation.entry.name}({types})"
         with clock.timing("lower"):
             cpp = _generate_cpp(request, listing, export, translation.module)
@@ -194,19 +195,3 @@ def _with_routines(cpp: str, module: ast.Module) -> str:
     calls = rf"pythonic::types::call\(({'|'.join(names)})\(\), "
     cpp = re.sub(calls, lambda call: f"routines::{names[call[1]]}(", cpp)
     return re.sub(r"\n(?=#undef|namespace)", lambda _: f"\n{_ROUTINES.read_text()}\n", cpp, count=1)
-
-
-def _with_cxx_names(module: ast.Module) -> ast.Module:
-    """Pythran renames a variable that is called `xor` or `union`, but not a function."""
-    from pythran.tables import cxx_keywords
-
-    reserved = {getattr(node, "name", "") for node in module.body} & cxx_keywords
-    for node in ast.walk(module):
-        for field in ("id", "arg", "name"):
-            if isinstance(name := getattr(node, field, None), str):
-                setattr(node, field, _ascii(name) + "_in_cxx" * (name in reserved))
-    return module
-
-
-def _ascii(text: str) -> str:
-    return "".join(letter if letter.isascii() else f"u{ord(letter):04x}" for letter in text)

@@ -15,8 +15,7 @@ _HEADER = "".join(
     f"#include <pythonic/{name}.hpp>\n"
     for name in ("core", "python/core", "types/bool", "types/int", "include/types/ndarray", "types/ndarray")
 )
-# Pythran writes `a or b` as a lambda, which C++17 does not allow inside the types that it works out.
-_TUNED: tuple[str, ...] = ("-std=c++20", *cxx.TUNED, "-fvisibility=hidden", "-DUSE_XSIMD")
+_TUNED: tuple[str, ...] = ("-std=c++17", *cxx.TUNED, "-fvisibility=hidden", "-DUSE_XSIMD")
 # Nothing reads the flags of the floating-point unit. Keeping them would leave a branch in np.where.
 _TUNED += ("-fno-trapping-math", "-fopenmp-simd")
 

@@ -29,7 +29,8 @@ EXAMPLE = re.compile(r"Before:\n((?:    .*\n|\n)+)After:\n((?:    .*\n|\n)+)")
 
 
 def outcome(functions, *args, entry="kernel"):
-    names = {**MODULES, jumps.RESULT: None}
+    passing = dict.fromkeys(("in_range", "not_empty", "finite"), lambda value, *_: value)
+    names = {**MODULES, **passing, jumps.RESULT: None}
     exec(compile(ast.fix_missing_locations(ast.Module(list(functions), [])), "<test>", "exec"), names)
     return repr((names[entry](*args), args))
 
@@ -62,6 +63,9 @@ def test_the_example_that_opens_a_pass_is_what_it_does(name, monkeypatch):
         else:
             (rewriter,) = (x for x in Rewriter.__subclasses__() if x.__module__ == module.__name__)
             assert rewriter.apply in PASSES + CHECKS
+            for call in (x for x in ast.walk(before) if isinstance(x, ast.Call)):
+                if ast.unparse(call.func) == "in_range":  # as an earlier pass would have written it
+                    vars(call).update(vars(call_checks.check("in_range", *call.args)))
             (result,) = rewriter.apply(program).functions
         assert outcome([result], np.array([0.5, 2, 1, 3])) == outcome([before], np.array([0.5, 2, 1, 3]))
         assert shown(result) == ast.unparse(after)

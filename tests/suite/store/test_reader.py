@@ -50,6 +50,15 @@ def test_a_run_stored_in_format_1_is_plotted_and_compared(tmp_path):
     assert command("compare", FORMAT_1, FORMAT_1).output.count("1.00×") == 5
 
 
+def test_a_baseline_stored_in_format_1_opens_whole_and_is_judged_by():
+    folder = FORMAT_1.with_name("format-1-baseline")
+    baseline = load_run(folder)
+    samples = sum(len(process.seconds) for m in baseline.measurements for process in m.processes)
+    assert (len(baseline.measurements), baseline.allocator) == (20, "system")
+    assert samples == len((folder / "samples.csv").read_bytes().splitlines()) - 1
+    assert command("compare", folder, folder).output.count("1.00×") == 20
+
+
 def test_unknown_columns_and_keys_are_ignored(run):
     edit_info(run, weather={"rain": True})
     for file in run.glob("*.csv"):
