@@ -126,6 +126,7 @@ def _generate_cpp(request: Request, listing: Listing, export: str, module: ast.M
         # The translation has fused what it can. Pythran would move an expression past a write through a view.
         skipped.append("ForwardSubstitution")
         skipped.append("PartialConstantFolding")  # it takes x[1:][-1] for x[0]
+        skipped.append("RangeBasedSimplify")  # it takes a float between 0 and 2 for 1
     try:
         with contextlib.nullcontext() if request.as_written else _with_sound_ranges():
             cpp = _run_pythran(listing, export, tuple(skipped))

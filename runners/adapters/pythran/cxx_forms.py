@@ -8,12 +8,12 @@ from pybench.runners.compiler.syntax import template
 def fit_for_cxx(module: ast.Module) -> ast.Module:
     for node in ast.walk(module):
         if isinstance(node, ast.IfExp):
-            node.body, node.orelse = map(_WithoutLambdas().visit, (node.body, node.orelse))
+            _WithoutLambdas().generic_visit(node)
     return _with_cxx_names(module)
 
 
 class _WithoutLambdas(ast.NodeTransformer):
-    """Pythran writes `a or b` with lambdas, and asks for the type of each branch, where C++17 allows none."""
+    """Pythran writes `a or b` with lambdas, which C++17 does not allow where it asks for a conditional's type."""
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         self.generic_visit(node)

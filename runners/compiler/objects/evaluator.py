@@ -204,7 +204,7 @@ class Evaluator(Statements):
         is_function = isinstance(value, Closure | Partial | MethodType | functools.partial) or special(
             value, "__call__"
         )
-        if (is_function and id(value) not in self.spellings) or (
+        if (is_function and id(value) not in self.spellings and not library_name(value)) or (
             is_readable(value) and not self._sources.is_plain(value)
         ):
             return calls.as_nested_function(self, value)

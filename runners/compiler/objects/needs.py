@@ -31,6 +31,8 @@ def _is_beyond(node: ast.AST) -> bool:
             return dotted(function) in _FUNCTIONS
         case ast.Dict(keys):
             return None in keys
+        case ast.arguments(kwarg=ast.arg()):
+            return True
         case ast.FunctionDef(decorator_list=[_, *_]) | ast.Assign(value=ast.JoinedStr()):
             return True
         case ast.Subscript(_, ast.Constant(str()), ast.Store()) | ast.keyword("dtype", ast.List()):

@@ -192,6 +192,14 @@ def _factorial(n):
     return 1 if n < 2 else n * _factorial(n - 1)
 
 
+def narrowed_float(x):
+    """Tests that bound a float on both sides"""
+    level = x[0]
+    if not (0 < level < 2):
+        return -1.0
+    return level * 3
+
+
 def recursion(k):  # refused: jax dace
     """Recursion whose depth depends on data"""
     return _factorial(k[0] + 2)

@@ -14,6 +14,7 @@ import pytest
 from pybench.runners.compiler import passes
 from pybench.runners.compiler.frontend.program import MODULES, Program
 from pybench.runners.compiler.passes import (
+    call_checks,
     container_copies,
     integer_checks,
     jumps,

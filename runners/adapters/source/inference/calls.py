@@ -209,7 +209,7 @@ def _function(
             return stores.ufunc_at(frame, ufunc, *args)
         name, args = f"ufunc.{function.__name__}", [nodes.constant(ufunc), *args]
         return _replacement(frame, name, args, keywords) or typed(_call_node(node, args[1:], keywords), found)
-    if replacement := _replacement(frame, name, args, keywords):
+    if replacement := _replacement(frame, name, args, keywords, is_typed=found != UNKNOWN):
         return replacement
     if (
         not name
@@ -241,15 +241,17 @@ def _elementwise(frame: Frame, function: Any, args: list[ast.expr], dtype: ast.e
     return nodes.marked(node, "elementwise", function.__name__)
 
 
-def _replacement(frame: Frame, name: str, args: list[ast.expr], keywords: Keywords) -> ast.expr | None:
-    """None leaves the call to the compiler."""
+def _replacement(
+    frame: Frame, name: str, args: list[ast.expr], keywords: Keywords, is_typed: bool = True
+) -> ast.expr | None:
+    """None leaves the call to the compiler. Where its result has no known type, ours will give one."""
     function = catalogue.function_named(name)
     # BLAS takes a transposed matrix as it takes the matrix itself.
     types = [type_of(_untransposed(arg) if name == "np.dot" else arg) for arg in args]
     given = function and catalogue.bound(function, types, {key: type_of(x) for key, x in keywords.items()})
     if not function or not given:
         return None
-    if native := catalogue.native_for(name, function, given, frame.target):
+    if (native := catalogue.native_for(name, function, given, frame.target)) and (is_typed or native.through):
         if native.through:
             frame.note(f"{name} through a helper")
         return native.through and frame.call(catalogue.parsed(native.through), args, keywords)
