@@ -68,7 +68,10 @@ def compare_waits(old: Side, new: Side) -> None:
 
 def measure_kernels(old: Side, new: Side, options: argparse.Namespace) -> list[str]:
     os.environ.update([HUGE_PAGES_SETTING.split("=", 1)])
-    files = bundled_files() | dict.fromkeys(kernels_in(import_file(SLOW)), SLOW)
+    in_both = {
+        name: file for name, file in bundled_files().items() if any(old.source.glob(f"kernels/*/{name}.py"))
+    }
+    files = in_both | dict.fromkeys(kernels_in(import_file(SLOW)), SLOW)
     flags = ("--frameworks", ",".join(("numpy", *COMPILERS)), "--quick", "--no-plots")
     for number, name in enumerate(names := options.kernels or list(files)):
         size = options.size or first_size_of_a_millisecond(kernels_in(import_file(files[name]))[name])

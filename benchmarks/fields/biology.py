@@ -1,12 +1,11 @@
-"""Genomics, neuroscience and epidemics."""
+"""Genomics and epidemics."""
 
 from collections import namedtuple
-from types import SimpleNamespace
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
-from pybench import arguments, kernel
+from pybench import kernel
 
 MISSING = -1
 Scoring = namedtuple("Scoring", "match mismatch gap_open gap_extend")
@@ -62,68 +61,6 @@ def association_scan(genotypes, phenotype, covariates, min_maf=0.05):
     beta = x.T @ y / sxx
     se = np.sqrt((y @ y - beta**2 * sxx) / (len(y) - Q.shape[1] - 1) / sxx)
     return beta, benjamini_hochberg(special.erfc(np.abs(beta / se) / np.sqrt(2)))
-
-
-def read_depths(rng):
-    means = np.array([15.0, 30.0, 45.0])
-    model = SimpleNamespace(means=means, start=np.array([0.1, 0.8, 0.1]), stay=0.98)
-    return rng.poisson(np.repeat(means[[1, 0, 1, 2]], 40)), model
-
-
-@kernel(inputs=read_depths)
-def copy_number_posterior(depth, model):
-    """Forward-backward over a hidden Markov model with Poisson emissions."""
-    k = model.means.size
-    transition = np.full((k, k), (1 - model.stay) / (k - 1))
-    np.fill_diagonal(transition, model.stay)
-    log_a = np.log(transition)
-    counts = depth[:, None]
-    log_b = special.xlogy(counts, model.means) - model.means - special.gammaln(counts + 1)
-    forward, backward = np.zeros_like(log_b), np.zeros_like(log_b)
-    forward[0] = np.log(model.start) + log_b[0]
-    for t in range(1, len(depth)):
-        forward[t] = special.logsumexp(forward[t - 1] + log_a.T, axis=1) + log_b[t]
-    for t in reversed(range(len(depth) - 1)):
-        backward[t] = special.logsumexp(log_a + log_b[t + 1] + backward[t + 1], axis=1)
-    return special.softmax(forward + backward, axis=1), special.logsumexp(forward[-1])
-
-
-class Neurons:
-    """Leaky integrate-and-fire cells. Times are in ms, potentials in mV."""
-
-    v_rest, v_reset, v_threshold = -65.0, -70.0, -50.0
-
-    def __init__(self, n, tau=20.0, refractory=2.0):
-        self.tau, self.refractory = tau, refractory
-        self.v = np.full(n, self.v_rest)
-        self.last_spike = np.full(n, -1e9)
-
-    def __len__(self):
-        return self.v.size
-
-    def step(self, t, current, dt):
-        ready = t - self.last_spike > self.refractory
-        self.v += ready * dt * (self.v_rest - self.v + current) / self.tau
-        spiked = self.v >= self.v_threshold
-        self.v[spiked] = self.v_reset
-        self.last_spike[spiked] = t
-        return spiked
-
-
-def cortex(rng):
-    weights = sparse.csr_matrix(rng.normal(0, 8, (100, 100)) * (rng.random((100, 100)) < 0.1))
-    return arguments(Neurons(100), weights, np.random.default_rng(3), n_steps=300)
-
-
-@kernel(inputs=cortex)
-def firing_rates(cells, weights, rng, n_steps, dt=0.5, drive=18.0, noise=6.0):
-    counts = np.zeros(len(cells), dtype=int)
-    synaptic = np.zeros(len(cells))
-    for step in range(n_steps):
-        spiked = cells.step(step * dt, synaptic + rng.normal(drive, noise, size=len(cells)), dt)
-        synaptic = synaptic * np.exp(-dt / 5.0) + weights @ spiked.astype(float)
-        counts += spiked
-    return 1000 * counts / (n_steps * dt)
 
 
 def rk4(f, y0, times, args=()):

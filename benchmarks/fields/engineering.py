@@ -1,7 +1,7 @@
 """Control, structures and chemistry."""
 
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.linalg import norm
@@ -11,54 +11,6 @@ from scipy.spatial.distance import cdist
 from pybench import arguments, kernel
 
 GAS_CONSTANT = 8.314462618
-
-
-@dataclass(frozen=True)
-class Gaussian:
-    mean: np.ndarray
-    cov: np.ndarray
-
-
-class RadarTracker:
-    """An extended Kalman filter: constant velocity, seen by range and bearing."""
-
-    def __init__(self, dt, q, r):
-        self.F = np.kron(np.array([[1.0, dt], [0.0, 1.0]]), np.eye(2))
-        self.Q, self.R = q * np.eye(4), np.diag(r)
-
-    def predict(self, belief):
-        return Gaussian(self.F @ belief.mean, self.F @ belief.cov @ self.F.T + self.Q)
-
-    @staticmethod
-    def observe(state):
-        x, y = state[:2]
-        r = np.hypot(x, y)
-        return np.array([r, np.arctan2(y, x)]), np.array([[x / r, y / r, 0, 0], [-y / r**2, x / r**2, 0, 0]])
-
-    def update(self, belief, z):
-        expected, H = self.observe(belief.mean)
-        innovation = z - expected
-        innovation[1] = (innovation[1] + np.pi) % (2 * np.pi) - np.pi
-        gain = la.solve(H @ belief.cov @ H.T + self.R, H @ belief.cov, assume_a="pos").T
-        return replace(belief, mean=belief.mean + gain @ innovation, cov=(np.eye(4) - gain @ H) @ belief.cov)
-
-
-def flight(rng):
-    x, y = 100 + 2.0 * np.arange(60), 50 - 0.5 * np.arange(60)
-    seen = np.c_[np.hypot(x, y), np.arctan2(y, x)] + rng.normal(0, [1.0, 0.01], (60, 2))
-    seen[::11] = np.nan
-    return RadarTracker(1.0, 0.01, [1.0, 1e-4]), Gaussian(np.array([95.0, 55, 0, 0]), 25 * np.eye(4)), seen
-
-
-@kernel(inputs=flight)
-def track_target(tracker, belief, measurements):
-    track = np.empty((len(measurements), belief.mean.size))
-    for k, z in enumerate(measurements):
-        belief = tracker.predict(belief)
-        if not np.isnan(z).any():
-            belief = tracker.update(belief, z)
-        track[k] = belief.mean
-    return track, belief
 
 
 def plant(rng):

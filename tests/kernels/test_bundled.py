@@ -495,3 +495,27 @@ def test_rotate_image_agrees_with_scipy():
     image, degrees = inputs("rotate_image", N=20)
     expected = ndimage.rotate(image, degrees, reshape=False, order=1, mode="nearest")
     assert_close(result("rotate_image", image, degrees), expected)
+
+
+def test_copy_number_posterior_agrees_with_a_sum_over_all_paths():
+    depth, model = inputs("copy_number_posterior", N=4)
+    steps, weights = np.where(np.eye(3), model.stay, (1 - model.stay) / 2), np.zeros((4, 3))
+    for path in map(list, itertools.product(range(3), repeat=4)):
+        prior = model.start[path[0]] * steps[path[:-1], path[1:]].prod()
+        weights[range(4), path] += prior * stats.poisson.pmf(depth, model.means[path]).prod()
+    posterior, log_likelihood = result("copy_number_posterior", depth, model)
+    assert_close(
+        [*posterior.ravel(), log_likelihood],
+        [*(weights / weights[0].sum()).ravel(), np.log(weights[0].sum())],
+    )
+
+
+def test_firing_rates_rise_with_excitation():
+    cells, weights, rng, steps = inputs("firing_rates")
+    inhibited, excited = (result("firing_rates", cells, sign * abs(weights), rng, steps) for sign in (-1, 1))
+    assert 0 < inhibited.mean() < excited.mean() < 1000 / cells.refractory
+
+
+def test_track_target_finds_the_true_velocity():
+    _, belief = result("track_target", *inputs("track_target"))
+    np.testing.assert_allclose(belief.mean[2:], [2, -0.5], atol=0.3)

@@ -13,7 +13,7 @@ def fit_for_cxx(module: ast.Module) -> ast.Module:
 
 
 class _WithoutLambdas(ast.NodeTransformer):
-    """Pythran writes `a or b` with lambdas, which C++17 does not allow where it asks for a conditional's type."""
+    """Pythran writes `a or b` with lambdas, which C++17 does not allow in a conditional's type."""
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         self.generic_visit(node)

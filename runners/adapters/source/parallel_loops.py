@@ -64,6 +64,7 @@ class ParallelLoops:
     ) -> list[ast.stmt]:
         """`depth` counts the serial loops around these statements, in this function and its callers."""
         result: list[ast.stmt] = []
+        is_generated = nodes.mark_of(function, "library")
         for node in statements:
             if isinstance(node, ast.For) and self._is_worth_threads(node, depth):
                 totals = _totals_if_independent(node, counters)
@@ -76,6 +77,8 @@ class ParallelLoops:
                 inner = counters
                 if isinstance(node, ast.For) and independence.counts_upwards(node, counters):
                     inner |= {nodes.dotted(node.target)} - names.assigned(*node.body)
+                for first in node.body[:1] if isinstance(node, ast.If) and is_generated else ():
+                    vars(first)["strides"] = _tests_of_strides(node)
                 node.body = self._block(function, node.body, depth + (not isinstance(node, ast.If)), inner)
                 node.orelse = self._block(function, node.orelse, depth, counters)
             result.append(node)
@@ -92,15 +95,18 @@ class ParallelLoops:
         self.lines.append(loop.lineno)
         self._inside_parallel |= _called(loop)
         fresh, title = FreshNames(function), f"{function.name}_loop{len(self.lines)}"
-        first, last, parts, piece, pieces = map(fresh, ("first", "last", "parts", "piece", "pieces"))
+        wishes = "first", "last", "done", "parts", "piece", "pieces"
+        first, last, done, parts, piece, pieces = map(fresh, wishes)
         assert isinstance(loop.iter, ast.Call)
         start, stop = ["0", *map(ast.unparse, loop.iter.args)][-2:]
         middle = nodes.template(f"({first} + {last}) // 2")
         inside = [nodes.substitute(node, {nodes.dotted(loop.target): middle}) for node in loop.body]
         work = f"({last} - {first}) * float({self._work(inside, names.assigned(*loop.body))})"
-        # With the `max`, each compiler knows that no index counts from the end.
-        loop.iter = nodes.template(f"range(max({first}, 0), {last})")
+        loop.iter = nodes.template(f"range({last} - {first})")
         inputs = "".join(f", {name}" for name in outlining.inputs_of(loop, function) if name not in totals)
+        # Counted from 0, and with the `max`, so that each compiler knows that no index counts from the end.
+        loop.body[:0] = outlining.parsed(f"{nodes.dotted(loop.target)} = {done} + max({first}, 0)", loop)
+        loop.target = ast.Name(done, ast.Store())
         types = {
             node.id: found
             for node in ast.walk(loop)
@@ -118,7 +124,9 @@ class ParallelLoops:
             f" {keep}{title}({', '.join(ends)}{inputs})",
             *(f" {line}" for line in adds),
         ]
-        for name, body in ((f"{title}_threads", threads), (title, [])):
+        # These always hold. LLVM vectorises the loop only where it can see so.
+        guards = [f"if not {test}: {result}" for test in nodes.mark_of(loop, "strides") or ()]
+        for name, body in ((f"{title}_threads", threads), (title, guards)):
             text = "\n ".join([f"def {name}({first}, {last}{inputs}):", *starts, *body, result])
             (definition,) = outlining.parsed(text, loop)
             assert isinstance(definition, ast.FunctionDef)
@@ -149,6 +157,12 @@ class ParallelLoops:
                 count += _WORK_OF_A_FUNCTION if is_costly else 1
                 terms += [f"4 * {_elements(array, varying)}" for array in arrays]
         return " + ".join([str(count), *terms])
+
+
+def _tests_of_strides(branch: ast.stmt) -> list[str]:
+    """Those under which a generated nest runs its usual loops."""
+    tests = (ast.unparse(x) for x in ast.walk(getattr(branch, "test", branch)) if isinstance(x, ast.Compare))
+    return [test for test in tests if ".strides[" in test]
 
 
 def _totals_if_independent(loop: ast.For, counters: frozenset[str]) -> dict[str, str] | None:

@@ -6,9 +6,8 @@ import re
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,8 +26,7 @@ from pybench.runners.measure.arguments import Arguments, overlapping_groups
 _FILE = "<kernel for torch>"
 
 
-@dataclass(frozen=True)
-class _Prepared:
+class _Prepared(NamedTuple):
     args: Arguments
     tensors: Arguments
 

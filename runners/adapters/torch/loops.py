@@ -80,7 +80,7 @@ def python_loops(program: Program, args: Arguments) -> list[int]:
             assert isinstance(node, Loop)
             return placed(ast.With([ast.withitem(template(f"__watch({loops.index(node)})"))], [node]), node)
 
-    open_ended = {at for at, loop in enumerate(loops) if isinstance(loop, ast.While) or _has_jump(loop)}
+    open_ended = {at for at, loop in enumerate(loops) if _is_open_ended(loop)}
     namespace = {**MODULES, **program.constants, "__watch": watch}
     exec(compile(ast.unparse(Watching().visit(module)), _FILE, "exec"), namespace)
     try:
@@ -91,7 +91,6 @@ def python_loops(program: Program, args: Arguments) -> list[int]:
     return [at for at, lines in longest.items() if lines > _MOST_UNROLLED_LINES or at in open_ended]
 
 
-def _has_jump(loop: Loop) -> bool:
-    return leaves_loop(loop.body, ast.Break | ast.Continue) or any(
-        isinstance(node, ast.Return) for node in ast.walk(loop)
-    )
+def _is_open_ended(loop: Loop) -> bool:
+    returns = any(isinstance(node, ast.Return) for node in ast.walk(loop))
+    return returns or isinstance(loop, ast.While) or leaves_loop(loop.body, ast.Break | ast.Continue)

@@ -16,6 +16,7 @@ from collections.abc import Iterable
 
 from pybench.runners.adapters.torch.loops import IN_PYTHON
 from pybench.runners.compiler.analyses import liveness, names
+from pybench.runners.compiler.analyses.effects import writes
 from pybench.runners.compiler.frontend.program import Program
 from pybench.runners.compiler.passes.named_expressions import NamedExpressions
 from pybench.runners.compiler.passes.rewriting import Rewriter
@@ -23,7 +24,6 @@ from pybench.runners.compiler.syntax import FreshNames, changed, definition, dot
 
 Block = list[ast.stmt]
 
-_JUMPS = ast.Return | ast.Break | ast.Continue
 _ITERATORS = ("range", "enumerate", "zip", "reversed")
 _NESTED_CALL = "Python must run a loop here, which a graph cannot hold. Move the loop into the kernel"
 
@@ -90,7 +90,7 @@ class Split:
                 return node
             case ast.Return(ast.expr() as value) | ast.Expr(value):
                 return changed(node, value=self._value(value))
-            case ast.Assign(targets, value) if not any(map(_has_subscript, targets)):
+            case ast.Assign(targets, value) if not writes(ast.Tuple(targets), []):
                 return changed(node, value=self._value(value))
         raise self._program.unsupported(node, _NESTED_CALL)
 
@@ -125,9 +125,8 @@ def _jumps(node: ast.AST) -> bool:
     """Out of itself."""
     if isinstance(node, ast.For | ast.While):
         return any(isinstance(each, ast.Return) for each in names.in_scope(node))
-    return isinstance(node, _JUMPS) or (
-        isinstance(node, ast.If) and any(map(_jumps, node.body + node.orelse))
-    )
+    branches = [*node.body, *node.orelse] if isinstance(node, ast.If) else []
+    return isinstance(node, ast.Return | ast.Break | ast.Continue) or any(map(_jumps, branches))
 
 
 def _is_free(node: ast.expr, is_bound: bool = False) -> bool:
@@ -144,10 +143,6 @@ def _is_free(node: ast.expr, is_bound: bool = False) -> bool:
         case ast.Call(ast.Name("range"), bounds):
             return all(_is_free(bound, True) for bound in bounds)
     return False
-
-
-def _has_subscript(target: ast.expr) -> bool:
-    return any(isinstance(node, ast.Subscript) for node in ast.walk(target))
 
 
 def _statement(text: str, like: ast.AST) -> ast.stmt:
