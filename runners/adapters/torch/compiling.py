@@ -38,13 +38,12 @@ class TorchCall(Compiled):
 
     def __init__(self, request: Request, cache: Path, python_loops: list[int]) -> None:
         self._torch, self._request = start(request, cache), request
-        self.graphs: list[str] = []
-        self._on_cpu = request.platform == "cpu"
+        self.graphs, self._on_cpu = list[str](), request.platform == "cpu"
         self._device = self._torch.device("cpu" if self._on_cpu else f"cuda:{request.device_index}")
         self.listing: Listing | None = None
         self._function = self._graph(request.function) if request.as_written else self._split(python_loops)
 
-    def _split(self, python_loops: list[int]) -> Callable[..., Any]:
+    def _split(self, python_loops: list[int]) -> Any:
         from pybench.runners.adapters.torch.traced_helpers import HELPERS
 
         program = self._request.program
@@ -54,14 +53,12 @@ class TorchCall(Compiled):
         namespace = {**MODULES, **program.constants, **HELPERS}
         exec(compile(ast.parse(self.listing.text), _FILE, "exec"), namespace)
         namespace.update({part.name: self._graph(namespace[part.name]) for part in split.parts})
-        function: Callable[..., Any] = namespace[program.entry]
-        return function
+        return namespace[program.entry]
 
-    def _graph(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def _graph(self, function: Callable[..., Any]) -> Any:
         if not self._request.hand_port:
             function = _on_tensors(self._torch, function)
-        compiled: Callable[..., Any] = self._torch.compile(function, fullgraph=True, backend=self._back_end)
-        return compiled
+        return self._torch.compile(function, fullgraph=True, backend=self._back_end)
 
     def _back_end(self, graph: Any, inputs: list[Any]) -> Any:
         self.graphs.append(graph.print_readable(print_output=False))
@@ -110,7 +107,7 @@ class TorchCall(Compiled):
         log, cause = "".join(traceback.format_exception(error)), first_line(error)
         if "RecompileLimit" in log:
             cause = "it would need another graph for each iteration"
-        elif detail := re.search(r"got (\w+\(.*)|Explanation: (.+)", str(error)):
+        elif detail := re.search(r"got (\w+\(.*)|(?:Explanation: |raised:\n)(.+)", str(error)):
             cause = (detail[1] or detail[2])[:160].rstrip(".")
         if self.listing is None:
             place = place_of(self._request.function, error)
@@ -120,8 +117,8 @@ class TorchCall(Compiled):
         return self.listing.unsupported(self._request.program, int(lines[-1]) if lines else None, reason, log)
 
 
-def _on_tensors(torch: Any, function: Callable[..., Any]) -> Callable[..., Any]:
+def _on_tensors(torch: Any, function: Callable[..., Any]) -> Any:
     """Dynamo keeps its graphs with a function's code, so each part needs a wrapper with code of its own."""
     wrapper: Any = torch.compiler.wrap_numpy(function)
     wrapper.__code__ = wrapper.__code__.replace(co_name=function.__name__)
-    return wrapper  # type: ignore[no-any-return]
+    return wrapper

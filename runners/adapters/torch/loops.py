@@ -85,9 +85,10 @@ def python_loops(program: Program, args: Arguments) -> list[int]:
     exec(compile(ast.unparse(Watching().visit(module)), _FILE, "exec"), namespace)
     try:
         counter.run(namespace[program.entry], args)
-    except TooManyLines:
-        reason = "it runs too many lines to unroll, or to call a compiled body for. Use numba"
-        raise program.unsupported(loops[running[0]] if running else module.body[-1], reason) from None
+    except Exception as error:  # a Generator, for one, has become an array
+        cause = "it runs too many lines" if isinstance(error, TooManyLines) else f"it raises {error!r}"
+        place = loops[running[0]] if running else module.body[-1]
+        raise program.unsupported(place, f"{cause} in the form that Dynamo would get. Use numba") from None
     return [at for at, lines in longest.items() if lines > _MOST_UNROLLED_LINES or at in open_ended]
 
 
