@@ -10,6 +10,7 @@ from typing import Any
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.library import (  # noqa: F401
     helpers,
+    filters,
     linear_algebra,
     loops,
     numba_functions,

@@ -9,7 +9,7 @@ from pybench.runners.compiler.library.factorisations import subtract_multiple
 from pybench.runners.compiler.library.registry import Value, implements
 from pybench.runners.compiler.library.repeating import extended
 
-_BLOCK = 1024  # sums that stay in the nearest cache while every weight is applied
+BLOCK = 1024  # sums that stay in the nearest cache while every weight is applied
 _MOST_DIRECT_WEIGHTS = 200  # beyond which three transforms cost less
 
 
@@ -20,8 +20,8 @@ def window_sums(a: Value, weights: Value, skips_zeros: Value) -> Value:
         shifts += spread(np.arange(weights.shape[k]) * math.prod(a.shape[k + 1 :]), k, a.ndim)
     line, starts, factors = np.ravel(a), np.ravel(shifts), np.ravel(weights)
     sums, count = np.zeros(len(line), a.dtype), len(line) - starts[-1]
-    for first in range(0, count, _BLOCK):
-        block = sums[first : min(first + _BLOCK, count)]
+    for first in range(0, count, BLOCK):
+        block = sums[first : min(first + BLOCK, count)]
         for j in range(len(factors)):
             if factors[j] != 0 or not skips_zeros:
                 subtract_multiple(block, -factors[j], line[first + starts[j] :])

@@ -16,7 +16,7 @@ def _for_each(option: Value, axes: Value) -> Value:
     return tuple(option) if isinstance(option, (tuple, list)) else (option,) * len(axes)
 
 
-def _padding(mode: Value) -> Value:
+def padding_of(mode: Value) -> Value:
     """np.pad's name for it."""
     if mode in ("reflect", "grid-mirror"):
         return "symmetric"
@@ -46,11 +46,13 @@ def _correlated(
     a: Value, weights: Value, mode: Value, cval: Value, origins: Value, skips_zeros: Value
 ) -> Value:
     widths = [(m // 2 + shift, (m - 1) // 2 - shift) for m, shift in zip(weights.shape, origins, strict=True)]
-    padded = extended(a, tuple(widths), _padding(mode), cval)
+    padded = extended(a, tuple(widths), padding_of(mode), cval)
     return window_sums(padded, np.ascontiguousarray(weights, a.dtype), skips_zeros)
 
 
-def _along(a: Value, weights: Value, axis: Value, mode: Value, cval: Value, origin: Value = 0) -> Value:
+def filtered_along(
+    a: Value, weights: Value, axis: Value, mode: Value, cval: Value, origin: Value = 0
+) -> Value:
     k = axis % a.ndim
     origins = tuple([origin if other == k else 0 for other in axes_of(a, None)])
     return _correlated(a, spread(np.asarray(weights), k, a.ndim), mode, cval, origins, False)
@@ -103,7 +105,9 @@ def correlate1d(
     cval: Value = 0.0,
     origin: Value = 0,
 ) -> Value:
-    return _delivered(_along(_source(input, output), _real(weights), axis, mode, cval, origin), input, output)
+    return _delivered(
+        filtered_along(_source(input, output), _real(weights), axis, mode, cval, origin), input, output
+    )
 
 
 @implements("scipy.ndimage.convolve1d")
@@ -149,7 +153,7 @@ def gaussian_filter(
         width = _for_each(sigma, chosen)[at]
         derivative = _for_each(order, chosen)[at] * int(width > 1e-15)
         bell = _bell(width, derivative, truncate, _for_each(radius, chosen)[at])
-        a = _along(a, bell, axis, _for_each(mode, chosen)[at], cval)
+        a = filtered_along(a, bell, axis, _for_each(mode, chosen)[at], cval)
     return _delivered(a, input, output)
 
 
@@ -183,7 +187,7 @@ def uniform_filter(
     a, chosen = _source(input, output, True), axes_of(input, axes)
     for at, axis in enumerate(chosen):
         count = max(int(_for_each(size, chosen)[at]), 1)
-        a = _along(
+        a = filtered_along(
             a,
             np.full(count, 1 / count),
             axis,
@@ -212,7 +216,7 @@ def laplace(input: Value, output: Value = None, mode: Value = "reflect", cval: V
     a = _source(input, output)
     total = np.zeros(a.shape, a.dtype)
     for axis in axes_of(a, None):
-        total += _along(a, (1.0, -2.0, 1.0), axis, _for_each(mode, a.shape)[axis], cval)
+        total += filtered_along(a, (1.0, -2.0, 1.0), axis, _for_each(mode, a.shape)[axis], cval)
     return _delivered(total, input, output)
 
 
@@ -239,7 +243,7 @@ def sobel(
     input: Value, axis: Value = -1, output: Value = None, mode: Value = "reflect", cval: Value = 0.0
 ) -> Value:
     a = _source(input, output)
-    a = _along(a, (-1.0, 0.0, 1.0), axis, _for_each(mode, a.shape)[axis], cval)
+    a = filtered_along(a, (-1.0, 0.0, 1.0), axis, _for_each(mode, a.shape)[axis], cval)
     for other in tuple([k for k in axes_of(a, None) if k != axis % a.ndim]):
-        a = _along(a, (1.0, 2.0, 1.0), other, _for_each(mode, a.shape)[other], cval)
+        a = filtered_along(a, (1.0, 2.0, 1.0), other, _for_each(mode, a.shape)[other], cval)
     return _delivered(a, input, output)
