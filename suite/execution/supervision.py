@@ -21,6 +21,7 @@ from pybench.suite.execution.environment import worker_environment
 
 _OUTPUT_KEPT = 64 << 10
 _POLL_SECONDS = 0.05
+_STOP_POLL_SECONDS = 2e-4
 _FAMILY_POLL_SECONDS = 2.0  # finding a worker's children reads all of /proc, which would disturb a timing
 _USERS_PHASES = ("import", "inputs", "the build", "a call", "a NumPy call")
 _HEARTBEAT_GRACE_SECONDS = 0.3  # the timing loop reports only some of its calls
@@ -77,6 +78,7 @@ class Supervised:
         self.heard, before = time.monotonic(), self.pauses
         try:
             self._watch(lambda: self.pauses > before)
+            self._wait_for_the_stop()
         except JobFailed as failure:
             self.outcome = {"status": failure.status, "message": str(failure)}
             self.close()
@@ -101,6 +103,14 @@ class Supervised:
         self.guardian.stdin.close()  # which tells the guardian to kill whatever is left
         self.guardian.stdout.close()
         self.guardian.wait()
+
+    def _wait_for_the_stop(self) -> None:
+        """A worker announces its pause, and on a busy machine may run on for a while before it stops."""
+        still = (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
+        with contextlib.suppress(psutil.Error):
+            while self.worker and self.phase == PAUSED and self.worker.status() not in still:
+                self._enforce_limits()
+                time.sleep(_STOP_POLL_SECONDS)
 
     def _watch(self, is_enough: Callable[[], bool]) -> None:
         polled = 0.0
