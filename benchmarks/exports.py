@@ -19,7 +19,7 @@ from harness import PYBENCH, empty_folder, report, timed
 
 import pybench
 
-PLUME = Path(__file__).parents[1] / "tests" / "fixtures" / "bench_plume.py"
+PLUME = Path(__file__).parents[1] / "tests" / "fixtures" / "existing-package" / "bench_plume.py"
 LEAST_SHARE = {"numba": 1.0}
 
 

@@ -15,7 +15,7 @@ from pybench.suite.planning.options import RunOptions
 from pybench.suite.planning.settings import load_settings
 from pybench.suite.tuning.candidates import plan_candidates
 
-KERNELS = "heat3d go_fast slow_f gemm nbody mandelbrot softmax spmv black_scholes viterbi"
+KERNELS = "heat3d go_fast slow_f gemm nbody escape_masked softmax spmv black_scholes viterbi"
 
 
 def times_in(folder):

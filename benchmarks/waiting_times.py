@@ -32,7 +32,7 @@ def main() -> None:
             "< 0.33",
             warm < cold / 3,
         )
-        report(f"{what}: warm, to a plot", f"{warm:.1f} s", "< 20 s", warm < 20)
+        report(f"{what}: warm, to a plot", f"{warm:.1f} s", "< 10 s", warm < 10)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from cli_support import header, pybench, rows, runs, write_kernels
+from cli_support import REPOSITORY, header, pybench, rows, runs, write_kernels
 
 FRAMEWORKS = ["numpy", "jax", "numba", "numba:parallel", "pythran", "dace"]
 KERNELS = ["slow_f", "go_fast", "heat3d", "someforloop"]
@@ -131,3 +131,9 @@ def test_a_fault_in_pybench_itself_exits_70_not_1(tmp_path):
     script = "import pybench.cli as c, pybench.suite.planning.settings as s; s.load_settings = None; c.main()"
     done = subprocess.run([sys.executable, "-P", "-c", script, "list"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 70 and b"fault in pybench" in done.stderr
+
+
+def test_an_ordinary_package_compiles_as_it_is(tmp_path):
+    kernels = REPOSITORY / "tests" / "fixtures" / "existing-package" / "bench_plume.py"
+    pybench(tmp_path, "run", "--kernel", kernels, "--frameworks", "jax", "--quick", "--no-plots")
+    assert [row["status"] for row in rows(runs(tmp_path)[0])] == ["ok"] * 8

@@ -56,7 +56,7 @@ def test_a_whole_graph_keeps_numpys_dtypes_and_is_cached(tmp_path):
     for _ in range(2):
         (row,) = run(tmp_path, "narrow", "torch", "--threads", "1").values()
         assert row["status"] == "ok" and "Python runs" not in row["notes"]
-    assert row["compile_cached"] == "true"
+    assert row["cached"] == "true"
 
 
 @needs_torch
@@ -68,7 +68,7 @@ def test_long_loops_stay_in_python_and_the_row_says_so(tmp_path):
 
 @needs_torch
 def test_what_has_no_whole_graph_is_refused_at_its_line(tmp_path):
-    found = run(tmp_path, "branching,endless", "torch:eager,torch:unaided")
+    found = run(tmp_path, "branching,endless", "torch:eager,torch:unaided", expect=3)
     assert {row["status"] for row in found.values()} == {"unsupported"}
     assert found["branching", "torch:eager"]["message"].startswith("k.py:30: `if x.sum() > 0:`")
     assert "too many lines" in found["endless", "torch:eager"]["message"]
