@@ -9,8 +9,8 @@ from typing import Any
 
 from pybench.runners.adapters.source import nodes
 from pybench.runners.adapters.source.library import (  # noqa: F401
-    helpers,
     filters,
+    helpers,
     linear_algebra,
     loops,
     numba_functions,
