@@ -48,7 +48,7 @@ def inspect_kernel(options: RunOptions, stage: str | None) -> Exit:
                 if isinstance(outcome := inspect_case(each, workers), Inspected):
                     builds.append(outcome)
                     continue
-                show_failure(each.case, outcome.status, str(outcome))
+                show_failure(each.case, outcome.status, str(outcome), outcome.log)
                 if is_failure(outcome.status, each.case.framework in options.frameworks):
                     code = Exit.FAILED_CASE
             if builds and stage:

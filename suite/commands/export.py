@@ -56,7 +56,7 @@ def export(options: RunOptions, output: Path, no_checks: bool) -> Exit:
                 reported = choosing.reported(each, runs, each.case.framework)
                 _show(export_case(each, output, not no_checks, reported, workers), output)
             except JobFailed as failure:
-                show_failure(each.case, failure.status, str(failure))
+                show_failure(each.case, failure.status, str(failure), failure.log)
                 code = Exit.FAILED_CASE
     return code
 

@@ -14,10 +14,15 @@ from pybench.suite.tables.model import Table
 from pybench.suite.text import format_seconds, one_line
 
 _DEAREST_REGIONS = 25
+_LOG_LINES = 40
 
 
-def show_failure(case: Case, status: Status, message: str) -> None:
+def show_failure(case: Case, status: Status, message: str, log: str = "") -> None:
+    """For a command that keeps no log files, so an error's log is shown here."""
     say(f"{case}: {status}: {one_line(message)}", status_style(status), stderr=True)
+    if status is Status.ERROR:
+        for line in log.splitlines()[-_LOG_LINES:]:
+            say(f"  {line}", "dim", stderr=True)
 
 
 def show_digest(builds: Sequence[Inspected]) -> None:

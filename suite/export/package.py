@@ -58,7 +58,7 @@ def write_package(job: Job, report_phase: ReportPhase) -> dict[str, Any]:
     outputs = _call(folder, name, kernel, reference.inputs.fresh())
     notes = reference.check(outputs)
     write_test(folder, name, original_name, example, reference, outputs)
-    facts = {name: value for name, value in vars(export).items() if name != "terms"}
+    facts = {name: value for name, value in vars(export).items() if name not in ("terms", "wrapper")}
     copies = bool(export.terms.stops_after_writing and export.terms.written)
     return facts | {
         "built_for": guard.built_for(),

@@ -14,14 +14,14 @@ from pybench.runners.registry import load_adapter
 from support import build_with, request_for
 
 
-def compiled(framework, function, args):
+def compiled(framework, function, args, **fields):
     adapter = _UnstoredNumba() if framework == "numba" else load_adapter(framework)
-    built = build_with(Packing(adapter), function, *args)
+    built = build_with(Packing(adapter), function, *args, **fields)
 
     def call(*others):
         # A build for lengths that were measured on the first arguments holds for no others.
         is_measured = getattr(getattr(built.compiled, "convention", None), "measured_on", None)
-        fitting = build_with(Packing(adapter), function, *others) if is_measured else built
+        fitting = build_with(Packing(adapter), function, *others, **fields) if is_measured else built
         return _call(fitting.compiled, *others)
 
     return call, built.build.notes
@@ -40,9 +40,10 @@ class _UnstoredNumba(NumbaAdapter):
         return TranslatedCall(self.product.result.entry_point, self.product.convention, request)
 
 
-def interpreted(target, function, args):
+def interpreted(target, function, args, **fields):
     """The translation for Numba or Pythran is plain Python, which runs at once."""
-    return partial(_call, Packing(_Interpreted(target)).load(request_for(function, *args), None)), ()
+    request = request_for(function, *args, **fields)
+    return partial(_call, Packing(_Interpreted(target)).load(request, None)), ()
 
 
 class _Interpreted(NumpyAdapter):
@@ -68,4 +69,6 @@ BACK_ENDS = {
     "numba-python": partial(interpreted, Target("numba")),
     "pythran-python": partial(interpreted, Target("pythran")),
     "pythran-python-thorough": partial(interpreted, Target("pythran", thorough=True)),
+    # What `export` and `compile` build: no check may break the translation, or stop where NumPy goes on.
+    "numba-python-checked": partial(interpreted, Target("numba"), checked=True),
 }

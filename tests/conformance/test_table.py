@@ -12,6 +12,8 @@ BATCHES = batches(table(), 40)
 @pytest.mark.parametrize("back_end", BACK_ENDS)
 def test_each_row_gives_numpys_answer(back_end, batch):
     rows = [row for row in BATCHES[batch] if back_end.partition("-")[0] not in row.refused_by]
+    if back_end.endswith("-checked"):  # which leaves the maximum of an empty array to the original
+        rows = [row for row in rows if "no_rows" not in row.inputs]
     if faults := faults_of(rows, back_end):
         pytest.fail("\n".join(map(str, faults)), pytrace=False)
 

@@ -56,6 +56,8 @@ class CallChecks(Rewriter):
         is_method = isinstance(node.func, ast.Attribute) and home.partition(".")[0] not in ("np", "scipy")
         if condition_of(node) or any(isinstance(arg, ast.Starred) for arg in node.args):
             return node
+        if any(keyword.arg == "initial" for keyword in node.keywords):  # it stands in for a missing element
+            return node
         if is_method and isinstance(node.func, ast.Attribute):
             if function in _NEED_AN_ELEMENT:
                 node.func.value = _with_elements(node.func.value)

@@ -8,6 +8,7 @@ from pybench.runners.adapters.source.frame import Frame
 from pybench.runners.adapters.source.inference.operations import operation_of
 from pybench.runners.adapters.source.library import catalogue
 from pybench.runners.adapters.source.nodes import array_of, type_of
+from pybench.runners.adapters.source.rules.loop_nest import untransposed
 from pybench.runners.compiler.analyses.value_types import (
     Array,
     Group,
@@ -120,8 +121,7 @@ def once(frame: Frame, node: ast.expr) -> ast.expr:
     """The same value, in a form that costs nothing to mention again. A view or a number stays as it is."""
     if isinstance(node, ast.Tuple):
         return nodes.changed(node, elts=[once(frame, item) for item in node.elts])
-    inner = (nodes.mark_of(node, "transposes") or (node,))[0]
-    return frame.hoisted(node) if any(map(_does_work, ast.walk(inner))) else node
+    return frame.hoisted(node) if any(map(_does_work, ast.walk(untransposed(node)))) else node
 
 
 def _does_work(node: ast.AST) -> bool:
