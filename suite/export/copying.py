@@ -4,7 +4,6 @@ import ast
 import builtins
 import copyreg
 import functools
-import importlib
 import inspect
 import pickle
 import re
@@ -192,13 +191,11 @@ def _import_line(value: Any, name: str) -> str | None:
         home, _, own = own.rpartition(".")
         homes = [home]
     else:
-        parts = pickle.whichmodule(value, own).split(".") if callable(value) and own.isidentifier() else []  # type: ignore[attr-defined]
-        prefixes = (".".join(parts[: end + 1]) for end in range(len(parts)))
-        homes = [
-            home
-            for home in prefixes
-            if home in sys.modules and getattr(importlib.import_module(home), own, None) is value
-        ]
+        # A ufunc of SciPy's does not know its module.
+        top = (getattr(value, "__module__", None) or "scipy").partition(".")[0]
+        inside = sorted((home for home in sys.modules if home.partition(".")[0] == top), key=len)
+        homes = [home for home in inside if getattr(sys.modules[home], "__dict__", {}).get(own) is value]
+        homes.sort(key=lambda home: "._" in home)
     if not homes or (homes[0] or own).partition(".")[0] == "pybench" or is_users(sys.modules.get(homes[0])):
         return None
     return f"from {homes[0]} " * bool(homes[0]) + f"import {own}" + f" as {name}" * (name != own)

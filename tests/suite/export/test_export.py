@@ -107,14 +107,15 @@ def test_it_stands_in_for_the_original_in_another_folder(framework, tmp_path, re
     assert use(moved, script) == f"""{signature} 'Adds x to out.\\n\\n    At "where".\\n    '\n"""
 
 
-def test_a_kernel_with_objects_and_a_transposed_product_is_exported(tmp_path):
+def test_a_kernel_with_objects_scipy_and_a_transposed_product_is_exported(tmp_path):
     source = """
         from types import SimpleNamespace
+        from scipy.special import gammaln
 
         @kernel(inputs=lambda rng: (SimpleNamespace(x=rng.random((5, 3)), calls=0),))
         def gram(table):
             table.calls += 1
-            return table.x.T @ table.x
+            return gammaln(table.x.T @ table.x)
     """
     write_kernels(tmp_path / "k.py", source)
     assert "which passes" in pybench(tmp_path, "export", "-k", "k.py", "-f", "numba", "--output", "out")
