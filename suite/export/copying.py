@@ -156,7 +156,8 @@ class Copier:
         try:
             reduced: list[Any] = [*value.__reduce_ex__(2), None, None, None]
             make, args, state, items, entries = reduced[:5]
-            if type(value).__module__.startswith("pybench.") or items or entries or isinstance(make, str):
+            is_ours = type(value).__module__.startswith("pybench.") and not is_users(type(value))
+            if is_ours or items or entries or isinstance(make, str):
                 raise TypeError
         except (TypeError, ValueError, pickle.PicklingError):
             what = getattr(value, "__name__", f"a {type(value).__name__}")
