@@ -51,10 +51,10 @@ def build(request: Request, folder: Path) -> tuple[Compiled, float]:
 
 
 def best_times(sides: list[Compiled], reference: Reference, seconds: float) -> list[float]:
-    args = reference.inputs.fresh()
     for side in sides:
-        prepared = side.prepare(args)
+        prepared = side.prepare(reference.inputs.fresh())
         reference.check(side.outputs(prepared, side.call(prepared)))
+    args = reference.inputs.fresh()
     times: dict[Compiled, list[float]] = {side: [] for side in sides}
     end, rounds = time.monotonic() + seconds, 0
     while rounds < FEWEST_ROUNDS or time.monotonic() < end:
