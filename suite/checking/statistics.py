@@ -29,6 +29,10 @@ _NOISY_SPREAD = 1.15
 _TRIMMED = 0.15  # of the pairs, at each end
 # A few pairs may agree by chance. So this, or the noise within a pair if that is more, counts as one more.
 _PRIOR_SPREAD = 0.02
+# Past this error, neighbouring samples do not share their noise, as where JAX's threads come and go between
+# cores. In recordings of that, medians spread by 15 to 22% among the pairs, and the fastest samples by 7%.
+_UNSHARED_NOISE = 0.04
+_ENOUGH_FOR_A_FLOOR = 10
 
 
 class Verdict(StrEnum):
@@ -89,10 +93,14 @@ def paired_ratio(old: Sequence[Process], new: Sequence[Process], cases: int = 1)
 
 
 def _log_ratio(old: Sequence[float], new: Sequence[float]) -> tuple[float, float]:
-    """The median over samples that followed each other, and its standard error."""
+    """From samples that followed each other, or else from each side's fastest. With its standard error."""
     logs = [math.log(after / before) for before, after in zip(old, new, strict=False)]
     middle = median(logs)
-    return middle, 1.86 * median(abs(log - middle) for log in logs) / math.sqrt(len(logs))
+    error = 1.86 * median(abs(log - middle) for log in logs) / math.sqrt(len(logs))
+    if error <= _UNSHARED_NOISE or len(logs) < _ENOUGH_FOR_A_FLOOR:
+        return middle, error
+    gaps = (math.log(sorted(side)[2] / min(side)) for side in (old, new))
+    return math.log(min(new) / min(old)), math.hypot(*gaps)
 
 
 def calm(processes: Sequence[Process], best_probe_s: float | None = None) -> list[Process]:

@@ -133,6 +133,22 @@ def test_pairs_cancel_spells_and_catch_the_slow_down_that_they_say_they_would():
     assert caught[0] < 60 and 80 <= caught[1] < 100 and caught[2] >= 97, (stated, caught)
 
 
+def test_samples_that_jump_between_levels_hide_no_slow_down_and_raise_no_alarm():
+    rng = random.Random(0)
+
+    def side(scale):
+        mixes = ([1, rng.uniform(0, 3), rng.uniform(0, 3)] for _ in range(8))
+        levels = (rng.choices([1, 1.5, 2.1], mix, k=24) for mix in mixes)
+        return [Process([scale * x * (1 + rng.expovariate(30)) for x in each]) for each in levels]
+
+    same, slowed = (
+        [decide(statistics.paired_ratio(side(1), side(scale)), 0.1) for _ in range(100)]
+        for scale in (1, 1.25)
+    )
+    assert Verdict.SLOWER not in same and slowed.count(Verdict.SLOWER) >= 70
+    assert Verdict.UNCHANGED not in slowed
+
+
 def test_pairs_that_agree_by_chance_are_no_surer_than_their_samples():
     steady_pair, noisy_pair = (
         statistics.paired_ratio([Process([1, 1, 1])] * 2, [Process(new)] * 2)
