@@ -353,7 +353,10 @@ def test_with_nothing_to_compile_it_is_unsupported(run):
         run(lambda y: opaque(y), Y)
 
 
-def test_a_refusal_names_the_variant_only_where_it_would_run():
+def test_a_refusal_names_the_variant_only_where_it_would_run(monkeypatch):
+    # One collection of this process's garbage outlasts the whole kernel, and would shrink the helper's share.
+    monkeypatch.setattr("pybench.runners.partial.hint._WORTH_SAYING", 0)
+
     def hinted(function, adapter):
         return str(with_hint(Unsupported("no"), "some", adapter, request_for(function, np.ones(20_000))))
 
