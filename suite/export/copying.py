@@ -194,9 +194,9 @@ def _import_line(value: Any, name: str) -> str | None:
     else:
         # A ufunc of SciPy's does not know its module.
         top = (getattr(value, "__module__", None) or "scipy").partition(".")[0]
-        inside = sorted((home for home in sys.modules if home.partition(".")[0] == top), key=len)
+        inside = [home for home in sys.modules if home.partition(".")[0] == top]
         homes = [home for home in inside if getattr(sys.modules[home], "__dict__", {}).get(own) is value]
-        homes.sort(key=lambda home: "._" in home)
+        homes.sort(key=lambda home: ("._" in home, len(home)))
     if not homes or (homes[0] or own).partition(".")[0] == "pybench" or is_users(sys.modules.get(homes[0])):
         return None
     return f"from {homes[0]} " * bool(homes[0]) + f"import {own}" + f" as {name}" * (name != own)

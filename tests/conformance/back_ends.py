@@ -14,14 +14,14 @@ from pybench.runners.registry import load_adapter
 from support import build_with, request_for
 
 
-def compiled(framework, function, args, **fields):
+def compiled(framework, function, args):
     adapter = _UnstoredNumba() if framework == "numba" else load_adapter(framework)
-    built = build_with(Packing(adapter), function, *args, **fields)
+    built = build_with(Packing(adapter), function, *args)
 
     def call(*others):
         # A build for lengths that were measured on the first arguments holds for no others.
         is_measured = getattr(getattr(built.compiled, "convention", None), "measured_on", None)
-        fitting = build_with(Packing(adapter), function, *others, **fields) if is_measured else built
+        fitting = build_with(Packing(adapter), function, *others) if is_measured else built
         return _call(fitting.compiled, *others)
 
     return call, built.build.notes
