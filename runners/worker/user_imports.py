@@ -108,5 +108,12 @@ def is_user_code(filename: str) -> bool:
 def _library_folders() -> tuple[str, ...]:
     standard = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
     own = [str(_PACKAGE / name) for name in ("", "runners", "suite")]
-    folders = [*standard, *site.getsitepackages(), site.getusersitepackages(), *own]
+    # Spack and environment modules put each library on PYTHONPATH, and `pip install --target` all in one.
+    apart = [entry for entry in sys.path if Path(entry).name == "site-packages" or _holds_dependencies(entry)]
+    folders = [*standard, *site.getsitepackages(), site.getusersitepackages(), *apart, *own]
     return tuple({f"{spelling}/" for folder in folders for spelling in (folder, Path(folder).resolve())})
+
+
+def _holds_dependencies(entry: str) -> bool:
+    """bs4 above all: it reads users' files, so it cannot be one."""
+    return Path(entry, "bs4", "dammit.py").exists()

@@ -92,7 +92,8 @@ def select(specs: Iterable[str], start: StartJob) -> list[Selection]:
 
 def split_specs(specs: Iterable[str]) -> list[str]:
     """Split comma lists, but not a path that has a comma in it."""
-    parts = [[spec] if _path_of(spec)[0].exists() and spec.strip() else spec.split(",") for spec in specs]
+    is_path = os.path.exists  # unlike Path.exists, it takes a list that is too long for a file's name
+    parts = [[spec] if is_path(_path_of(spec)[0]) and spec.strip() else spec.split(",") for spec in specs]
     if any(not any(part.strip() for part in each) for each in parts):
         raise BadInput(
             "--kernel is empty. Name a kernel, a file or a folder; `pybench list` shows the bundled ones"

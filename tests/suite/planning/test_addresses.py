@@ -2,7 +2,9 @@
 
 import os
 import shutil
+from pathlib import Path
 
+import bs4
 import pytest
 
 from cli_support import pybench, rows, runs, write_kernels
@@ -58,6 +60,14 @@ def test_a_baseline_finds_an_installed_kernel_in_another_environment(tmp_path):
     assert (row["kernel"], row["status"]) == ("decay", "ok")
 
 
+def test_libraries_on_pythonpath_are_not_taken_for_the_users_code(tmp_path):
+    """As after `pip install --target`."""
+    write_package(tmp_path)
+    shutil.copytree(Path(bs4.__file__).parent, tmp_path / "target" / "bs4")
+    pybench(tmp_path, "run", "-k", "flow:decay", *QUICK, "--no-plots", env=on_path(tmp_path / "target"))
+    assert [row["status"] for row in rows(*runs(tmp_path))] == ["ok"]
+
+
 def on_path(folder):
     return {"PYTHONPATH": os.pathsep.join(filter(None, (str(folder), os.environ.get("PYTHONPATH"))))}
 
@@ -75,3 +85,7 @@ def on_path(folder):
 def test_a_slip_is_explained(tmp_path, spec, message):
     write_package(tmp_path)
     assert message in pybench(tmp_path, "list", "--kernel", spec, expect=2)
+
+
+def test_a_list_of_kernels_may_be_longer_than_any_files_name(tmp_path):
+    assert "heat3d" in pybench(tmp_path, "list", "--kernel", ",".join(["heat3d"] * 50))
