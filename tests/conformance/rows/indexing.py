@@ -64,6 +64,8 @@ def views(A):
     column = A[:, 2]
     column *= 2.0
     A.reshape(-1)[::5] = 7.0
+    A.reshape(-1)[1] = 8.0
+    A.reshape(-1)[2] += 1.0
     return A
 
 

@@ -129,6 +129,8 @@ def _store(frame: Frame, place: ast.expr, value: ast.expr) -> ast.Assign:
     """`place` is a typed subscript, or any array to be overwritten whole."""
     if not isinstance(place, ast.Subscript) or isinstance(type_of(place.value), Group):
         place = subscripts.indexed_node(place, [subscripts.whole()], type_of(place))
+    elif frame.target.pythran and isinstance(place.value, ast.Call):  # it stores only through a name
+        place = changed(place, value=frame.hoisted(place.value))
     frame.written |= roots_of(type_of(place.value))
     if isinstance(type_of(place.value), Series):
         frame.put_in_list(place.value, value)
