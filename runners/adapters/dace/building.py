@@ -100,7 +100,7 @@ class Building:
         if optimiser is optimise.auto_optimise and draft.lowered and not self._gpu:
             optimiser = partial(tuning.optimise, draft.lowered.body)
         with self._clock.timing("optimise"), _daces_own_faults():
-            with safeguarded(sdfg) if draft.lowered else contextlib.nullcontext():
+            with safeguarded(sdfg, bool(self._gpu)) if draft.lowered else contextlib.nullcontext():
                 optimiser(sdfg, dace.DeviceType.GPU if self._gpu else dace.DeviceType.CPU)
             with dace.config.temporary_config():
                 draft.notes += apply_passes("dace", self._request, sdfg, sdfg.validate, optimise.as_text)

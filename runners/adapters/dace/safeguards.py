@@ -12,7 +12,7 @@ from pybench.runners.adapters.dace.internals import refusing, with_private_tempo
 
 
 @contextmanager
-def safeguarded(sdfg: Any) -> Iterator[None]:
+def safeguarded(sdfg: Any, on_gpu: bool) -> Iterator[None]:
     """Maps are fused only within a state, so one that updates an array in place keeps its state to itself.
 
     Fused with their neighbours, such maps have lost an array's first value, and read what they had
@@ -23,6 +23,10 @@ def safeguarded(sdfg: Any) -> Iterator[None]:
     def is_ordered(match: Any) -> bool:
         return bool(match.loop.label.startswith(ORDERED))
 
+    def must_stay_a_loop(match: Any) -> bool:
+        """A GPU's threads would share the loop's own arrays, and each would run its maps alone."""
+        return is_ordered(match) or (on_gpu and _has_own_arrays(match.loop))
+
     def mixes_updates(match: Any) -> bool:
         states = (match.first_state, match.second_state)
         return all(state.nodes() for state in states) and any(
@@ -30,12 +34,19 @@ def safeguarded(sdfg: Any) -> Iterator[None]:
         )
 
     with (
-        refusing(LoopToMap, is_ordered),
+        refusing(LoopToMap, must_stay_a_loop),
         refusing(MoveLoopIntoMap, is_ordered),
         refusing(StateFusion, mixes_updates),
         with_private_temporaries(LoopToMap),
     ):
         yield
+
+
+def _has_own_arrays(loop: Any) -> bool:
+    inside = set(loop.states())
+    outside = {node.data for state in set(loop.sdfg.states()) - inside for node in state.data_nodes()}
+    own = (loop.sdfg.arrays[name] for state in inside for name in _written_in(state) - outside)
+    return any(data.transient and data.total_size != 1 for data in own)
 
 
 def _written_in(state: Any) -> set[str]:

@@ -42,7 +42,8 @@ def _typeclass(dtype: ir.DType) -> Any:
 class _Assembly:
     def __init__(self, lowered: Lowered, files: tuple[str, ...], on_host: bool) -> None:
         self.sdfg = dace.SDFG(SDFG_NAME)
-        self._files, self._numbers = files, count()
+        self._files, self._numbers, self._on_host = files, count(), on_host
+        self._extents: dict[Any, dict[str, str]] = {}
         self._storage = dace.StorageType.Register if on_host else dace.StorageType.Default
         self._dtypes = lowered.variables | lowered.numbers
         self._shapes = {buffer.name: buffer.shape for buffer in lowered.buffers}
@@ -68,7 +69,7 @@ class _Assembly:
         for is_scalar, group in groupby(block, self._is_scalar):
             for statements in [list(group)] if is_scalar else [[statement] for statement in group]:
                 node = self._node(region, statements, counters)
-                region.add_edge(last, node, dace.InterstateEdge())
+                region.add_edge(last, node, dace.InterstateEdge(assignments=self._extents.pop(node, {})))
                 last = node
 
     def _is_scalar(self, statement: ir.Statement) -> bool:
@@ -204,7 +205,10 @@ class _Assembly:
                 join(source, (tasklet, connector), _memlet(data, link.subset, is_partial))
 
     def _add_map(self, state: Any, loop: ir.Map, place: Any) -> tuple[Any, Any]:
-        """An extent that is a variable reaches the map through a connector."""
+        """An extent that is a variable reaches the map through a connector, or on a GPU as a symbol.
+
+        The host launches a map, and DaCe fetches a scalar from the GPU only for an edge between states.
+        """
         variables = sorted({name for extent in loop.extents for name in extent.names} & self._dtypes.keys())
         connectors = {name: self._label("extent") for name in variables}
         extents = [
@@ -213,8 +217,12 @@ class _Assembly:
         ranges = {name: f"0:{extent}" for name, extent in zip(loop.names, extents, strict=True)}
         entry, leave = state.add_map(loop.label, ranges, debuginfo=place)
         for name, connector in connectors.items():
-            entry.add_in_connector(connector, dace.int64)
             data = self._container(name)
+            if not self._on_host:
+                self.sdfg.add_symbol(connector, dace.int64)
+                self._extents.setdefault(state, {})[connector] = data
+                continue
+            entry.add_in_connector(connector, dace.int64)
             state.add_edge(state.add_access(data, place), None, entry, connector, dace.Memlet(f"{data}[0]"))
         return entry, leave
 

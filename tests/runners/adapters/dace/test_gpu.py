@@ -1,6 +1,7 @@
 """No test here needs a GPU: a driver that keeps "device" memory on the host stands in for NVIDIA's."""
 
 import ctypes
+import re
 import shutil
 from dataclasses import replace
 
@@ -102,6 +103,22 @@ def test_data_is_placed_before_the_call_which_allocates_waits_and_reports_errors
     ctypes.c_int.in_dll(ctypes.CDLL(str(library_path(tmp_path))), "last_error").value = 9
     with pytest.raises(Failure, match=r"the kernel failed on the GPU \(CUDA error 9\)"):
         compiled.call(prepared)
+
+
+def shifted_rows(f, shifts):
+    for q in range(len(f)):
+        f[q] = np.roll(np.roll(f[q] * 2, shifts[q], axis=0), shifts[q], axis=1)
+
+
+def test_the_host_reads_no_device_memory_and_threads_share_no_temporary(driver, tmp_path, monkeypatch):
+    monkeypatch.setattr(gpu.shutil, "which", lambda name: "nvcc")
+    monkeypatch.setattr(gpu.Gpu, "compile", lambda _, sources, library, options: library.touch())
+    request = request_for(shifted_rows, np.ones((3, 4, 4)), np.arange(3), platform="gpu")
+    assert not DaceAdapter().build(request, tmp_path).warnings
+    host = next(tmp_path.glob("src/cpu/*.cpp")).read_text()
+    extents = re.findall(r"extent_\d+ = (.*);", host)
+    assert extents and all("host_scalar" in value for value in extents)
+    assert "for (" in host
 
 
 RUNTIME = """
