@@ -16,7 +16,7 @@ from pybench.runners.registry import OPTIONAL
 # Only what compilers generate code for. The full list of flags changes with kernel and microcode updates.
 _INSTRUCTION_SETS = ("sse4_2", "avx", "avx2", "fma", "avx512f", "amx_tile", "asimd", "sve", "sve2")
 _REQUIRED = ("pybench-suite", "numpy", "scipy", "jax", "jaxlib", "numba", "llvmlite", "pythran", "dace")
-PACKAGES = (*_REQUIRED, *OPTIONAL)
+PACKAGES = (*_REQUIRED, *OPTIONAL, "cupy-cuda12x", "cupy-cuda13x")
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def versions(packages: Iterable[str] = PACKAGES) -> dict[str, str]:
         try:
             found[package] = metadata.version(package)
         except metadata.PackageNotFoundError:
-            if package not in OPTIONAL:
+            if package in _REQUIRED or package not in PACKAGES:
                 found[package] = "not installed"
     return found
 

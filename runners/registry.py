@@ -15,9 +15,10 @@ BUILT_IN = {
     "pythran": "pybench.runners.adapters.pythran.adapter:PythranAdapter",
     "dace": "pybench.runners.adapters.dace.adapter:DaceAdapter",
     "torch": "pybench.runners.adapters.torch.adapter:TorchAdapter",
+    "cupy": "pybench.runners.adapters.cupy:CupyAdapter",
 }
-OPTIONAL = ("torch",)
-"""Installed by an extra, and measured only when named. A plug-in of the same name takes its place."""
+OPTIONAL = ("torch", "cupy")
+"""Installed apart, and measured only when named. A plug-in of the same name takes its place."""
 STANDARD = tuple(name for name in BUILT_IN if name not in OPTIONAL)
 
 PARTLY_COMPILED = "compiled only "

@@ -80,7 +80,7 @@ _CASE_OPTIONS = (
         multiple=True,
         metavar="F,F",
         shell_complete=_complete_framework,
-        help="numpy, jax, numba, pythran, dace, torch, or a variant such as numba:parallel.",
+        help="numpy, jax, numba, pythran, dace, torch, cupy, or a variant such as numba:parallel.",
     ),
     click.option(
         "--size", "sizes", multiple=True, metavar="S", help="A preset (S, M, L), or N=70,TSTEPS=100."

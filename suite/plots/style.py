@@ -21,7 +21,7 @@ from pybench.suite.text import counted, format_seconds, one_line
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = {"numpy": "#7f7f7f", "jax": "#0072b2", "numba": "#e69f00", "pythran": "#009e73", "dace": "#cc79a7"}
-_COLOURS["torch"] = "#d55e00"
+_COLOURS |= {"torch": "#d55e00", "cupy": "#332288"}
 _OTHER_COLOURS = ("#b8860b", "#56b4e9", "#6a3d9a", "#8c564b", "#9aa41c", "#17becf")
 FAILURE_COLOUR, MUTED = "#b2182b", "#555555"
 

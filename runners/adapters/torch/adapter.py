@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pybench.runners.adapter import Adapter, Build, Compiled, Request
 from pybench.runners.adapters.as_written import place_of
+from pybench.runners.adapters.line_counter import LineCounter, TooManyLines
 from pybench.runners.adapters.reporting import TRY_REWRITES, WARNING, describe_build
 from pybench.runners.adapters.torch import compiling, internals, loops
 from pybench.runners.adapters.variants import check_options, refuse_passes
@@ -66,8 +67,8 @@ def _python_loops(request: Request) -> list[int]:
         return loops.python_loops(request.program, request.args)
     try:
         if request.unaided:
-            loops.LineCounter(_MOST_UNAIDED_LINES, is_user_code).run(request.function, request.args)
-    except loops.TooManyLines:
+            LineCounter(_MOST_UNAIDED_LINES, is_user_code).run(request.function, request.args)
+    except TooManyLines:
         cause = f"Dynamo would unroll over {_MOST_UNAIDED_LINES:,} lines of loops"
         raise Unsupported(f"{place_of(request.function)}: {cause}. {TRY_REWRITES}") from None
     return []

@@ -1,11 +1,13 @@
 """Hands a kernel to `torch.compile`, and calls it on tensors."""
 
 import ast
+import contextlib
 import linecache
 import re
 import time
 import traceback
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,9 +15,10 @@ import numpy as np
 
 from pybench.runners.adapter import Compiled, Outputs, Request
 from pybench.runners.adapters.as_written import place_of
+from pybench.runners.adapters.device_scalars import DeviceScalars
 from pybench.runners.adapters.reporting import TRY_REWRITES, first_line
 from pybench.runners.adapters.source.listing import Listing
-from pybench.runners.adapters.torch import loops, scalars
+from pybench.runners.adapters.torch import loops
 from pybench.runners.adapters.torch.internals import compile_graph, start
 from pybench.runners.adapters.torch.splitting import Split
 from pybench.runners.compiler.frontend.program import MODULES
@@ -47,7 +50,7 @@ class TorchCall(Compiled):
         from pybench.runners.adapters.torch.traced_helpers import HELPERS
 
         program = self._request.program
-        split = Split(scalars.TraceableScalars.apply(loops.with_marks(program, python_loops)))
+        split = Split(DeviceScalars.apply(loops.with_marks(program, python_loops)))
         self.listing = Listing.of(split.module)
         linecache.cache[_FILE] = (0, None, self.listing.text.splitlines(keepends=True), _FILE)
         namespace = {**MODULES, **program.constants, **HELPERS}
@@ -88,7 +91,7 @@ class TorchCall(Compiled):
         try:
             if self._on_cpu:
                 return self._function(*prepared.tensors)
-            with self._device:  # where new arrays go
+            with self._torch.cuda.device(self._device), _new_arrays_on_gpu(self._torch):
                 result = self._function(*prepared.tensors)
             self._torch.cuda.synchronize(self._device)
             return result
@@ -115,6 +118,18 @@ class TorchCall(Compiled):
         lines = re.findall(rf'File "{_FILE}", line (\d+)', log)
         reason = f"Dynamo makes no whole graph ({cause}). Say it with np.where and fixed shapes, or use numba"
         return self.listing.unsupported(self._request.program, int(lines[-1]) if lines else None, reason, log)
+
+
+@contextlib.contextmanager
+def _new_arrays_on_gpu(torch: Any) -> Iterator[None]:
+    """Under `with torch.device(...)`, the usual way, Dynamo cannot trace an operator on NumPy arrays."""
+    before = torch.empty(0).type()
+    with warnings.catch_warnings(action="ignore"):  # it is deprecated
+        torch.set_default_tensor_type("torch.cuda.FloatTensor")
+    try:
+        yield
+    finally:
+        torch.set_default_tensor_type(before)
 
 
 def _on_tensors(torch: Any, function: Callable[..., Any]) -> Any:

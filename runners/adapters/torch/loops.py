@@ -5,17 +5,15 @@ Dynamo has no loops: it unrolls each, at about a tenth of a second of build time
 
 import ast
 import contextlib
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from types import FrameType
-from typing import Any
 
+from pybench.runners.adapters.line_counter import LineCounter, TooManyLines
 from pybench.runners.compiler.analyses.exits import leaves_loop
 from pybench.runners.compiler.frontend.program import MODULES, Program
 from pybench.runners.compiler.syntax import placed, template
-from pybench.runners.measure.arguments import Arguments, Snapshot
+from pybench.runners.measure.arguments import Arguments
 
 _MOST_UNROLLED_LINES = 100
 _MOST_LINES = 1_500_000  # a compiled body takes some 50 µs to enter, so this is about half a minute a call
@@ -23,29 +21,6 @@ _FILE = "<watched>"
 IN_PYTHON = "in_python"
 
 Loop = ast.For | ast.While
-
-
-class TooManyLines(Exception):
-    pass
-
-
-class LineCounter:
-    def __init__(self, most: int, counts: Callable[[str], bool]) -> None:
-        self.lines, self._most, self._counts = 0, most, counts
-
-    def run(self, function: Callable[..., Any], args: Arguments) -> None:
-        copies, previous = Snapshot(args).fresh(), sys.gettrace()
-        sys.settrace(lambda frame, *_: self._trace if self._counts(frame.f_code.co_filename) else None)
-        try:
-            function(*copies)
-        finally:
-            sys.settrace(previous)
-
-    def _trace(self, frame: FrameType, event: str, _: object) -> Any:
-        self.lines += event == "line"
-        if self.lines > self._most:
-            raise TooManyLines
-        return self._trace
 
 
 def loops_of(module: ast.Module) -> list[Loop]:

@@ -1,4 +1,4 @@
-"""What `scalars.py` puts into a kernel. Dynamo traces these with it."""
+"""What `DeviceScalars` puts into a kernel. Dynamo traces these with it, and so keeps an index a variable."""
 
 from typing import Any
 

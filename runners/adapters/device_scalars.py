@@ -1,4 +1,4 @@
-"""Keeps numbers traceable. Dynamo makes a constant of an index, and a view of a NumPy scalar.
+"""Keeps an element a number, for PyTorch and CuPy: each makes it a view, which a later write would change.
 
 Before:
     def kernel(x, i):
@@ -20,8 +20,8 @@ from pybench.runners.compiler.passes.rewriting import Rewriter
 from pybench.runners.compiler.syntax import assignment, changed, dotted, name, placed, template
 
 
-class TraceableScalars(Rewriter):
-    """The functions that it calls are in `traced_helpers.py`."""
+class DeviceScalars(Rewriter):
+    """The adapter supplies `_Indexed`, `_is_scalar` and `_dtype_of`."""
 
     @staticmethod
     def concerns(node: ast.AST) -> bool:
