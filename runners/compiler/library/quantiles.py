@@ -6,14 +6,20 @@ from pybench.runners.compiler.library.axes import axes_of, count_along, inexact
 from pybench.runners.compiler.library.registry import Value, implements
 
 
-def _ordered(a: Value, axis: Value) -> Value:
-    """Sorted along a new first axis, with NaN last."""
+def sorted_around(a: Value, axis: Value, place: Value) -> Value:
+    """Only `place`, the next place, and whether the last holds NaN need be as in a sorted array."""
+    return np.sort(a, axis)
+
+
+def _ordered(a: Value, axis: Value, share: Value) -> Value:
+    """Sorted along a new first axis, with NaN last. For one `share` of the way, perhaps only around there."""
     if axis is None:
-        return np.asarray(np.sort(np.ravel(a)), inexact(a))
+        return _ordered(np.ravel(a), 0, share)
     if isinstance(axis, tuple):
         moved = np.moveaxis(a, axis, tuple(range(-len(axis), 0)))
-        return _ordered(moved.reshape((*moved.shape[: -len(axis)], count_along(a, axis))), -1)
-    return np.moveaxis(np.asarray(np.sort(a, axis), inexact(a)), axis, 0)
+        return _ordered(moved.reshape((*moved.shape[: -len(axis)], count_along(a, axis))), -1, share)
+    ordered = np.sort(a, axis) if np.ndim(share) else sorted_around(a, axis, int(share * (a.shape[axis] - 1)))
+    return np.moveaxis(np.asarray(ordered, inexact(a)), axis, 0)
 
 
 def _unless_nan(result: Value, last: Value, a: Value, axis: Value, keepdims: Value) -> Value:
@@ -25,7 +31,7 @@ def _unless_nan(result: Value, last: Value, a: Value, axis: Value, keepdims: Val
 
 @implements("np.median")
 def median(a: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
-    ordered = _ordered(a, axis)
+    ordered = _ordered(a, axis, 0.5)
     middle = (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
     return _unless_nan(middle, ordered[-1], a, axis, keepdims)
 
@@ -36,7 +42,7 @@ def quantile(
 ) -> Value:
     if method != "linear":
         raise NotImplementedError("only the linear method can be compiled. Index np.sort's result")
-    ordered = _ordered(a, axis)
+    ordered = _ordered(a, axis, _number_or_array(q))
     position = _number_or_array(q) * (len(ordered) - 1)
     below, share = np.floor(position).astype(np.int64), position % 1
     # NumPy steps from the nearer of the two neighbours.

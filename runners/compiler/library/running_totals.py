@@ -15,6 +15,11 @@ def accumulate(op: Value, a: Value, axis: Value = 0, dtype: Value = None) -> Val
     outer, length, inner = cube.shape
     out = np.empty(cube.shape, result_dtype(op, a, dtype))
     for i in range(outer if length > 0 else 0):
+        if axis % a.ndim == a.ndim - 1:  # the total can stay in a register
+            total = out[i, 0, 0] = np.astype(cube[i, 0, 0], out.dtype)
+            for j in range(1, length):
+                total = out[i, j, 0] = op(total, np.astype(cube[i, j, 0], out.dtype))
+            continue
         for k in range(inner):
             out[i, 0, k] = cube[i, 0, k]
         for j in range(1, length):

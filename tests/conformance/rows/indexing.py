@@ -66,6 +66,7 @@ def views(A):
     A.reshape(-1)[::5] = 7.0
     A.reshape(-1)[1] = 8.0
     A.reshape(-1)[2] += 1.0
+    A[len(A) % -2][3] = 9.0
     return A
 
 

@@ -129,7 +129,7 @@ def _store(frame: Frame, place: ast.expr, value: ast.expr) -> ast.Assign:
     """`place` is a typed subscript, or any array to be overwritten whole."""
     if not isinstance(place, ast.Subscript) or isinstance(type_of(place.value), Group):
         place = subscripts.indexed_node(place, [subscripts.whole()], type_of(place))
-    elif frame.target.pythran and isinstance(place.value, ast.Call):  # it stores only through a name
+    elif frame.target.pythran and array_of(place.value) and _may_call(place.value):
         place = changed(place, value=frame.hoisted(place.value))
     frame.written |= roots_of(type_of(place.value))
     if isinstance(type_of(place.value), Series):
@@ -138,6 +138,14 @@ def _store(frame: Frame, place: ast.expr, value: ast.expr) -> ast.Assign:
         frame.written_views |= {nodes.dotted(place.value)} if array.is_view else set()
         (value,) = calls.as_arrays(frame, [value])
     return ast.Assign([changed(place, ctx=ast.Store())], value)
+
+
+def _may_call(node: ast.expr) -> bool:
+    """Pythran cannot store into what a call leads to, and a rule may yet make a call of an operator."""
+    operators = (
+        getattr(part, "op", part) for part in ast.walk(node) if isinstance(part, ast.Call | ast.BinOp)
+    )
+    return not all(isinstance(each, ast.Add | ast.Sub) for each in operators)
 
 
 def _assign(frame: Frame, target: ast.expr, value: ast.expr) -> list[ast.stmt]:
@@ -274,7 +282,8 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> list[ast.stmt]:
             frame.hoisted(x) if array_of(x) or isinstance(x, ast.Call) else x
             for x in subscripts.parts_in(place)
         ]
-        place = subscripts.indexed_node(place.value, parts, type_of(place))
+        base = frame.hoisted(place.value) if _may_call(place.value) else place.value
+        place = subscripts.indexed_node(base, parts, type_of(place))
     combined = frame.visit(ast.BinOp(place, node.op, node.value))
     found = type_of(place)
     is_number = isinstance(found, Scalar) or (isinstance(found, Array) and found.grown)

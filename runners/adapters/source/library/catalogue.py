@@ -15,6 +15,7 @@ from pybench.runners.adapters.source.library import (  # noqa: F401
     loops,
     numba_functions,
     pythran_functions,
+    selecting,
 )
 from pybench.runners.adapters.source.library.registry import OVERRIDES, ROUTINES, Native
 from pybench.runners.adapters.source.target import Target

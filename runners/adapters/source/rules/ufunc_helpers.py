@@ -162,6 +162,14 @@ def minimum(x: Number, y: Number) -> Number:
     return x if x < y or x != x else y
 
 
+@_replaces("absolute", numba="c", pythran="c")
+def magnitude(z: Number) -> Number:
+    """Each calls hypot, which takes ten times as long, and is needed only where a square is out of range."""
+    x, y = float(z.real), float(z.imag)
+    square = x * x + y * y
+    return np.sqrt(square) if 1e-290 < square < 1e290 or (x == 0 and y == 0) else np.hypot(x, y)
+
+
 @_replaces(pythran="f")
 def fmax(x: Number, y: Number) -> Number:
     return x if x > y or y != y else y
