@@ -24,6 +24,9 @@ STANDARD = tuple(name for name in BUILT_IN if name not in OPTIONAL)
 PARTLY_COMPILED = "compiled only "
 """Starts the note in which a case of `F:partial` names its helpers."""
 
+OWN_LIMIT = "own limit: "
+"""Starts a note on what a framework does slowly even in a hand port. It is a warning if NumPy wins."""
+
 
 def adapter_addresses() -> dict[str, str]:
     """Every framework's `module:Class`: the built-in ones, then those that other packages plug in."""

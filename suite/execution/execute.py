@@ -66,6 +66,9 @@ class _Reference:
     answer: Future[Any]
 
 
+References = dict[_Source, _Reference]
+
+
 @dataclass(frozen=True)
 class _Loaded:
     process: Future[Supervised]
@@ -74,8 +77,15 @@ class _Loaded:
 
 
 class Executor:
-    def __init__(self, workers: Workers, progress: Progress, earlier: Sequence[Measurement] = ()) -> None:
-        self._workers, self._progress = workers, progress
+    def __init__(
+        self,
+        workers: Workers,
+        progress: Progress,
+        earlier: Sequence[Measurement] = (),
+        kept: References | None = None,
+    ) -> None:
+        """NumPy's answers stay in `kept`, for later executors that measure the same workload."""
+        self._workers, self._progress, self._kept = workers, progress, kept
         self._explainer = Explainer(workers, earlier)
         self._last_builds = LastBuilds(workers)
         self._builds: dict[PlannedCase, Future[Any]] = {}
@@ -94,17 +104,18 @@ class Executor:
             if self._met_stale_build and last:  # a compiler or its flags changed: build the rest side by side
                 rest = {*unbuilt, *last}.intersection(itertools.chain(*groups[number:]))
                 unbuilt, last = deque(filter(rest.__contains__, compiled)), {}
-            references: dict[_Source, _Reference] = {}
+            references: References = {} if self._kept is None else self._kept
             try:
                 yield from self._measure_group(group, references, unbuilt, last, effort)
             finally:
-                for reference in references.values():
-                    shutil.rmtree(reference.folder, ignore_errors=True)
+                for source, reference in list(references.items()):
+                    if self._kept is None or not reference.answer.done() or _has_failed(reference.answer):
+                        shutil.rmtree(references.pop(source).folder, ignore_errors=True)
 
     def _measure_group(
         self,
         group: list[PlannedCase],
-        references: dict[_Source, _Reference],
+        references: References,
         unbuilt: deque[PlannedCase],
         last_builds: Mapping[PlannedCase, str],
         effort: Effort,
@@ -190,9 +201,7 @@ class Executor:
             folder, self._start(job, f"{planned.case.kernel} {planned.case.size}", "NumPy's answer")
         )
 
-    def _build(
-        self, group: list[PlannedCase], references: dict[_Source, _Reference], unbuilt: deque[PlannedCase]
-    ) -> None:
+    def _build(self, group: list[PlannedCase], references: References, unbuilt: deque[PlannedCase]) -> None:
         """Finish this group's builds. Slots that would stand idle meanwhile take later groups' builds."""
         answers = [reference.answer for reference in references.values()]
         running = set(answers)
@@ -221,7 +230,7 @@ class Executor:
         future.add_done_callback(lambda _: self._progress.ended(subject))
         return future
 
-    def _collect(self, case: PendingCase, references: dict[_Source, _Reference]) -> None:
+    def _collect(self, case: PendingCase, references: References) -> None:
         build = self._builds.pop(case.planned, None)
         if case.planned.kernel.failure:
             raise case.planned.kernel.failure

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pybench.runners import system
-from pybench.runners.registry import REFERENCE
+from pybench.runners.registry import OWN_LIMIT, REFERENCE
 from pybench.runners.worker.job import Job
 from pybench.suite.errors import JobFailed
 from pybench.suite.execution.workers import Workers, cores_for
@@ -15,6 +15,7 @@ from pybench.suite.text import format_seconds
 
 _HUGE_PAGE_FAULTS = 12  # malloc maps afresh only from 32 MB, which is sixteen huge pages
 _PLAINLY_SLOWER = 1.2
+_BEYOND_OVERHEADS_SECONDS = 1e-3
 _MUCH_WAITING = 0.3  # seconds that threads wait for a core, for each second of sampling
 _FEW_TICKS_SECONDS = 0.02  # other threads' CPU time is counted at the scheduler's ticks, 4 ms apart
 _HAND_OVER_SECONDS = 150e-6  # JAX took up to 100 µs to hand a tiny call to its threads and get it back
@@ -38,7 +39,8 @@ class Explainer:
 
     def explain(self, measurement: Measurement) -> Measurement:
         self._remember(measurement)
-        calls = break_even_calls(measurement, self._numpy.get(measurement.workload))
+        numpy = self._numpy.get(measurement.workload)
+        calls, measurement = break_even_calls(measurement, numpy), with_cause_if_slow(measurement, numpy)
         notes = [*self._memory_notes(measurement), *core_notes(measurement), *device_notes(measurement)]
         return replace(measurement, break_even_calls=calls).with_notes(*notes)
 
@@ -93,6 +95,21 @@ def break_even_calls(measurement: Measurement, numpy: Measurement | None) -> int
     return (
         math.ceil((measurement.compile_s + first_call_extra) / saved_per_call) if saved_per_call > 0 else None
     )
+
+
+def with_cause_if_slow(measurement: Measurement, numpy: Measurement | None) -> Measurement:
+    """A time behind NumPy's would be read as a fact about the framework, so the row says if it is one."""
+    numpy_s = (numpy and numpy.median_s) or 0
+    if numpy_s < _BEYOND_OVERHEADS_SECONDS or (measurement.median_s or 0) < _PLAINLY_SLOWER * numpy_s:
+        return measurement
+    if OWN_LIMIT in measurement.notes:
+        return replace(measurement, notes=measurement.notes.replace(OWN_LIMIT, WARNING + OWN_LIMIT))
+    if not measurement.rewritten or WARNING in measurement.notes:
+        return measurement
+    doubt = (
+        "slower than NumPy: pybench's rewrites may be the cause, not the framework. A hand port would tell"
+    )
+    return measurement.with_notes(WARNING + doubt)
 
 
 def memory_notes(measurement: Measurement, bytes_per_second: float, page_fault_s: float) -> list[str]:

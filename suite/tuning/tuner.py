@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pybench.suite.errors import Stopped
-from pybench.suite.execution.execute import NORMAL, QUICK, Effort, Executor
+from pybench.suite.execution.execute import NORMAL, QUICK, Effort, Executor, References
 from pybench.suite.execution.progress import Progress
 from pybench.suite.execution.workers import Workers, open_workers
 from pybench.suite.planning.options import RunOptions
@@ -69,6 +69,7 @@ class _Tuner:
     workers: Workers
     writer: RunWriter
     progress: Progress
+    references: References = field(default_factory=dict)
 
     def screen(self) -> None:
         """As many at a time as can be built side by side, so that each choice rests on the newest times."""
@@ -89,7 +90,8 @@ class _Tuner:
     def _measure(self, batch: Sequence[PlannedCase], effort: Effort) -> None:
         tried = self.tuning.tried
         self.progress.expect(len(batch))
-        for finished in Executor(self.workers, self.progress, list(tried.values())).measure(batch, effort):
+        executor = Executor(self.workers, self.progress, list(tried.values()), self.references)
+        for finished in executor.measure(batch, effort):
             if tried.pop(finished.planned, None):
                 self.tuning.confirmed.add(finished.planned)
                 self.writer.revise(list(tried.values()))

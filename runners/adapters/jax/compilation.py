@@ -51,7 +51,7 @@ class Compilation:
             self.traced = trace(request)
         self.notes = list(self.traced.notes)
         if self.device.platform == "cpu":
-            self.notes += slow_forms.warnings_for(self.traced.jaxpr.jaxpr)
+            self.notes += slow_forms.notes_on(self.traced.jaxpr.jaxpr)
         with self.clock.timing("lower"):
             self.lowered = self._lower()
             self._apply_passes()

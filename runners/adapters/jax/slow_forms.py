@@ -1,25 +1,25 @@
 """Finds the operations at which XLA on a CPU is far behind NumPy, however they are written.
 
-`benchmarks/hand_ports.py` shows each beside a port by hand.
+`benchmarks/own_limits.py` shows each beside a port by hand.
 """
 
 from jax.extend.core import Jaxpr
 
 from pybench.runners.adapters.jax.replay import equations_in, size_of
-from pybench.runners.adapters.reporting import WARNING
+from pybench.runners.registry import OWN_LIMIT
 
 SMALLEST = 2**16  # elements; work on fewer takes well under a millisecond
 _EXPANSION = 8
 
 STRIDED_FILL = (
-    f"{WARNING}XLA checks the bounds of each write to a slice with a computed step, as NumPy does not"
+    f"{OWN_LIMIT}XLA checks the bounds of each write to a slice with a computed step, as NumPy does not"
 )
 _SORT = "XLA sorts several times slower than NumPy, and sorts everything to find a median or a percentile"
 _SYMMETRIC = "XLA computes both halves of a matrix's product with its transpose, where NumPy computes one"
 _GATHER = "XLA stores all the gathered slices before it adds them up. Sum over a loop instead"
 
 
-def warnings_for(jaxpr: Jaxpr) -> list[str]:
+def notes_on(jaxpr: Jaxpr) -> list[str]:
     large = [
         x for x in equations_in(jaxpr) if max(map(size_of, (*x.invars, *x.outvars)), default=0) >= SMALLEST
     ]
@@ -33,4 +33,4 @@ def warnings_for(jaxpr: Jaxpr) -> list[str]:
             found.append(_SYMMETRIC)
         elif name == "gather" and (size := size_of(equation.outvars[0])) in summed:
             found += [_GATHER] * (size >= _EXPANSION * sum(map(size_of, inputs)))
-    return [f"{WARNING}{text}" for text in dict.fromkeys(found)]
+    return [f"{OWN_LIMIT}{text}" for text in dict.fromkeys(found)]

@@ -12,10 +12,11 @@ from pybench.runners.adapters.source.inference.random_numbers import OtherRandom
 from pybench.runners.adapters.source.target import Target
 from pybench.runners.adapters.source.translation import Translation, translate, untranslated
 from pybench.runners.failures import Unsupported
+from pybench.runners.registry import OWN_LIMIT
 
 Result = TypeVar("Result")
 
-_NO_REWRITE = ("compiled as written", "no prange", "no loop is provably independent")
+_NO_REWRITE = ("compiled as written", "no prange", "no loop is provably independent", OWN_LIMIT)
 
 
 def compile_translated(request: Request, target: Target, compile_: Callable[[Translation], Result]) -> Result:

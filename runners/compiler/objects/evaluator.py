@@ -12,7 +12,16 @@ from types import FunctionType, MethodType
 
 from pybench.runners.compiler.frontend.closure import Collector, collect, library_name
 from pybench.runners.compiler.frontend.standard_library import written_out
-from pybench.runners.compiler.objects import attributes, built_ins, calls, containers, flow, libraries
+from pybench.runners.compiler.objects import (
+    attributes,
+    built_ins,  # noqa: F401 - it registers its rules
+    calls,
+    collecting,
+    containers,
+    flow,
+    libraries,
+    rules,
+)
 from pybench.runners.compiler.objects.classes import is_generated, is_ours, is_readable, special
 from pybench.runners.compiler.objects.needs import needs_evaluation
 from pybench.runners.compiler.objects.statements import Statements
@@ -121,7 +130,7 @@ class Evaluator(Statements):
             return calls.inline(
                 self, function.definition, frame, dict(function.defaults), list(args), keywords
             )
-        if rule := built_ins.rule_for(function):
+        if rule := rules.rule_for(function):
             if (result := rule(self, *args, **keywords)) is not UNSET:
                 return result
         elif (result := self._call_users(function, list(args), keywords)) is not UNSET:
@@ -141,7 +150,7 @@ class Evaluator(Statements):
         if is_generated(function) and function.__name__ == "__init__":
             return calls.initialise(self, function, args[0], args[1:], keywords)
         if function.__name__ in ("_replace", "_asdict", "_make") and not is_readable(function):
-            return built_ins.call_on_named_tuple(self, function, *args, **keywords)
+            return collecting.call_on_named_tuple(self, function, *args, **keywords)
         if function.__code__.co_filename == contextlib.__file__ and hasattr(function, "__wrapped__"):
             return self.call(function.__wrapped__, *args, **keywords)
         if hasattr(function, "dispatch") and hasattr(function, "registry"):  # `singledispatch`

@@ -12,9 +12,9 @@ import numpy as np
 
 from pybench.runners.compiler.library.sparse import Compressed
 from pybench.runners.compiler.objects import attributes, containers, operators, stand_ins
-from pybench.runners.compiler.objects.built_ins import stands_for
 from pybench.runners.compiler.objects.classes import special
 from pybench.runners.compiler.objects.evaluation import Evaluation
+from pybench.runners.compiler.objects.rules import stands_for
 from pybench.runners.compiler.objects.values import (
     UNSET,
     Code,

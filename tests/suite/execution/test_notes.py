@@ -14,6 +14,17 @@ def test_break_even_counts_the_calls_that_repay_the_build_and_the_first_call():
     assert notes.break_even_calls(compiled, None) is None
 
 
+def test_a_case_behind_numpy_says_whose_doing_that_is():
+    def said(seconds, numpy=NUMPY, **fields):
+        return notes.with_cause_if_slow(replace(NUMPY, median_s=seconds, **fields), numpy).notes
+
+    assert said(0.9, notes="a; own limit: b", rewritten=True) == "a; warning: own limit: b"
+    assert said(0.5, notes="own limit: b") == "own limit: b"
+    assert "rewrites may be the cause" in said(0.9, rewritten=True)
+    assert said(0.9) == said(0.9, None, rewritten=True) == ""
+    assert said(0.9, replace(NUMPY, median_s=1e-5), rewritten=True) == ""
+
+
 def test_page_faults_are_blamed_only_where_they_take_much_of_the_time():
     many, few = (replace(NUMPY, page_faults=count, cpu_over_wall=1) for count in (300_000, 3_000))
     assert "page faults dominate (300,000 a call)" in notes.memory_notes(many, 1e10, 1e-6)[0]

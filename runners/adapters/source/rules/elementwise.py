@@ -17,6 +17,7 @@ from pybench.runners.adapters.source.rules import indexing, scalars
 from pybench.runners.adapters.source.rules.loop_nest import LoopNest
 from pybench.runners.compiler.analyses.dtypes import COMPARISONS
 from pybench.runners.compiler.analyses.value_types import Array
+from pybench.runners.registry import OWN_LIMIT
 
 # Pythran has SIMD versions of these for whole arrays, which a loop over elements would lose.
 _VECTORISED = {"exp", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "tanh", "sinh", "cosh"}
@@ -69,6 +70,7 @@ def element(root: ast.expr, whole: Array, nest: LoopNest, copied: frozenset[str]
             return indexing.picked(nest, node)
         if scalars.helper_for(operation, frame):
             frame.note(f"np.{operation.name} by a helper, for NumPy's meaning")
+        _note_lack_of_vectors(operation, frame)
         operands = list(map(for_one, operation.operands))
         if operation.name == "where":  # with both choices at hand, it needs no branch
             operands = list(map(nest.named, operands))
@@ -78,6 +80,11 @@ def element(root: ast.expr, whole: Array, nest: LoopNest, copied: frozenset[str]
         return nest.named(text) if len(text) > _LONGEST_LINE else text
 
     return for_one(root)
+
+
+def _note_lack_of_vectors(operation: Operation, frame: Frame) -> None:
+    if frame.target.numba and operation.name in _VECTORISED - {"power"}:
+        frame.note(f"{OWN_LIMIT}without Intel's SVML, Numba has no vector form of exp, log and their kin")
 
 
 def is_fused(node: ast.expr, whole: Array, frame: Frame) -> bool:
@@ -180,6 +187,7 @@ def _as_the_compilers_own(node: ast.expr, frame: Frame) -> ast.expr:
 
     operation = operation_of(node)
     assert operation is not None
+    _note_lack_of_vectors(operation, frame)
     if is_narrow := scalars.changes_precision(operation):
         frame.note(scalars.precision_note(operation))
     operands = scalars.in_numpy_precision(operation) if is_narrow else operation.operands
