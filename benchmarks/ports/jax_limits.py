@@ -49,3 +49,13 @@ def hailstones(value):
     start = (value, jnp.zeros_like(value), 0)
     value, steps, _ = lax.while_loop(lambda state: (state[2] < 299) & (state[0] != 1).any(), step, start)
     return jnp.where(value == 1, steps, 0)
+
+
+def cholesky(A):
+    columns = jnp.arange(len(A))
+
+    def row(j, U):
+        rest = A[:, j] - U[:, j] @ U
+        return U.at[j].set(jnp.where(columns >= j, rest / jnp.sqrt(rest[j]), 0.0))
+
+    return lax.fori_loop(0, len(A), row, jnp.zeros_like(A)).T

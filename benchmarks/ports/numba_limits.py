@@ -19,3 +19,20 @@ def softmax(logits):
 
 def few_rows(batch, weights):
     return np.maximum(batch @ weights, np.float32(0))
+
+
+def covariance(samples):
+    centred = samples - samples.sum(axis=0) / len(samples)
+    cov = centred.T @ centred / (len(samples) - 1)
+    deviation = np.sqrt(np.diag(cov))
+    return cov, cov / np.outer(deviation, deviation)
+
+
+def resolvents(h, sources):
+    total = np.zeros_like(sources)
+    for k in range(6):
+        shifted = h.copy()
+        for i in range(len(h)):
+            shifted[i, i] += (20 + k) * 1j
+        total += np.linalg.solve(shifted, sources)
+    return total

@@ -14,8 +14,9 @@ from pybench.runners.failures import Unavailable
 _KNOWN_KEY = [255383827, 267815257]
 _KNOWN_DRAWS = np.array([0.7367313, 0.92771065, 0.91349196, 0.3181516], np.float32)
 # XLA interprets a loop operation by operation unless its body touches fewer bytes than this. Its own limit
-# of 1 kB made a nest of 3 × 3 products 25 times slower. Only XLA_FLAGS can set it.
-NATIVE_LOOPS = "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=65536"
+# of 1 kB made a nest of 3 × 3 products 25 times slower, and up to 4 MB, handing each operation to threads
+# cost more than it saved. Only XLA_FLAGS can set it.
+NATIVE_LOOPS = "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=4194304"
 _SETTINGS = {
     "jax_enable_x64": True,
     "jax_enable_compilation_cache": False,  # its key omits the thread count

@@ -14,6 +14,7 @@ _EXPANSION = 8
 STRIDED_FILL = (
     f"{OWN_LIMIT}XLA checks the bounds of each write to a slice with a computed step, as NumPy does not"
 )
+CHANGING_PRODUCT = f"{OWN_LIMIT}XLA has no library product for a slice whose size changes, as NumPy has"
 _SORT = "XLA sorts several times slower than NumPy, and sorts everything to find a median or a percentile"
 _SYMMETRIC = "XLA computes both halves of a matrix's product with its transpose, where NumPy computes one"
 _GATHER = "XLA stores all the gathered slices before it adds them up. Sum over a loop instead"

@@ -21,9 +21,21 @@ def vectorise_totals(module: ast.Module) -> None:
 
     def above(loop: ast.stmt) -> list[str]:
         clauses = [f" reduction({operator}:{name})" for name, operator in mark_of(loop, "vectors") or ()]
+        if clauses:  # g++ vectorises two totals only if each is updated by `+=`
+            assert isinstance(loop, ast.For)
+            loop.body = list(map(_augmented, loop.body))
         return [f"omp simd{''.join(clauses)}"] if clauses else []
 
     _insert(module, above)
+
+
+def _augmented(statement: ast.stmt) -> ast.stmt:
+    match statement:
+        case ast.Assign([ast.Name(total) as target], ast.BinOp(ast.Name(left), ast.Add() as op, term)):
+            return (
+                ast.copy_location(ast.AugAssign(target, op, term), statement) if left == total else statement
+            )
+    return statement
 
 
 def _insert(module: ast.Module, above: Callable[[ast.stmt], list[str]]) -> bool:

@@ -1,6 +1,7 @@
 """Products and linear algebra"""
 
 A @ x, x @ A.T, x @ y, A @ B, T @ S, k @ k, i8 @ i8, F32 @ f32, F32 @ x, z @ B, strided @ fortran.T
+A.T @ A, A @ A.T, F32.T @ F32, strided @ strided.T, fortran.T @ fortran, x[0] * A @ x, F32 * 0.5 @ f32
 (
     A[:, 1:] @ x[1:],
     no_rows.T @ no_rows,

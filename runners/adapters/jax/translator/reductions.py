@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from pybench.runners.adapters.jax import slow_forms
 from pybench.runners.adapters.jax.translator.affine import emit, floor_divide, up_to
 from pybench.runners.adapters.jax.translator.elementwise import selected, selection_of, unselected
 from pybench.runners.adapters.jax.translator.geometry import (
@@ -176,6 +177,8 @@ def matrix_product(left: Array, right: Array) -> Any:
     dtype = common_dtype(left, right)
     current().events.append(Triangle(is_product=True))
     if 1 in (left.ndim, right.ndim) and not current().is_vectorised:
+        if max(left.ndim, right.ndim) == 2:
+            current().note(slow_forms.CHANGING_PRODUCT)
         terms = apply_ufunc(np.multiply, left.rearranged([0, None]) if right.ndim == 2 else left, right)
         return reduce(np.add, terms, -right.ndim, dtype)
     inner = broadcast(left.shape[-1:], right.shape[:1])

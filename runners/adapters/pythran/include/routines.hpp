@@ -49,6 +49,15 @@ template <class M, class V, class O> void gemv(M &&m, V &&vector, O &&out, bool 
       height, width, number(one), first, by_columns ? across : down, vector.buffer, 1, number(zero), out.buffer, 1);
 }
 
+template <class A, class O> void syrk(A &&a, O &&out, bool of_rows) {
+  long n = rows(out), depth = of_rows ? a.template shape<1>() : rows(a);
+  if (n == 0 || depth == 0) return;
+  std::get<place<item<O>>>(std::make_tuple(scipy_cblas_ssyrk64_, scipy_cblas_dsyrk64_))(
+      CblasRowMajor, CblasUpper, of_rows ? CblasNoTrans : CblasTrans, n, depth, 1, a.buffer, columns(a), 0, out.buffer, n);
+  for (long i = 0; i < n; i++)
+    for (long j = 0; j < i; j++) out.buffer[i * n + j] = out.buffer[j * n + i];
+}
+
 template <class M> auto eliminate(M &&m, long n) {
   std::vector<lapack_int> pivots(n);
   ANY(M, scipy_LAPACKE_, getrf)(LAPACK_ROW_MAJOR, rows(m), m.template shape<1>(), m.buffer, columns(m), pivots.data());

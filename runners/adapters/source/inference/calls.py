@@ -17,7 +17,7 @@ from pybench.runners.adapters.source.inference.operations import (
 from pybench.runners.adapters.source.inference.stand_ins import result_type, value_of
 from pybench.runners.adapters.source.library import catalogue
 from pybench.runners.adapters.source.nodes import array_of, template, type_of, typed
-from pybench.runners.adapters.source.rules import reductions, stores
+from pybench.runners.adapters.source.rules import products, reductions, stores
 from pybench.runners.adapters.source.rules.loop_nest import untransposed
 from pybench.runners.compiler.analyses.value_types import (
     UNKNOWN,
@@ -184,6 +184,13 @@ def _function(
     args = conditions.with_fitting_shapes(frame, name, args, keywords)
     if name == "np.matmul" and len(args) == 2 and max(map(nodes.rank_of, args)) <= 2:
         name, function = "np.dot", np.dot
+    if (
+        name == "np.dot"
+        and len(args) == 2
+        and not keywords
+        and (cheaper := products.cheaper_form(frame, *args))
+    ):
+        return cheaper
     if name == "enumerate":
         args = [*args, *keywords.values()]
     if iterator := sequences.builtin_iterator(frame, name, args):

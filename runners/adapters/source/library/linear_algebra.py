@@ -40,6 +40,17 @@ def gemv(matrix: Value, vector: Value, out: Value, from_the_left: Value) -> None
     out[:] = np.einsum("j,jk", vector, matrix) if from_the_left else np.einsum("ij,j", matrix, vector)
 
 
+def gram(a: Value, of_rows: Value) -> Value:
+    out = np.zeros((a.shape[1 - of_rows],) * 2, a.dtype)
+    syrk(np.ascontiguousarray(a), out, of_rows)
+    return out
+
+
+@routine
+def syrk(a: Value, out: Value, of_rows: Value) -> None:
+    out[:] = np.einsum("ik,jk", a, a) if of_rows else np.einsum("ki,kj", a, a)
+
+
 routine(eliminate)
 
 

@@ -55,23 +55,20 @@ def bincount(x: Value, weights: Value = None, minlength: Value = 0) -> Value:
     return out
 
 
-def _bin_of(value: Value, edges: Value, is_even: Value) -> Value:
-    count = len(edges) - 1
-    if not (edges[0] <= value and value <= edges[count]):
-        return 0
-    if not is_even:
-        return min(place_in(edges, value, "right"), count)
-    guess = min(int((value - edges[0]) / (edges[count] - edges[0]) * count), count - 1)
-    if value < edges[guess]:
-        return guess
-    return guess + 2 if guess < count - 1 and value >= edges[guess + 1] else guess + 1
-
-
 @overrides(histograms.bins_of)
 def bins_of(values: Value, edges: Value, is_even: Value) -> Value:
-    places = np.empty(len(values), np.int64)
+    """In one function: Numba would count its references to `edges` at each call of another."""
+    places, count = np.zeros(len(values), np.int64), len(edges) - 1
+    low, high = edges[0], edges[count]
     for i in range(len(values)):
-        places[i] = _bin_of(values[i], edges, is_even)
+        value = values[i]
+        if low <= value and value <= high:
+            if is_even:
+                guess = min(int((value - low) / (high - low) * count), count - 1)
+                is_beyond = guess < count - 1 and value >= edges[guess + 1]
+                places[i] = guess if value < edges[guess] else guess + 1 + int(is_beyond)
+            else:
+                places[i] = min(place_in(edges, value, "right"), count)
     return places
 
 

@@ -102,6 +102,9 @@ class LoopNest:
         ]
         before = [f"out = np.empty({shape_of(loops)}, {nodes.dtype_name(result.dtype)})"]
         after = "return out.T" if is_turned else "return out"
+        if self.frame.target.pythran and result.dtype.itemsize == 1 and not is_turned:
+            # g++ would build `out` in the caller's memory, which a store of one byte might then change.
+            after = "made = out; return made"
         return self.running(name, f"out[{index_of(loops)}] = {value}", before, after, Plan(self.order(loops)))
 
     def running(
@@ -175,6 +178,9 @@ class LoopNest:
             ):
                 rows.append(f"row{place} = {array}[{', '.join(parts[:-1])}]")
                 text = f"row{place}[{parts[-1]}]"
+            elif takes_rows and self.is_masked:  # or it looks up the array's address for each chosen element
+                rows.append(f"row{place} = {array}")
+                text = f"row{place}[{', '.join(parts)}]"
             elements[f"_{place}"] = nodes.substitute(ast.parse(text, mode="eval").body, elements)
         body = ast.parse("\n".join([*self._lines, statement]))
         lines = ast.unparse(nodes.substitute(body, elements)).splitlines()

@@ -164,10 +164,11 @@ def minimum(x: Number, y: Number) -> Number:
 
 @_replaces("absolute", numba="c", pythran="c")
 def magnitude(z: Number) -> Number:
-    """Each calls hypot, which takes ten times as long, and is needed only where a square is out of range."""
-    x, y = float(z.real), float(z.imag)
-    square = x * x + y * y
-    return np.sqrt(square) if 1e-290 < square < 1e290 or (x == 0 and y == 0) else np.hypot(x, y)
+    """Each calls hypot, which has no vector form. Scaling by a power of two keeps the squares in range."""
+    x, y = abs(float(z.real)), abs(float(z.imag))
+    scale = 2.0**-600 if x + y > 1e150 else 2.0**600 if x + y < 1e-140 else 1.0
+    length = np.sqrt((x * scale) * (x * scale) + (y * scale) * (y * scale)) * (1 / scale)
+    return np.inf if (x == np.inf) | (y == np.inf) else length
 
 
 @_replaces(pythran="f")
