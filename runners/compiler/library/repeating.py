@@ -64,7 +64,11 @@ def tile(A: Value, reps: Value) -> Value:
 
 @implements("np.resize")
 def resize(a: Value, new_shape: Value) -> Value:
-    return np.ravel(a)[np.arange(math.prod(as_tuple(new_shape))) % np.size(a)].reshape(new_shape)
+    values, count = np.ravel(a), math.prod(as_tuple(new_shape))
+    out = np.zeros(count, values.dtype)
+    if len(values) > 0:
+        out[:] = values[np.arange(count) % len(values)]
+    return out.reshape(new_shape)
 
 
 def for_each_end(value: Value, ndim: Value) -> Value:

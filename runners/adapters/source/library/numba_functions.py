@@ -43,6 +43,10 @@ def _has_other_parts(given: Value) -> bool:
     return len({getattr(part, "ndim", 0) for part in getattr(next(iter(given.values())), "items", ())}) != 1
 
 
+def _has_other_ends(given: Value) -> bool:
+    return not all(isinstance(given[end], Scalar) and given[end].dtype == float for end in ("start", "stop"))
+
+
 _ANY = "biufc"
 OWN = by_name(
     {
@@ -84,6 +88,9 @@ OWN = by_name(
         "delete partition argpartition": Native(kinds="if", ranks=[1], unless=second_is_no_number),
         "clip": Native("a_min a_max", "f", unless=_has_unknown_bound),
         "cross": Native(kinds="f"),
+        "isin": Native(kinds="i", unless=has_number),
+        "trim_zeros": Native(kinds="if", ranks=[1]),
+        "linspace logspace geomspace": Native("num", unless=_has_other_ends),
         "linalg.matrix_power": Native(kinds="fc", ranks=[2]),
         "linalg.solve linalg.inv linalg.det linalg.slogdet linalg.cholesky linalg.qr linalg.eigvalsh "
         "linalg.matrix_rank linalg.cond linalg.pinv": Native("rcond", "fc", [1, 2], narrow=True),
@@ -97,11 +104,12 @@ NOT_USED = {
     "atleast_3d expand_dims flip fliplr flipud moveaxis swapaxes split array_split hsplit vsplit",
     "ours is a call of Numba's own": "broadcast_arrays isrealobj tril_indices_from triu_indices_from vdot "
     "union1d intersect1d setdiff1d",
-    "measured to take 1.4 to 7 times as long, on 50,000 elements": "allclose isclose round around average "
-    "bartlett ediff1d extract indices isposinf isneginf kron take trapezoid",
-    "no faster, and takes a second longer to build": "fill_diagonal",
+    "measured to take 1.25 to 7 times as long, on 50,000 elements": "allclose isclose round around average "
+    "bartlett ediff1d extract indices isposinf isneginf kron take trapezoid corrcoef cov insert select "
+    "polynomial.polynomial.polyval unwrap vander",
+    "little or no faster, and takes seconds longer to build": "fill_diagonal rot90",
+    "ours is a gather, which the rules fuse with what reads it": "take_along_axis",
+    "ours can be worked out when compiling": "broadcast_shapes",
     "does not check a value's bin against the edges, as NumPy does": "histogram",
-    "not yet measured": "broadcast_shapes corrcoef cov geomspace insert isin linspace logspace rot90 "
-    "select polynomial.polynomial.polyval take_along_axis trim_zeros unwrap vander",
 }
 """Numba has these too."""

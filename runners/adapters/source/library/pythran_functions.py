@@ -117,13 +117,14 @@ NOT_USED = {
     "ours is one assignment or a call of Pythran's own, or of the kernel's function": "broadcast_to "
     "copyto inner vdot fft.fftn isrealobj fromfunction vectorize",
     "wrong for NaN, or where all is infinite": "clip nanmax nanmin nanargmax nanargmin "
-    "unique union1d intersect1d",
-    "wrong for negative indices": "take put insert",
+    "unique union1d intersect1d unwrap",
+    "wrong for negative indices": "take put insert delete",
     "wrong for ties": "digitize lexsort",
     "wrong for some lengths, or where a length of 1 is broadcast": "trace diff ediff1d convolve correlate "
-    "allclose cross diagflat setdiff1d trim_zeros",
+    "allclose cross diagflat setdiff1d trim_zeros resize",
     "does not compile, or raises, for some of NumPy's forms": "select linalg.matrix_power "
     "unravel_index place putmask",
-    "not yet shown to conform": "delete diagonal isclose resize rot90 linspace logspace unwrap",
+    "measured to take 3 to 4 times as long, on 50,000 elements": "isclose linspace logspace",
+    "no faster, and longer to build": "diagonal rot90",
 }
 """Pythran has these too."""
