@@ -3,7 +3,7 @@
 python benchmarks/tuning.py [--size M] [KERNEL]...
 
 The exhaustive search is a `pybench run` of every candidate that `tune` may try. Both build anew. The
-winner's time is read from the exhaustive run, so that both sides of the ratio are from the same minutes.
+least of thirty noisy times is partly luck, so where the two winners differ, a third run compares them.
 """
 
 import argparse
@@ -44,7 +44,13 @@ def main():
             spent = timed(folder, "tune", *common, "--output", f"{name}/tuned")
             every, tuned = times_in(folder / name / "all"), times_in(folder / name / "tuned")
             winner, best = min(tuned, key=tuned.get), min(every, key=every.get)
-            loss = every[winner] / every[best]
+            loss = 1.0
+            if winner != best:
+                both = (",".join(dict.fromkeys(pair)) for pair in zip(winner, best, strict=True))
+                again = ("--frameworks", next(both), "--threads", next(both), "--output", f"{name}/again")
+                timed(folder, "run", *common, *again)
+                fresh = times_in(folder / name / "again")
+                loss = fresh[winner] / fresh[best]
             report(f"{name}: {winner[0]} over the best, {best[0]}", f"{loss:.3f}", "<= 1.05", loss <= 1.05)
             share = f"{spent:.0f} / {full:.0f} s = {spent / full:.2f}"
             report(f"{name}: time, for {len(tuned)} of {len(every)}", share, "<= 0.33", spent <= full / 3)

@@ -1,7 +1,7 @@
 """Decides which candidate to try next, from the times so far. It measures nothing itself.
 
 Each formulation is tried on each plain framework. Only those near the lead go on to their variants; options
-are combined only where each helped alone; and fewer threads are tried only on the leaders that use several.
+are combined only where each helped alone; and fewer threads are tried only on the leader, if it uses several.
 """
 
 import math
@@ -17,8 +17,8 @@ from pybench.suite.records import ONE_CORE, Measurement
 
 Tried = Mapping[PlannedCase, Measurement]
 
-_MOST_GAIN_A_THREAD = 1.5  # no variant was seen to gain more than this for each thread, or 3 in all
-_HELPS = 1.03
+_REACH = 2.0  # what a variant may gain beyond using every thread
+_HELPS = 1.1  # a smaller gain in one quick process is often noise
 _NEAR = 1.25  # one quick process can be off by this much
 _FINALISTS = 3
 
@@ -38,7 +38,7 @@ class Search:
         wide = [each for each in untried if self._has_most(each) and self._is_promising(each, tried)]
         if wide:
             return sorted(wide, key=lambda each: _best(self._steps_to(each), tried, if_none=0))
-        threaded = [each for each in finalists(tried) if (tried[each].cpu_over_wall or 0) > ONE_CORE]
+        threaded = [each for each in ranking(tried)[:1] if (tried[each].cpu_over_wall or 0) > ONE_CORE]
         return [each for each in untried if any(_is_same_code(each, other) for other in threaded)]
 
     def _has_most(self, candidate: PlannedCase) -> bool:
@@ -63,11 +63,12 @@ class Search:
             return False
         if candidate.variant.options.get("partial"):
             return all(tried[step].status is Status.UNSUPPORTED for step in steps)
+        if candidate.variant.options.get("auto_optimize") is False:
+            return not any(tried[step].ok for step in steps)
         plain = _best((step for step in steps if not step.variant.options), tried)
         if any(_best([step], tried) * _HELPS > plain for step in steps if step.variant.options):
             return False
-        reach = _MOST_GAIN_A_THREAD * max(candidate.case.threads, 2)
-        return _best(steps, tried) <= reach * _best(tried, tried)
+        return min(_on_all_threads(tried[step]) for step in steps) <= _REACH * _best(tried, tried)
 
 
 def finalists(tried: Tried) -> list[PlannedCase]:
@@ -93,6 +94,12 @@ def needs_fast_math(candidate: PlannedCase) -> bool:
 
 def _best(among: Iterable[PlannedCase], tried: Tried, if_none: float = math.inf) -> float:
     return min(filter(None, (tried[each].median_s for each in among)), default=if_none)
+
+
+def _on_all_threads(measurement: Measurement) -> float:
+    """Its time if the work were shared evenly."""
+    share = min((measurement.cpu_over_wall or 1) / measurement.case.threads, 1)
+    return (measurement.median_s or math.inf) * share
 
 
 def _is_part_of(part: Variant, whole: Variant) -> bool:
