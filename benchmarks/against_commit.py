@@ -2,12 +2,13 @@
 
 python benchmarks/against_commit.py COMMIT wait
     A warm `pybench run` of the default kernels: today's time over the commit's.
-python benchmarks/against_commit.py COMMIT kernels [--size S] [--warm] [KERNEL]...
+python benchmarks/against_commit.py COMMIT kernels [--size S] [KERNEL]...
     Each compiler's speed and compile time, today over the commit's, and today's cliffs. The kernels are the
     bundled ones and those of slow_kernels.py, each at the smallest size where NumPy takes a millisecond.
+    With --size, the bundled ones alone, which must merely be no slower.
 
-Both sides have the same allocator, and the caches in PYBENCH_CACHE_DIR if that is set. With --warm, the
-builds in them are reused, and so compile times are not compared.
+Both sides have the same allocator. They build anew, unless PYBENCH_CACHE_DIR names the cache of an earlier
+comparison, whose compile times then stand.
 """
 
 import argparse
@@ -73,11 +74,11 @@ def measure_kernels(old: Side, new: Side, options: argparse.Namespace) -> list[s
     }
     files = in_both | dict.fromkeys(kernels_in(import_file(SLOW)), SLOW)
     flags = ("--frameworks", ",".join(("numpy", *COMPILERS)), "--quick", "--no-plots")
-    for number, name in enumerate(names := options.kernels or list(files)):
+    for number, name in enumerate(names := options.kernels or list(in_both if options.size else files)):
         size = options.size or first_size_of_a_millisecond(kernels_in(import_file(files[name]))[name])
         chosen = ("--kernel", f"{SLOW}:{name}") if files[name] == SLOW else ("--kernel", name, "--size", size)
         for side in (old, new) if number % 2 else (new, old):
-            side.run(*chosen, *flags, *("--no-cache",) * (not options.warm))
+            side.run(*chosen, *flags)
         before, now = old.column("median_s"), new.column("median_s")
         speeds = (
             f"{side.get((name, 'numpy'), 0) / side.get((name, compiler), np.inf):7.2f}"
@@ -98,14 +99,16 @@ def first_size_of_a_millisecond(kernel: Any) -> str:
     return "L"
 
 
-def compare_kernels(old: Side, new: Side, names: list[str], is_warm: bool) -> None:
-    for column, most in (("median_s", 0.8), ("compile_s", 1.0))[: 2 - is_warm]:
+def compare_kernels(old: Side, new: Side, names: list[str], size: str | None) -> None:
+    for column, most in (("median_s", 1.03 if size else 0.8), ("compile_s", 1.0)):
         before, now = old.column(column), new.column(column)
         for compiler in COMPILERS:
             ratios = {key[0]: now[key] / before[key] for key in now if key[1] == compiler and key in before}
             mean, worst = statistics.geometric_mean(ratios.values()), max(ratios, key=ratios.__getitem__)
             what = f"{compiler} {column} (worst: {worst}, {ratios[worst]:.2f})"
             report(what, f"{mean:.3f}", f"<= {most}", mean <= most)
+    if size:  # the targets below are for calls of a millisecond or more
+        return
     times = new.column("median_s")
     for compiler, base, least in [
         *((each, "numpy", 0.8) for each in COMPILERS),
@@ -126,7 +129,6 @@ def main() -> None:
     parser.add_argument("what", choices=("wait", "kernels"))
     parser.add_argument("kernels", nargs="*")
     parser.add_argument("--size")
-    parser.add_argument("--warm", action="store_true")
     options = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -143,7 +145,7 @@ def main() -> None:
         if options.what == "wait":
             compare_waits(old, new)
         else:
-            compare_kernels(old, new, measure_kernels(old, new, options), options.warm)
+            compare_kernels(old, new, measure_kernels(old, new, options), options.size)
 
 
 if __name__ == "__main__":

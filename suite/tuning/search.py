@@ -17,7 +17,7 @@ from pybench.suite.records import ONE_CORE, Measurement
 
 Tried = Mapping[PlannedCase, Measurement]
 
-_REACH = 2.0  # what a variant may gain beyond using every thread
+_REACH = 2.5  # what a variant may gain beyond using every thread
 _HELPS = 1.1  # a smaller gain in one quick process is often noise
 _NEAR = 1.25  # one quick process can be off by this much
 _FINALISTS = 3
@@ -74,13 +74,14 @@ class Search:
 def finalists(tried: Tried) -> list[PlannedCase]:
     """The leaders, fastest first, and then the best without fast-math if they all have it."""
     ranked = ranking(tried)
-    near = [each for each in ranked[:_FINALISTS] if _best([each], tried) <= _NEAR * _best(ranked, tried)]
+    hopeful = sorted(ranked, key=lambda each: _best([each], tried))[:_FINALISTS]
+    near = [each for each in hopeful if _best([each], tried) <= _NEAR * _best(ranked, tried)]
     exact = [each for each in ranked if not needs_fast_math(each)]
-    return list(dict.fromkeys([*near, *exact[:1]]))
+    return list(dict.fromkeys([*ranked[:1], *near, *exact[:1]]))
 
 
 def ranking(tried: Tried) -> list[PlannedCase]:
-    return sorted((each for each in tried if tried[each].ok), key=lambda each: _best([each], tried))
+    return sorted((each for each in tried if tried[each].ok), key=lambda each: tried[each].median_s or 0)
 
 
 def needs_fast_math(candidate: PlannedCase) -> bool:
@@ -93,13 +94,18 @@ def needs_fast_math(candidate: PlannedCase) -> bool:
 
 
 def _best(among: Iterable[PlannedCase], tried: Tried, if_none: float = math.inf) -> float:
-    return min(filter(None, (tried[each].median_s for each in among)), default=if_none)
+    return min(filter(None, (_fastest_sample(tried[each]) for each in among)), default=if_none)
+
+
+def _fastest_sample(measurement: Measurement) -> float | None:
+    """Nothing is dropped for its median, which a spell of noise in one quick process can double."""
+    return measurement.min_s or measurement.median_s
 
 
 def _on_all_threads(measurement: Measurement) -> float:
     """Its time if the work were shared evenly."""
     share = min((measurement.cpu_over_wall or 1) / measurement.case.threads, 1)
-    return (measurement.median_s or math.inf) * share
+    return (_fastest_sample(measurement) or math.inf) * share
 
 
 def _is_part_of(part: Variant, whole: Variant) -> bool:

@@ -40,6 +40,9 @@ def flatten_entry(entry: ast.FunctionDef, args: Arguments) -> dict[str, Type]:
     if signature.vararg:
         given[signature.vararg.arg] = args[len(positional) :]
 
+    if signature.kwarg:
+        given[signature.kwarg.arg] = {}
+
     def leaf(name: str, value: Any) -> ast.expr:
         if is_fixed(value):
             return nodes.constant(value)

@@ -22,6 +22,8 @@ _LEAST_WORK = 500_000
 _LEAST_WORK_BESIDE_BLAS = 200_000_000
 """After a call, BLAS's threads spin for some 20 ms, and OpenMP's for a few. Each then stalls the other."""
 _MOST_PIECES = 256
+_MOST_NUMBA_LOOPS = 12
+"""Each adds up to a second to the build. Beyond these, only the user's own loops get threads."""
 _UNKNOWN_LENGTH = 32
 _WORK_OF_A_FUNCTION = 20
 _COSTLY = ("exp", "log", "sin", "cos", "tan", "pow", "sqrt", "hypot", "erf", "gamma")
@@ -46,7 +48,7 @@ class ParallelLoops:
                 self._with_blas.add(function.name)
             if _has_loops(function) or _called(function) & self._with_loops:
                 self._with_loops.add(function.name)
-        for function in reversed(functions):
+        for function in _nearest_first(functions):
             self._made.append(function)
             if function.name in self._inside_parallel or function.name in _called(function):
                 self._inside_parallel |= _called(function)
@@ -66,7 +68,8 @@ class ParallelLoops:
         result: list[ast.stmt] = []
         is_generated = nodes.mark_of(function, "library")
         for node in statements:
-            if isinstance(node, ast.For) and self._is_worth_threads(node, depth):
+            is_one_too_many = is_generated and self.target.numba and len(self.lines) >= _MOST_NUMBA_LOOPS
+            if isinstance(node, ast.For) and not is_one_too_many and self._is_worth_threads(node, depth):
                 totals = _totals_if_independent(node, counters)
                 if totals is not None and outlining.can_move(node, function):
                     result += self._shared(function, node, totals)
@@ -85,7 +88,7 @@ class ParallelLoops:
         return result
 
     def _is_worth_threads(self, loop: ast.For, depth: int) -> bool:
-        """Whether it may ever be. Each loop with threads adds half a second to Numba's build."""
+        """Whether it may ever be."""
         found = type_of(loop.iter)
         if isinstance(found, Series) and found.values is not None and len(found.values) < _FEWEST_ITERATIONS:
             return False
@@ -157,6 +160,15 @@ class ParallelLoops:
                 count += _WORK_OF_A_FUNCTION if is_costly else 1
                 terms += [f"4 * {_elements(array, varying)}" for array in arrays]
         return " + ".join([str(count), *terms])
+
+
+def _nearest_first(functions: list[ast.FunctionDef]) -> list[ast.FunctionDef]:
+    """By the longest chain of calls from the kernel, so each comes after all its callers."""
+    distance = {function.name: 0 for function in functions}
+    for function in reversed(functions):
+        for name in _called(function) & distance.keys() - {function.name}:
+            distance[name] = max(distance[name], distance[function.name] + 1)
+    return sorted(reversed(functions), key=lambda function: distance[function.name])
 
 
 def _tests_of_strides(branch: ast.stmt) -> list[str]:

@@ -42,7 +42,12 @@ np.hstack([x, 1.0]), np.dstack((A, A)), np.column_stack((x, y)), np.block([[A, A
 np.r_[x, 0:3], np.c_[x, y], np.append(x, 2), np.insert(x, -1, 7), np.delete(A, -1, 0)
 np.tile(x, (2, 2)), np.repeat(A, 2, 1), np.resize(x, (2, 4))
 np.resize(no_rows, 3), np.isin(n, k[:0]), np.trim_zeros(k * 0), np.trim_zeros(gaps), np.unwrap(gaps * 9)
-np.linspace(x[0], x[0], 1), np.linspace(x[0], 2.0, 0), np.logspace(x[0], 2.0, 5), np.geomspace(-1 - x[0] ** 2, -9.0, 3)
+(
+    np.linspace(x[0], x[0], 1),
+    np.linspace(x[0], 2.0, 0),
+    np.logspace(x[0], 2.0, 5),
+    np.geomspace(-1 - x[0] ** 2, -9.0, 3),
+)
 np.pad(A, 1), np.pad(A, (1, 2), "reflect"), np.pad(x, 2, "wrap"), np.pad(x, (0, 2), mode="edge")
 np.bartlett(len(x)), np.indices((2, count), sparse=True), np.meshgrid(x, k, y, indexing="ij", sparse=True)
 np.ix_(k, index), np.r_[f32, 1.0], np.linspace(0, 9, 4, dtype=int), np.linspace(0, x[0], 5, retstep=True)

@@ -1,5 +1,6 @@
 """The search's choices, on made-up times."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pybench.runners.failures import Status
@@ -47,6 +48,13 @@ def test_a_winner_that_needs_fast_math_is_confirmed_beside_the_best_without():
     times = {"k numba 2": 10, "k numba:parallel 2": 6, "k numba:fastmath 2": 5}
     tried = searched(times | {"k numba:parallel+fastmath 2": 3})
     assert list(map(name_of, finalists(tried))) == ["k numba:parallel+fastmath 2", "k numba:parallel 2"]
+
+
+def test_a_candidate_whose_median_met_noise_is_still_a_finalist():
+    tried = searched({"k numba 2": 10, "k jax 2": 20})
+    (jax,) = (each for each in tried if name_of(each) == "k jax 2")
+    tried[jax] = replace(tried[jax], min_s=9)
+    assert list(map(name_of, finalists(tried))) == ["k numba 2", "k jax 2"]
 
 
 def test_a_wrong_rival_is_never_compiled_and_a_right_one_is_on_every_framework():
