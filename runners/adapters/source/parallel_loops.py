@@ -168,7 +168,7 @@ def _nearest_first(functions: list[ast.FunctionDef]) -> list[ast.FunctionDef]:
     for function in reversed(functions):
         for name in _called(function) & distance.keys() - {function.name}:
             distance[name] = max(distance[name], distance[function.name] + 1)
-    return sorted(reversed(functions), key=lambda function: distance[function.name])
+    return sorted(functions, key=lambda function: distance[function.name])
 
 
 def _tests_of_strides(branch: ast.stmt) -> list[str]:
