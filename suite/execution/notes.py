@@ -100,11 +100,11 @@ def break_even_calls(measurement: Measurement, numpy: Measurement | None) -> int
 def with_cause_if_slow(measurement: Measurement, numpy: Measurement | None) -> Measurement:
     """A time behind NumPy's would be read as a fact about the framework, so the row says if it is one."""
     numpy_s = (numpy and numpy.median_s) or 0
-    if numpy_s < _BEYOND_OVERHEADS_SECONDS or (measurement.median_s or 0) < _PLAINLY_SLOWER * numpy_s:
+    if numpy_s < _HAND_OVER_SECONDS or (measurement.median_s or 0) < _PLAINLY_SLOWER * numpy_s:
         return measurement
     if OWN_LIMIT in measurement.notes:
         return replace(measurement, notes=measurement.notes.replace(OWN_LIMIT, WARNING + OWN_LIMIT))
-    if not measurement.rewritten or WARNING in measurement.notes:
+    if numpy_s < _BEYOND_OVERHEADS_SECONDS or not measurement.rewritten or WARNING in measurement.notes:
         return measurement
     doubt = (
         "slower than NumPy: pybench's rewrites may be the cause, not the framework. A hand port would tell"
