@@ -1,4 +1,6 @@
 import importlib.util
+import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -42,6 +44,30 @@ def test_the_cpu_is_unavailable_with_the_fix():
 def test_a_long_loop_over_elements_is_refused_before_it_reaches_the_gpu(tmp_path):
     with pytest.raises(Unsupported, match=r"test_cupy.py:\d+: .* over 200,000 lines"):
         CupyAdapter().build(request_for(total, np.ones(200_000), platform="gpu"), tmp_path)
+
+
+class OnDevice(np.ndarray):
+    """As in CuPy, an element is a view."""
+
+    def __getitem__(self, index):
+        return super().__getitem__((index, ...) if isinstance(index, int) else index)
+
+    def get(self):
+        return np.array(self)
+
+
+def swapped(x):
+    x[0], x[-1] = x[-1], x[0]
+    first = last = x[1]
+    last += 1
+    return x[:3] * TAPS + np.zeros(3, x.dtype), first, last
+
+
+def test_elements_stay_numbers_on_a_stand_in_for_cupy(monkeypatch):
+    cupy = Mock(ndarray=OnDevice, asarray=lambda array: array.copy().view(OnDevice), zeros=np.zeros)
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    agrees("cupy", swapped, np.arange(9.0), platform="gpu", device_index=1)
+    cupy.cuda.Device.assert_called_with(1)
 
 
 @needs_gpu
