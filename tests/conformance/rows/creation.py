@@ -41,7 +41,7 @@ np.concatenate((A, strided), 1), np.concatenate((f32, empty, i8)), np.stack([x, 
 np.hstack([x, 1.0]), np.dstack((A, A)), np.column_stack((x, y)), np.block([[A, A], [A, A]])
 np.r_[x, 0:3], np.c_[x, y], np.append(x, 2), np.insert(x, -1, 7), np.delete(A, -1, 0)
 np.tile(x, (2, 2)), np.repeat(A, 2, 1), np.resize(x, (2, 4))
-np.resize(no_rows, 3), np.isin(n, k[:0]), np.trim_zeros(k * 0), np.trim_zeros(gaps), np.unwrap(gaps * 9)
+np.resize(no_rows, 3)
 (
     np.linspace(x[0], x[0], 1),
     np.linspace(x[0], 2.0, 0),

@@ -19,3 +19,4 @@ def writes_by_place(A, x, mask, index):
 
 
 np.searchsorted(np.sort(n), k, side="right"), np.argsort(x), np.sort(n), np.outer(w, v), np.delete(x, -2)
+np.isin(n, k[:0])

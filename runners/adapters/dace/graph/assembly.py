@@ -44,7 +44,6 @@ class _Assembly:
         self.sdfg = dace.SDFG(SDFG_NAME)
         self._files, self._numbers, self._on_host = files, count(), on_host
         self._extents: dict[Any, dict[str, str]] = {}
-        self._storage = dace.StorageType.Register if on_host else dace.StorageType.Default
         self._dtypes = lowered.variables | lowered.numbers
         self._shapes = {buffer.name: buffer.shape for buffer in lowered.buffers}
         self._arguments = set(lowered.numbers)
@@ -230,7 +229,8 @@ class _Assembly:
         """The scalar through which a variable passes between tasklets."""
         name = variable if variable in self._arguments else f"scalar_{variable}"
         if name not in self.sdfg.arrays:
-            self.sdfg.add_scalar(name, _typeclass(self._dtypes[variable]), self._storage, transient=True)
+            storage = dace.StorageType.Register if self._on_host else dace.StorageType.Default
+            self.sdfg.add_scalar(name, _typeclass(self._dtypes[variable]), storage, transient=True)
         return name
 
     def _flag(self, test: ir.Expr) -> str:
